@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from dicesim.analysis.verdicts import best
     from dicesim.api import run
     from dicesim.core.errors import DicesimError
-    from dicesim.functions.decorator import model
-    from dicesim.functions.dice import Dice
+    from dicesim.own_game.decorator import model
+    from dicesim.own_game.dice import Dice
     from dicesim.report.plot import plot
 
 __version__ = "0.1.0"
@@ -24,10 +24,10 @@ __all__ = ["Dice", "DicesimError", "best", "model", "odds", "open", "play", "plo
 
 # Imported on first use, so that a quick command does not pay for xarray, Dask or Numba.
 _HOMES = {
-    "Dice": ("functions.dice", "Dice"),
+    "Dice": ("own_game.dice", "Dice"),
     "DicesimError": ("core.errors", "DicesimError"),
     "best": ("analysis.verdicts", "best"),
-    "model": ("functions.decorator", "model"),
+    "model": ("own_game.decorator", "model"),
     "odds": ("analysis.odds", "odds"),
     "open": ("analysis.results", "open_dataset"),
     "play": ("analysis.play", "play"),

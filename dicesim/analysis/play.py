@@ -8,9 +8,9 @@ from typing import Any
 from dicesim.analysis.odds import is_a_game
 from dicesim.core.errors import InputError
 from dicesim.core.text import one_line
-from dicesim.functions.plain import Game
-from dicesim.functions.rules import FunctionRules
-from dicesim.functions.story import play_telling
+from dicesim.own_game.plain import Game
+from dicesim.own_game.rules import FunctionRules
+from dicesim.own_game.story import play_telling
 from dicesim.sweep.loading import one_cell
 
 

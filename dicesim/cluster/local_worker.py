@@ -13,7 +13,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 async def _work(address: str, config: dict[str, object], is_users_game: bool) -> None:
     # Numba is loaded now, while the driver may still be waiting for Prefect.
     if is_users_game:
-        from dicesim.functions.guard.supervisor import start_early
+        from dicesim.own_game.guard.supervisor import start_early
 
         start_early()
     else:

@@ -18,8 +18,8 @@ def required_versions(sweep: ResolvedSweep) -> Versions:
         versions[f"{model}.version"] = sweep.model_version
         versions[f"{model}.solver_version"] = sweep.solver_version
     else:
-        versions["dicesim.functions.model:FunctionModel.version"] = sweep.model_version
-        versions["dicesim.functions.model:FunctionModel.solver_version"] = sweep.solver_version
+        versions["dicesim.own_game.model:FunctionModel.version"] = sweep.model_version
+        versions["dicesim.own_game.model:FunctionModel.solver_version"] = sweep.solver_version
     return versions
 
 

@@ -13,19 +13,27 @@ from dicesim.core.dependencies import Lookup
 from dicesim.core.measures.base import Answers, Measure, Span, Totals, add_totals
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.policy import Policy
+from dicesim.core.reasons import Reason, TooLarge
 
 T = TypeVar("T")
 
 
 class Solution(NamedTuple):
     answers: Answers
-    why_not: str = ""
-    """Why some or all of the answers are missing, and what to change."""
-    spent_budget: int = 0
-    """The budget, in states, if a larger one might give more."""
+    reason: Reason | None = None
+    """Why some or all of the answers are missing."""
     policy: Policy | None = None
     is_refusal: bool = False
     """The game asks for the best choices, and they cannot be found."""
+
+    @property
+    def why_not(self) -> str:
+        return self.reason.text if self.reason else ""
+
+    @property
+    def spent_budget(self) -> int:
+        """The budget, in positions, if a larger one might give more."""
+        return self.reason.budget if isinstance(self.reason, TooLarge) else 0
 
 
 class Rules(ABC):
@@ -72,8 +80,11 @@ class Rules(ABC):
         """Exact answers, found without the kernel, under a budget counted in work and not in seconds."""
         return {}
 
-    def solution(self, most_states: int | None) -> Solution:
-        """For a solver that takes a sweep's budget, or can say why it has no answer."""
+    def solution(self, most_states: int | None, shortcuts: bool = True) -> Solution:
+        """For a solver that takes a sweep's budget, or can say why it has no answer.
+
+        Without `shortcuts` it works in its plainest way, as it should after trials have disagreed with it.
+        """
         return Solution(self.solve())
 
     def why_endless(self, most_states: int | None) -> str:

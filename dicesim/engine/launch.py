@@ -13,7 +13,7 @@ from dicesim.engine.job import Job, unusable_folder
 from dicesim.engine.preview import preview
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.steps import run_steps
-from dicesim.functions.guard.supervisor import stop_call_of
+from dicesim.own_game.guard.supervisor import stop_call_of
 from dicesim.store.revisions import store_sweep
 from dicesim.store.storage import StorageError
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from dicesim.core.dependencies import Lookup
 from dicesim.core.errors import DicesimError, EndlessTrial, TrialError, TrialStopped
 from dicesim.core.measures.base import Totals, add_totals
+from dicesim.core.reasons import CannotFollow
 from dicesim.core.rules import Rules, Solution
 
 _GROWTH = 32
@@ -90,7 +91,9 @@ def run_shard(shard: Shard) -> ShardResult | None:
 def _before(stop: TrialStopped, shard: Shard) -> ShardResult | None:
     """The sound trials went with the game's process, so they are played again."""
     if shard.start == shard.stop:
-        return ShardResult(shard.start, solution=Solution({}, f"While it was being solved, {stop}"))
+        return ShardResult(
+            shard.start, solution=Solution({}, CannotFollow(f"While it was being solved, {stop}"))
+        )
     result: ShardResult | None = ShardResult(shard.start)
     if stop.trial > shard.start:
         result = run_shard(replace(shard, stop=stop.trial, solve=False, seconds=_NO_HURRY_SECONDS))

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, cast
 from dicesim.core.dependencies import MISSING, Dependencies, Lookup, key_with, stream_key
 from dicesim.core.errors import InputError
 from dicesim.core.rules import Rules
-from dicesim.functions.dependencies.learning import inherited_lookups
+from dicesim.own_game.dependencies.learning import inherited_lookups
 from dicesim.sweep.resolved import ResolvedSweep
 
 if TYPE_CHECKING:
-    from dicesim.functions.rules import FunctionRules
+    from dicesim.own_game.rules import FunctionRules
 
 Cells = tuple[ResolvedSweep, Mapping[str, Rules]]
 """A sweep, and its rules by key."""

@@ -11,8 +11,8 @@ import pytest
 import dicesim
 from dicesim.analysis.results import Results
 from dicesim.core.rules import Solution
-from dicesim.functions.model import FunctionModel
-from dicesim.functions.rules import FunctionRules
+from dicesim.own_game.model import FunctionModel
+from dicesim.own_game.rules import FunctionRules
 from dicesim.report.findings import findings
 from tests.support import dice
 

@@ -30,7 +30,7 @@ KERNELS = sorted(
     for name, tree in TREES.items()
     for node in tree.body
     if isinstance(node, ast.ImportFrom) and node.module == compiling.__name__
-    if "kernel" in [alias.name for alias in node.names] and name != "dicesim.functions.compiled.trials"
+    if "kernel" in [alias.name for alias in node.names] and name != "dicesim.own_game.compiled.trials"
 )
 
 TOY = {

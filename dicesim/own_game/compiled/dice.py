@@ -1,0 +1,175 @@
+"""Teaches Numba the dice."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import carray, types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, overload_method, register_jitable
+
+from dicesim.core import limits, rng
+from dicesim.own_game.compiled.totals import compiled_total
+from dicesim.own_game.dice import (
+    BAD_SIDES,
+    MOST_THROWS,
+    NEVER_ENDS,
+    chance,
+    choice,
+    draw,
+    roll,
+    shuffle_in_place,
+    sum_of_weights,
+    weighted_choice,
+)
+from dicesim.own_game.places import at_place
+
+THROWS = 4
+"""Where the count of a trial's throws is kept, after the stream's four words."""
+_FACES = limits.FACES
+for _function in (roll, choice, weighted_choice, sum_of_weights, chance, draw, shuffle_in_place):
+    register_jitable(_function)
+
+
+class CompiledDice(NamedTuple):
+    state: Any
+    """A bare pointer. Counting references to an array would cost twice as much as the throws."""
+    rolls: Any
+    """Another, to the table of `compiled/totals.py`."""
+    rolls_size: int
+
+
+class PairedDice(NamedTuple):
+    """Those of `places.py`."""
+
+    state: Any
+    rolls: Any
+    rolls_size: int
+    places: Any
+    """For each place, its count of calls and its latest word."""
+    place: Any
+
+
+@overload(at_place)
+def _at_place(owner: Any, place: Any) -> Any:
+    def there(owner: Any, place: Any) -> Any:
+        owner.places[2 * place] += rng.GOLDEN
+        owner.places[2 * place + 1] = owner.places[2 * place]
+        return PairedDice(owner.state, owner.rolls, owner.rolls_size, owner.places, np.int64(place))
+
+    def itself(owner: Any, place: Any) -> Any:
+        return owner
+
+    return there if _is_dice(owner) else itself
+
+
+def _below(dice: Any, sides: Any) -> Any:
+    """One of 0 to `sides` - 1."""
+
+
+@overload(_below, inline="always")
+def _compiled_below(dice: Any, sides: Any) -> Any:
+    def from_the_stream(dice: Any, sides: Any) -> Any:
+        return rng.below(dice.state, np.int64(sides))
+
+    def from_the_place(dice: Any, sides: Any) -> Any:
+        return rng.below_by_mixing(dice.places, 2 * dice.place + 1, np.int64(sides))
+
+    return from_the_place if dice.instance_class is PairedDice else from_the_stream
+
+
+@intrinsic
+def new_state(typing_context: Any) -> Any:
+    """Room on the calling function's stack."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return cgutils.alloca_once(builder, context.get_value_type(types.uint64), size=THROWS + 1)
+
+    return types.CPointer(types.uint64)(), generate
+
+
+@intrinsic
+def pointer_to(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return context.make_array(array)(context, builder, arguments[0]).data
+
+    return types.CPointer(array.dtype)(array), generate
+
+
+def _is_dice(kind: Any) -> bool:
+    return getattr(kind, "instance_class", None) in (CompiledDice, PairedDice)
+
+
+# Numba insists that an overload and its implementation have the same annotations.
+@overload_method(types.BaseNamedTuple, "d")
+def _d(dice: Any, sides: Any) -> Any:
+    def d(dice: Any, sides: Any) -> Any:
+        if not 0 < sides <= _FACES:
+            raise ValueError(BAD_SIDES)
+        dice.state[THROWS] += np.uint64(1)
+        if dice.state[THROWS] > np.uint64(MOST_THROWS):
+            raise RuntimeError(NEVER_ENDS)
+        return _below(dice, sides) + 1
+
+    return d if _is_dice(dice) and isinstance(sides, types.Integer) else None
+
+
+@overload_method(types.BaseNamedTuple, "roll")
+def _roll(dice: Any, count: Any, sides: Any) -> Any:
+    def method(dice: Any, count: Any, sides: Any) -> Any:
+        return roll(dice, count, sides)
+
+    return method if _is_dice(dice) else None
+
+
+@overload_method(types.BaseNamedTuple, "choice")
+def _choice(dice: Any, faces: Any, weights: Any = None) -> Any:
+    def evenly(dice: Any, faces: Any, weights: Any = None) -> Any:
+        return choice(dice, faces)
+
+    def by_weights(dice: Any, faces: Any, weights: Any = None) -> Any:
+        return weighted_choice(dice, faces, weights)
+
+    if _is_dice(dice):
+        return (
+            evenly if weights is None or isinstance(weights, types.NoneType | types.Omitted) else by_weights
+        )
+    return None
+
+
+@overload_method(types.BaseNamedTuple, "chance")
+def _chance(dice: Any, probability: Any) -> Any:
+    def method(dice: Any, probability: Any) -> Any:
+        return chance(dice, probability)
+
+    return method if _is_dice(dice) else None
+
+
+@overload_method(types.BaseNamedTuple, "draw")
+def _draw(dice: Any, bag: Any) -> Any:
+    def method(dice: Any, bag: Any) -> Any:
+        return draw(dice, bag)
+
+    return method if _is_dice(dice) else None
+
+
+@overload_method(types.BaseNamedTuple, "total")
+def _total(dice: Any, roll: Any) -> Any:
+    rolled = compiled_total()
+
+    def method(dice: Any, roll: Any) -> Any:
+        return rolled(dice, carray(dice.rolls, dice.rolls_size), roll)
+
+    return method if _is_dice(dice) else None
+
+
+@overload_method(types.BaseNamedTuple, "shuffle")
+def _shuffle(dice: Any, items: Any) -> Any:
+    def in_place(dice: Any, items: Any) -> Any:
+        return shuffle_in_place(dice, items)
+
+    def of_a_copy(dice: Any, items: Any) -> Any:
+        return shuffle_in_place(dice, [item for item in items])  # noqa: C416
+
+    if _is_dice(dice):
+        return in_place if isinstance(items, types.List | types.Array) else of_a_copy
+    return None

@@ -1,0 +1,238 @@
+"""The dice that a game's function is handed. Every engine builds the same throws out of its own `d`."""
+
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from dicesim.core import limits
+
+BLOCK = 64
+MOST_THROWS = 10**7
+NEVER_ENDS = f"one trial threw over {MOST_THROWS:,} dice. Does the game always end?"
+METHODS = (
+    "the dice offer d(sides), roll(count, sides), total(roll), chance(probability), choice(faces, weights), "
+    "draw(bag), shuffle(items) and decide(options)"
+)
+NEEDS_CHOICES = (
+    "dice.decide needs the best choices, which only the exact solver can find. Remove `exact: false`, "
+    "make the game smaller, or write a rule for this choice."
+)
+BAD_SIDES = f"a die needs a whole number of sides from 1 to {limits.FACES:,}"
+_BAD_COUNT = f"roll needs from 0 to {limits.DICE_IN_A_ROLL:,} dice"
+_NOT_A_DICT = "choice takes a list of faces. For a dict of weights, use choice(list(d), list(d.values()))"
+_MOST_DICE = limits.DICE_IN_A_ROLL
+_FACES = limits.FACES
+_DRAWN_AT_ONCE = 512
+_DIGIT = 2**19
+"""Fractions are thrown a digit at a time, in the largest power of two that a die can have."""
+
+
+# These are compiled as they stand for `compiled=True`, so they keep to what Numba knows.
+def roll(dice: Any, count: int, sides: int) -> list[int]:
+    if not 0 <= count <= _MOST_DICE:
+        raise ValueError(_BAD_COUNT)
+    return [dice.d(sides) for _ in range(count)]
+
+
+def choice(dice: Any, faces: Sequence[Any]) -> Any:
+    if len(faces) == 0:
+        raise ValueError("choice needs at least one face")
+    return faces[dice.d(len(faces)) - 1]
+
+
+def weighted_choice(dice: Any, faces: Sequence[Any], weights: Sequence[float]) -> Any:
+    total, are_whole = sum_of_weights(faces, weights)
+    if are_whole and total <= _FACES:
+        mark = dice.d(int(total)) - 0.5
+    else:
+        mark = (
+            (((dice.d(_DIGIT) - 1) * _DIGIT + dice.d(_DIGIT) - 1) * 2**15 + dice.d(2**15) - 1) / 2**53 * total
+        )
+    chosen, passed = 0, 0.0
+    for place in range(len(faces)):
+        if weights[place] > 0 and passed <= mark:
+            chosen = place
+        passed += float(weights[place])
+    return faces[chosen]
+
+
+def sum_of_weights(faces: Sequence[Any], weights: Sequence[float]) -> tuple[float, bool]:
+    """And whether all are whole numbers."""
+    if len(weights) != len(faces):
+        raise ValueError("choice needs one weight for each face")
+    total, are_whole = 0.0, True
+    for place in range(len(faces)):
+        if not 0 <= weights[place] < math.inf:
+            raise ValueError("a weight cannot be negative, infinite or NaN")
+        weight = float(weights[place])
+        total, are_whole = total + weight, are_whole and weight % 1 == 0
+    if not 0 < total < math.inf:
+        raise ValueError("choice needs a face whose weight is over 0")
+    return total, are_whole
+
+
+def chance(dice: Any, probability: float) -> bool:
+    if not 0 <= probability <= 1:
+        raise ValueError("a chance is from 0 to 1, such as 0.3 for 30%")
+    rest = float(probability)
+    while 0 < rest < 1:
+        digit, thrown = int(rest * _DIGIT), dice.d(_DIGIT) - 1
+        if thrown != digit:
+            return thrown < digit
+        rest = rest * _DIGIT - digit
+    return rest > 0
+
+
+def draw(dice: Any, bag: Any) -> Any:
+    if len(bag) == 0:
+        raise ValueError("the bag is empty, so there is nothing to draw")
+    return bag.pop(dice.d(len(bag)) - 1)
+
+
+def shuffle_in_place(dice: Any, items: Any) -> Any:
+    for last in range(len(items) - 1, 0, -1):
+        other = dice.d(last + 1) - 1
+        items[last], items[other] = items[other], items[last]
+    return items
+
+
+class NeedsChoices(RuntimeError):
+    """A game that has not been solved has asked for the best choice."""
+
+
+class Dice:
+    """What a game's function is handed as its first argument. Use it as that argument's annotation."""
+
+    __slots__ = ()
+
+    def d(self, sides: int) -> int:
+        """One die: 1 to `sides`."""
+        raise NotImplementedError
+
+    roll = roll
+    chance = chance
+
+    def _at(self, place: int) -> "Dice":
+        """The dice for one place in the game's code. They differ only in a paired sweep."""
+        return self
+
+    def total(self, roll: str) -> int:
+        """A roll in the dice language, such as "4d6kh3+2"."""
+        from dicesim.own_game.totals import rolled_total
+
+        return rolled_total(self, roll)
+
+    def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+        """One of the faces. With weights, each face's chance is in proportion to its own."""
+        try:
+            return choice(self, faces) if weights is None else weighted_choice(self, faces, _listed(weights))
+        except KeyError:
+            raise TypeError(_NOT_A_DICT) from None
+
+    def draw(self, bag: list[Any]) -> Any:
+        """Takes one item out of a list at random, and returns it."""
+        if not isinstance(bag, list):
+            raise TypeError(f"draw takes an item out of a list, not a {type(bag).__name__}")
+        return draw(self, bag)
+
+    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+        """The option that makes the mean of the game's main measure highest, or lowest."""
+        checked_options(options, lowest)
+        raise NeedsChoices(NEEDS_CHOICES)
+
+    def shuffle(self, items: Any) -> Any:
+        """A list or array is shuffled in place, and returned. Anything else gives a new list."""
+        if isinstance(items, set | frozenset) or (isinstance(items, np.ndarray) and items.ndim > 1):
+            raise TypeError("shuffle needs a flat sequence with an order, such as a list")
+        return shuffle_in_place(self, items if isinstance(items, list | np.ndarray) else list(items))
+
+
+def _listed(weights: Any) -> Any:
+    if isinstance(weights, dict | set | str):
+        raise TypeError(f"weights are a list with a number for each face, not a {type(weights).__name__}")
+    return weights if isinstance(weights, list | tuple) else list(weights)
+
+
+def checked_weights(faces: Sequence[Any], weights: Any) -> list[float]:
+    sum_of_weights(faces, weights := _listed(weights))
+    return list(map(float, weights))
+
+
+def checked_chance(probability: Any) -> float:
+    if not 0 <= probability <= 1:
+        chance(None, probability)
+    return float(probability)
+
+
+def checked_count(count: Any) -> int:
+    if not 0 <= count <= _MOST_DICE:
+        raise ValueError(_BAD_COUNT)
+    return operator.index(count)
+
+
+def checked_options(options: Any, lowest: bool = False) -> tuple[Sequence[Any], bool]:
+    if lowest not in (False, True) or isinstance(options, int):
+        raise TypeError('decide takes its options in one list, as in decide(["keep", "again"])')
+    if isinstance(options, set | frozenset):
+        raise TypeError("decide needs its options in an order, such as a list. Put sorted() round the set")
+    options = options if type(options) in (list, tuple, range) else list(options)
+    if not options:
+        raise ValueError("decide needs at least one option")
+    return options, bool(lowest)
+
+
+def checked_sides(sides: Any) -> int:
+    if not isinstance(sides, int | np.integer) or not 0 < sides <= _FACES:
+        raise ValueError(f"{BAD_SIDES}, not {sides!r}")
+    return operator.index(sides)
+
+
+class StreamDice(Dice):
+    """One block's dice: the same draws as `rng.below`, with the generator's words fetched in bulk."""
+
+    __slots__ = ("_next", "fetched")
+
+    def __init__(self, key: str, block: int) -> None:
+        self._next = chain.from_iterable(self._batches(key, block)).__next__
+        self.fetched = 0
+
+    def _batches(self, key: str, block: int) -> Iterator[list[int]]:
+        from dicesim.core import rng
+
+        stream, words = rng.new_stream(), np.empty(_DRAWN_AT_ONCE, np.int64)
+        rng.seed(stream, rng.key_words(key), block)
+        while self.fetched <= MOST_THROWS:
+            self.fetched += _DRAWN_AT_ONCE
+            rng.fill_high_halves(stream, words)
+            yield words.tolist()
+        raise RuntimeError(NEVER_ENDS)
+
+    def d(self, sides: int) -> int:
+        if type(sides) is not int or not 0 < sides <= _FACES:
+            sides = checked_sides(sides)
+        product = self._next() * sides
+        while product & 0xFFFFFFFF < sides and product & 0xFFFFFFFF < 0x100000000 % sides:
+            product = self._next() * sides
+        return (product >> 32) + 1
+
+
+class RecordingDice(Dice):
+    """Notes each throw of other dice. It serves to try a game out, so it decides at random."""
+
+    __slots__ = ("_dice", "throws")
+
+    def __init__(self, dice: Dice) -> None:
+        self._dice = dice
+        self.throws: list[tuple[int, int]] = []
+        """Sides, and what came up."""
+
+    def d(self, sides: int) -> int:
+        self.throws.append((sides, self._dice.d(sides)))
+        return self.throws[-1][1]
+
+    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+        return choice(self, checked_options(options, lowest)[0])

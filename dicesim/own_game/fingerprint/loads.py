@@ -1,0 +1,46 @@
+"""What a game held when this process loaded it, for comparing with the driver's."""
+
+import socket
+import threading
+from types import FunctionType
+from weakref import WeakKeyDictionary
+
+from dicesim.core.errors import DicesimError
+from dicesim.own_game.fingerprint.reach import Fingerprint, Reach
+from dicesim.own_game.fingerprint.screening import risks_of
+from dicesim.own_game.source import Source
+
+_LOCK = threading.RLock()
+_loads: WeakKeyDictionary[FunctionType, Reach] = WeakKeyDictionary()
+
+
+def as_loaded(source: Source) -> Reach:
+    """Call it before any trial, as trials may fill the game's caches.
+
+    A list or dict that was made from a set has another order in each process, often to no effect.
+    """
+    function = source.function()
+    with _LOCK:
+        if function not in _loads:
+            _loads[function] = _reach(source)
+        return _loads[function]
+
+
+def changed_by_trials(source: Source) -> str:
+    """The name of something that is no longer as `as_loaded` found it; empty if there is none."""
+    name, _ = _reach(source).difference(as_loaded(source).fingerprint) or ("", "")
+    return name
+
+
+def _reach(source: Source) -> Reach:
+    return Reach(source, ordered=not risks_of(source).has_sets)
+
+
+def check_same_load(source: Source, drivers: Fingerprint) -> None:
+    if difference := as_loaded(source).difference(drivers):
+        name, line = difference
+        raise DicesimError(
+            f"{line}\n{name} has another value in a worker on {socket.gethostname()} than where the run "
+            "began, so that worker played no trials.\nA game must not depend on the machine, its environment "
+            "variables, the date or chance. Write the value out, or make it a parameter of the game."
+        )

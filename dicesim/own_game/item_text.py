@@ -1,0 +1,45 @@
+"""A game's values as its author would write them."""
+
+import reprlib
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from dicesim.core.text import one_line
+from dicesim.own_game.interrupts import raise_if_interrupt
+
+_LONGEST_ITEM = 80
+
+
+def item_text(item: Any, longest: int = _LONGEST_ITEM) -> str:
+    try:
+        text = _ItemText(longest).repr(item)
+    except BaseException as error:  # A game's own `__repr__` must not change how its trial goes.
+        raise_if_interrupt(error)
+        text = type(item).__name__
+    text = one_line(text[: longest + 1])
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"
+
+
+class _ItemText(reprlib.Repr):
+    """With no memory address."""
+
+    def __init__(self, longest: int) -> None:
+        super().__init__()
+        self.maxstring, self.maxlevel = longest, 3
+        if longest > _LONGEST_ITEM:
+            self.maxlist = self.maxtuple = self.maxdict = self.maxset = self.maxdeque = longest
+
+    def repr_instance(self, item: Any, level: int) -> str:
+        kind: Any = type(item)
+        if isinstance(item, np.generic | np.ndarray):
+            return self.repr1(item.tolist(), level - 1) if level > 0 else "..."
+        if isinstance(item, Enum):
+            return f"{kind.__name__}.{item.name}"
+        if callable(item) and hasattr(item, "__name__"):
+            return str(item.__name__)
+        if kind.__str__ is not object.__str__ or kind.__repr__ is not object.__repr__:
+            return str(item)
+        fields = getattr(item, "__dict__", {}).items() if level > 0 else ()
+        return f"{kind.__name__}({', '.join(f'{name}={self.repr1(v, level - 1)}' for name, v in fields)})"

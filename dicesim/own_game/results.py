@@ -1,0 +1,164 @@
+"""What a game's function gives: its measures, and one trial's value for each."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from fractions import Fraction
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+import numpy as np
+
+from dicesim.core.errors import InputError
+from dicesim.core.measures.keyed import Keyed
+from dicesim.core.measures.labelled import Labelled
+from dicesim.core.measures.outcome import Outcome
+from dicesim.core.measures.real import Real
+from dicesim.core.measures.returned import Returned, WrongKind
+from dicesim.own_game.signature import hints_of, mistake_in
+from dicesim.own_game.source import Source
+
+SINGLE = "result"
+EXPECTED = (
+    "A game returns a number, a label, None or a dict of numbers: alone, or as the fields of a named tuple "
+    "or a dataclass"
+)
+Measures = tuple[Returned, ...]
+_KINDS: list[tuple[Any, type[Returned]]] = [
+    (int | np.integer | np.bool_, Outcome),
+    (float | np.floating | Fraction, Real),
+    (str | Enum, Labelled),
+    (Mapping, Keyed),
+]
+
+
+def field_names(kind: Any) -> list[str]:
+    """Of a named tuple's or a dataclass's class; otherwise none."""
+    if dataclasses.is_dataclass(kind) and not issubclass(kind, Enum):  # type: ignore[arg-type]
+        return [field.name for field in dataclasses.fields(kind)]
+    return list(getattr(kind, "_fields", ()))
+
+
+def declared_measures(source: Source) -> Measures | None:
+    """None if the function's annotation does not say."""
+    hint, may_be_none = _without_none(hints_of(source, source.function()).get("return", Any))
+    if names := field_names(hint):
+        _check_names(source, names)
+        hints = hints_of(source, hint)
+        found = [_declared(name, hints.get(name, Any), may_be_none) for name in names]
+    else:
+        found = [_declared(SINGLE, hint, may_be_none)]
+    return None if None in found else tuple(found)  # type: ignore[arg-type]
+
+
+def _check_names(source: Source, names: Sequence[str]) -> None:
+    if len({name.casefold() for name in names}) < len(names):
+        raise mistake_in(source, "Two outcomes differ only in letter case, as folders may not. Rename one.")
+
+
+def _without_none(hint: Any) -> tuple[Any, bool]:
+    hint = get_args(hint)[0] if get_origin(hint) is Annotated else hint
+    if get_origin(hint) not in (Union, UnionType):
+        return hint, False
+    others = [each for each in get_args(hint) if each is not NoneType]
+    return others[0] if len(others) == 1 else Any, NoneType in get_args(hint)
+
+
+def _declared(name: str, hint: Any, may_be_none: bool) -> Returned | None:
+    hint, is_optional = _without_none(hint)
+    is_literal = get_origin(hint) is Literal
+    classes = set(map(type, get_args(hint))) if is_literal else {get_origin(hint) or hint}
+    kinds = {_kind_of(each) for each in classes - {NoneType}}
+    if len(kinds) != 1 or (kind := kinds.pop()) is None:
+        return None
+    optional = is_optional or may_be_none or NoneType in classes
+    return kind(name, name.replace("_", " "), binary=hint is bool, optional=optional)
+
+
+def _kind_of(hint: Any) -> type[Returned] | None:
+    return next((kind for types, kind in _KINDS if isinstance(hint, type) and issubclass(hint, types)), None)
+
+
+def measures_like(source: Source, results: Sequence[Any]) -> Measures:
+    """From what some trials returned. A field's own annotation adds what they did not happen to show."""
+    first = next((result for result in results if result is not None), None)
+    names = field_names(type(first))
+    _check_names(source, names)
+    try:
+        hints = hints_of(source, type(first)) if names else {}
+    except InputError:
+        hints = {}
+    measures = []
+    for name in names or [SINGLE]:
+        values = [getattr(result, name, None) if names else result for result in results]
+        kinds = [_kind_of(type(value)) for value in values if value is not None]
+        declared = _declared(name, hints.get(name, Any), False)
+        # The first release ran a game whose trials all gave ints, whatever its fields said.
+        kind: Any = next(iter(kinds), declared and type(declared))
+        if kind is Outcome and Real in kinds:
+            kind = Real
+        if kind is None:
+            cause = f"{name} was None in every trial tried, so annotate it, as in `float | None`"
+            raise mistake_in(source, f"The game returned {repr(first)[:80]}. {EXPECTED if kinds else cause}.")
+        optional = len(kinds) < len(values) or bool(declared and declared.optional)
+        measures.append(kind(name, name.replace("_", " "), optional=optional))
+    return tuple(measures)
+
+
+class TooLargeError(TypeError):
+    """Keeps the results, since the solver must know how large the rarest ones are."""
+
+    def __init__(self, row: list[Any]) -> None:
+        bits = max(value.bit_length() for value in row if type(value) is int) + 1
+        super().__init__(f"the game returned a number of {bits:,} bits, and an int must be within 64 bits.")
+        self.row = row
+
+
+def as_row(result: Any, measures: Measures) -> list[Any]:
+    names = getattr(result, "_fields", None) or field_names(result.__class__)
+    if result is None and all(measure.optional for measure in measures):
+        return [None] * len(measures)
+    if list(names or [SINGLE]) != [measure.name for measure in measures]:
+        expected = ", ".join(measure.name for measure in measures)
+        fix = " To allow None, add `| None` to the function's return annotation." * (result is None)
+        raise TypeError(f"the game returned {result!r}, where it should give {expected}.{fix}")
+    values = (
+        [result]
+        if not names
+        else result
+        if isinstance(result, tuple)
+        else [getattr(result, n) for n in names]
+    )
+    row = list(map(checked_value, values, measures))
+    for value in row:
+        if type(value) is int and not -(2**63) < value < 2**63:
+            raise TooLargeError(row)
+    return row
+
+
+def checked_value(value: Any, measure: Returned) -> Any:
+    """An int's size is not checked."""
+    if value is None and measure.optional:
+        return None
+    try:
+        return measure.checked(value)
+    except WrongKind:
+        raise TypeError(_wrong_kind(value, measure)) from None
+
+
+def _wrong_kind(value: Any, measure: Returned) -> str:
+    start, kind = f"the game returned {repr(value)[:80]}", _kind_of(value.__class__)
+    if value is not None and kind is None:
+        return f"{start}. {EXPECTED}."
+    annotation = "bool" if measure.binary else measure.annotation
+    start += f" for {measure.name}, which was taken to be of type {annotation}."
+    if kind and not (kind.is_number and measure.is_number):
+        return f"{start} Keep to one type, or return None for no value."
+    wanted = (kind.annotation if kind else annotation) + " | None" * (measure.optional or value is None)
+    if measure.name == SINGLE and value is None:
+        return f"{start} Is a `return` missing? To allow None, annotate the function with `-> {wanted}`."
+    if measure.name == SINGLE:
+        return f"{start} Annotate the function with `-> {wanted}`."
+    return (
+        f"{start} Annotate the field as `{measure.name}: {wanted}`, and the function with `->` and its class."
+    )

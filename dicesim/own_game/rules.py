@@ -1,0 +1,205 @@
+"""One cell of a user's game, as the pipeline runs it. It carries the source, so workers need no file."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from numpy.typing import NDArray
+
+from dicesim.core.dependencies import Lookup
+from dicesim.core.errors import DicesimError, TrialError, TrialStopped
+from dicesim.core.measures.base import Answers, Totals
+from dicesim.core.measures.batches import BATCHES, Batches
+from dicesim.core.measures.splits import SPLITS, Splits
+from dicesim.core.policy import Choices, Policy
+from dicesim.core.reasons import NeverEnds
+from dicesim.core.rules import Rules, Solution, T
+from dicesim.own_game.decorator import MARK
+from dicesim.own_game.dice import BLOCK
+from dicesim.own_game.fingerprint.loads import check_same_load
+from dicesim.own_game.fingerprint.reach import Fingerprint
+from dicesim.own_game.guard.supervisor import guarded
+from dicesim.own_game.places import with_places
+from dicesim.own_game.plain import Game
+from dicesim.own_game.results import Measures
+from dicesim.own_game.signature import definition
+from dicesim.own_game.source import Source
+from dicesim.own_game.story import tell_trial
+
+_TRY_OUT_SECONDS = 3.0
+_CHOICES_IN_EVERY_BATCH, _CHOICES_KEPT = 10_000, 8
+_choices: dict[str, Choices] = {}
+"""Those that this process has been sent, by digest."""
+
+
+@dataclass(frozen=True)
+class FunctionRules(Rules):
+    source: Source
+    arguments: str
+    """As JSON, without those that have their defaults."""
+    outcomes: Measures
+    loaded: Fingerprint = field(default_factory=dict, compare=False)
+    """What the game held when the driver loaded it. A worker whose own load differs refuses to play."""
+    choices_digest: str = ""
+    choices: Choices | None = field(default=None, compare=False)
+    """The lighter form of the rules has only their digest."""
+    policy: Policy | None = field(default=None, compare=False)
+    luck: str = ""
+
+    block_size = BLOCK
+    is_users_code = True
+
+    def game(self) -> Game:
+        check_same_load(self.source, self.loaded)
+        game = Game(self.source, self.arguments, self.outcomes)
+        game.luck = self.luck
+        return game
+
+    def paired(self, luck: str) -> "FunctionRules":
+        return replace(self, luck=luck)
+
+    @property
+    def is_compiled(self) -> bool:
+        return bool(getattr(self.source.function(), MARK)) and not self.may_decide
+
+    @property
+    def may_decide(self) -> bool:
+        return self.source.mentions_decide
+
+    def following(self, policy: Policy, explains: bool = False) -> "FunctionRules":
+        choices = policy.choices
+        return replace(
+            self, choices_digest=choices.digest, choices=choices, policy=policy if explains else None
+        )
+
+    @contextmanager
+    def playing(self) -> Iterator[Game]:
+        """The game, making its best choices if it has any."""
+        if not self.choices_digest:
+            game = self.game()
+            with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
+                yield game
+            return
+        from dicesim.own_game.states.solve import played_by
+
+        choices = _choices[self.choices_digest] = self.choices or _choices.pop(self.choices_digest)
+        for old in list(_choices)[:-_CHOICES_KEPT]:
+            del _choices[old]
+        with played_by(self.game(), choices, self.policy) as game:
+            game.luck = self.luck
+            yield game
+
+    def identity(self) -> dict[str, Any]:
+        # As text, because the order of a mapping's keys can change what a game does.
+        identity: dict[str, Any] = {"source": self.source.digest, "arguments": self.arguments}
+        if not all(outcome.is_integer for outcome in self.outcomes):  # Trials may have decided the kinds.
+            identity["kinds"] = [outcome.kind for outcome in self.outcomes]
+        if self.luck:
+            identity["paired"] = True
+        at_load = self.source.dependencies.at_load
+        return identity | {"dependencies": at_load} if at_load else identity
+
+    def measures(self) -> Measures:
+        return self.outcomes
+
+    def trials(self, key: str, start: int, stop: int) -> dict[str, NDArray]:
+        if self.is_compiled:
+            from dicesim.own_game.compiled.trials import compiled_trials
+
+            columns = compiled_trials(self.game(), key, start, stop, self.plain_trials)
+        else:
+            columns = self.plain_trials(key, start, stop)
+        return {outcome.name: column for outcome, column in zip(self.outcomes, columns, strict=True)}
+
+    def plain_trials(self, key: str, start: int, stop: int) -> list[NDArray]:
+        with self.playing() as game:
+            return list(game.trials(key, start, stop).T)
+
+    def count(self, trials: dict[str, NDArray], start: int) -> Totals:
+        with self._placed():
+            totals, splits = super().count(trials, start), Splits.count(self.outcomes, trials, start)
+        if self.luck:
+            numbers = {each.name: trials[each.name] for each in self.outcomes if each.is_number}
+            totals[BATCHES] = Batches.count(numbers, start)
+        return totals | {SPLITS: splits} if len(self.outcomes) > 1 else totals
+
+    def check_limits(self, totals: Totals) -> None:
+        with self._placed():
+            super().check_limits(totals)
+
+    @contextmanager
+    def _placed(self) -> Iterator[None]:
+        try:
+            yield
+        except DicesimError as error:
+            raise DicesimError(f"{error}\n{definition(self.source)}") from None
+
+    def gain_from_compiling(self, key: str) -> float:
+        if self.is_compiled or self.may_decide:
+            return 0
+        from dicesim.own_game.compiled.trials import speed_up
+
+        return speed_up(self.game(), key, self.plain_trials)
+
+    def solve(self) -> Answers:
+        return self.solution(None).answers
+
+    def solution(self, most_states: int | None, shortcuts: bool = True) -> Solution:
+        from dicesim.own_game.states.solve import solve
+
+        return solve(self.game(), most_states, shortcuts)
+
+    def why_endless(self, most_states: int | None) -> str:
+        reason = self.solution(most_states).reason
+        return reason.text if isinstance(reason, NeverEnds) else ""
+
+    def story(self, key: str, trial: int) -> list[str]:
+        with self.playing() as game:
+            return tell_trial(game, key, trial)
+
+    def guarded(self, call: Callable[..., T], *arguments: Any, seconds: float = math.inf) -> tuple[T, str]:
+        return guarded(self.source, call, *arguments, seconds=seconds)
+
+    def try_out(self, call: Callable[..., T], *arguments: Any) -> T | None:
+        """`call(self, ...)`, before a run. None if a trial had to be stopped: the run itself will say why.
+
+        What the game looked for on the disk is noted in this process too.
+        """
+        with suppress(TrialStopped):
+            (answer, lookups), _ = self.guarded(
+                _with_lookups, self, call, arguments, seconds=_TRY_OUT_SECONDS
+            )
+            self.source.look_up(lookups)
+            return answer
+        return None
+
+    def try_first_trial(self, key: str) -> bool:
+        """To see which files it reads. False if it had to be stopped."""
+        return bool(self.try_out(_first_trial, key))
+
+    def without_large_files(self) -> "FunctionRules":
+        source = self.source.without_large_files
+        if self.choices and len(self.choices.keys) > _CHOICES_IN_EVERY_BATCH:
+            return replace(self, source=source, choices=None)
+        return self if source is self.source else replace(self, source=source)
+
+    def lacks_files(self) -> bool:
+        lacks_choices = self.choices_digest and not self.choices and self.choices_digest not in _choices
+        return bool(lacks_choices) or self.source.lacks_files()
+
+    def watch_lookups(self) -> Callable[[], list[Lookup]]:
+        return self.source.watch_lookups()
+
+
+def _with_lookups(rules: FunctionRules, call: Callable[..., T], arguments: tuple) -> tuple[T, list[Lookup]]:
+    rules.source.forget_what_may_be_stale()
+    new_lookups = rules.watch_lookups()
+    return call(rules, *arguments), new_lookups()
+
+
+def _first_trial(rules: FunctionRules, key: str) -> bool:
+    with suppress(TrialError):
+        rules.plain_trials(key, 0, 1)
+    return True

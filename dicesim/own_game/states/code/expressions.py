@@ -1,0 +1,364 @@
+"""Takes the throws out of an expression, in the order in which Python would reach them."""
+
+import ast
+import builtins
+from typing import Any
+
+from dicesim.own_game.states.attempt import LOOP, SUMS, Plan
+from dicesim.own_game.states.code.blocks import RESULT, Block
+from dicesim.own_game.states.code.purity import Purity
+from dicesim.own_game.states.code.syntax import (
+    OURS,
+    SCOPES,
+    bindings,
+    contains,
+    expression,
+    method_called,
+    name_called,
+    statements,
+)
+
+_TABLE_ARGUMENTS = {"d": 1, "chance": 1, "total": 1}
+_WRAPPERS = (f"{OURS}any_order", f"{OURS}untied")
+_OPERANDS = {
+    ast.BinOp: ("left", "right"),
+    ast.UnaryOp: ("operand",),
+    ast.Attribute: ("value",),
+    ast.Subscript: ("value", "slice"),
+    ast.Starred: ("value",),
+    ast.Slice: ("lower", "upper", "step"),
+}
+_COLLECTORS = {
+    "sum": ("0", "A += X"),
+    "len": ("0", "X\nA += 1"),
+    "any": ("False", "A = True if X else A"),
+    "all": ("True", "A = A if X else False"),
+    "max": ("()", "A = (F(*A, X, X0),)"),
+    "min": ("()", "A = (F(*A, X, X0),)"),
+}
+"""The start and the step of those that need not keep every item."""
+_LAZY = {"keys", "values", "items", "filter", "map", "zip", "enumerate", "reversed"}
+_EAGER = (*_COLLECTORS, "list", "tuple", "sorted", "set", "frozenset", "Counter", "dict")
+
+
+class ExpressionLowering:
+    def __init__(self, file: str, dice: frozenset[str], plan: Plan, purity: Purity, function: Any) -> None:
+        self.plan, self.purity, self._dice = plan, purity, dice
+        self._sites = {(line, column) for where, line, column in plan.sites if where == file}
+        self._temporaries = 0
+        self.block = Block(function.lineno)
+
+    def run(self, body: list[ast.stmt]) -> None:
+        raise NotImplementedError
+
+    def temporary(self, name: str = "") -> str:
+        self._temporaries += 1
+        return f"{OURS}{self._temporaries}_{name}"
+
+    def add(self, template: str, at: ast.AST, **parts: Any) -> None:
+        self.block.statements += statements(template, at, **parts)
+
+    def go_to(self, block: Block) -> None:
+        self.block.following = [block]
+        self.block = block
+
+    def cut(self, at: Any, kind: Any, call: Any = None, method: str = "") -> Any:
+        self.go_to(Block(at.lineno, kind, call, method))
+        if call:
+            name = self.temporary(f"value_{at.lineno}")
+            self.add("T = R", at, T=name, R=RESULT)
+            return expression("T", at, T=name)
+        return None
+
+    def branch(self, test: Any, yes: Block, no: Block) -> None:
+        if isinstance(test, ast.BoolOp) and self.throws(test):
+            for part in test.values[:-1]:
+                later = Block(test.lineno)
+                self.branch(part, *((later, no) if isinstance(test.op, ast.And) else (yes, later)))
+                self.block = later
+            self.branch(test.values[-1], yes, no)
+        elif isinstance(test, ast.Constant):
+            self.block.following = [yes if test.value else no]
+        else:
+            value = self.value(test)
+            self.block.test, self.block.following = value, [yes, no]
+
+    def is_roll(self, node: Any) -> bool:
+        return self._method_of_dice(node) == "roll" and _has_plain_arguments(node, 2)
+
+    def _method_of_dice(self, node: Any) -> str:
+        return (
+            method_called(node)
+            if method_called(node) and getattr(node.func.value, "id", "") in self._dice
+            else ""
+        )
+
+    def _is_site(self, node: Any) -> bool:
+        if isinstance(node, ast.Call):
+            given = [*node.args, *(word.value for word in node.keywords)]
+            if self._method_of_dice(node) or any(getattr(each, "id", "") in self._dice for each in given):
+                return True
+        is_possible = isinstance(node, ast.Call | ast.Subscript | ast.Compare)
+        return is_possible and (node.end_lineno, node.end_col_offset) in self._sites
+
+    def is_loop_site(self, loop: Any) -> bool:
+        items = loop.iter
+        if name_called(items) in ("range", f"{OURS}any_order"):
+            return False
+        return any(
+            (line, LOOP) in self._sites for line in range(loop.target.lineno, (items.end_lineno or 0) + 1)
+        )
+
+    def throws(self, node: Any) -> bool:
+        if isinstance(node, SCOPES):
+            return False
+        if self._is_site(node) or (isinstance(node, ast.For | ast.comprehension) and self.is_loop_site(node)):
+            return True
+        return any(map(self.throws, ast.iter_child_nodes(node)))
+
+    def saved(self, node: Any) -> Any:
+        """Worked out now, for use after a throw."""
+        if isinstance(node, ast.Starred):
+            node.value = self.saved(expression("(*X,)", node, X=node.value))
+        elif isinstance(node, ast.Slice):
+            node.lower, node.upper, node.step = (
+                part and self.saved(part) for part in (node.lower, node.upper, node.step)
+            )
+        elif not isinstance(node, ast.Constant | ast.Name):
+            return self.saved_copy(node)
+        return node
+
+    def saved_copy(self, node: Any) -> Any:
+        if isinstance(node, ast.Constant):
+            return node
+        name = self.temporary(f"value_{node.lineno}")
+        self.add("T = X", node, T=name, X=node)
+        return expression("T", node, T=name)
+
+    def values(self, nodes: list[Any]) -> list[Any]:
+        done = []
+        for at, node in enumerate(nodes):
+            later = [each for each in nodes[at + 1 :] if each and self.throws(each)]
+            node = node and self.value(node)
+            if node and later:
+                may_be_rebound = isinstance(node, ast.Name) and any(
+                    contains(each, ast.NamedExpr) for each in later
+                )
+                node = self.saved_copy(node) if may_be_rebound else self.saved(node)
+            done.append(node)
+        return done
+
+    def value(self, node: Any) -> Any:
+        """Adds the blocks that make its throws, and returns what is left of it."""
+        if not self.throws(node):
+            return node
+        if isinstance(node, ast.Call):
+            return self._call(node)
+        if isinstance(node, ast.BoolOp | ast.IfExp):
+            return self._either(node)
+        if isinstance(node, ast.NamedExpr):
+            kept = self.saved_copy(self.value(node.value))
+            self.add("T = X", node, T=node.target.id, X=kept)
+            return kept
+        if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp):
+            return self._comprehension(node, "") or self._whole_value(node)
+        if not self._lower_operands(node):
+            return self._whole_value(node)
+        return self._whole_value(node) if self._is_site(node) else node
+
+    def _lower_operands(self, node: Any) -> bool:
+        if fields := _OPERANDS.get(type(node)):
+            for field, operand in zip(fields, self.values([getattr(node, f) for f in fields]), strict=True):
+                setattr(node, field, operand)
+        elif isinstance(node, ast.Tuple | ast.List | ast.Set):
+            node.elts = self.values(node.elts)
+        elif isinstance(node, ast.Dict) and all(node.keys):
+            parts = self.values([part for pair in zip(node.keys, node.values, strict=True) for part in pair])
+            node.keys, node.values = parts[::2], parts[1::2]
+        elif isinstance(node, ast.Compare) and not any(map(self.throws, node.comparators[1:])):
+            node.left, node.comparators[0] = self.values([node.left, node.comparators[0]])
+        else:
+            return False
+        return True
+
+    def _whole_value(self, node: Any) -> Any:
+        """Its throws are all made in one step. A generator is left for whatever reads it."""
+        if isinstance(node, ast.GeneratorExp):
+            return node
+        if self.block.kind != "pause" or self.block.statements:
+            self.cut(node, "pause")
+        return node
+
+    def _either(self, node: Any) -> Any:
+        result, after = self.temporary(f"value_{node.lineno}"), Block(node.lineno)
+        if isinstance(node, ast.IfExp):
+            yes, no = Block(node.lineno), Block(node.lineno)
+            self.branch(node.test, yes, no)
+            for self.block, part in ((yes, node.body), (no, node.orelse)):
+                value = self.value(part)
+                self.add("T = X", node, T=result, X=value)
+                self.go_to(after)
+            return expression("T", node, T=result)
+        for part in node.values:
+            value = self.value(part)
+            self.add("T = X", node, T=result, X=value)
+            if part is not node.values[-1]:
+                later = Block(node.lineno)
+                self.block.test = expression("T", node, T=result)
+                self.block.following = [later, after] if isinstance(node.op, ast.And) else [after, later]
+                self.block = later
+        self.go_to(after)
+        return expression("T", node, T=result)
+
+    def _call(self, node: ast.Call) -> Any:
+        name = name_called(node)
+        is_builtin = name.startswith(OURS) or (
+            self.purity.is_builtin(name) and (hasattr(builtins, name) or name == "Counter")
+        )
+        if is_builtin and (special := self._of_a_roll(node, name) or self._of_a_loop(node, name)):
+            return special
+        if name == f"{OURS}whole":
+            node.args = self.values(node.args)
+            return node
+        if self._is_site(node) and self._method_of_dice(node) == "decide" and node.args:
+            node.args[0] = self._as_a_list(node.args[0])
+        self._lower_arguments(node, saves_all=self._is_site(node) and not is_builtin)
+        if not self._is_site(node):
+            return self._whole_value(node) if any(map(self.throws, node.args)) else node
+        if is_builtin:
+            return self._whole_value(node)
+        method = self._method_of_dice(node)
+        is_table = method in _TABLE_ARGUMENTS and _has_plain_arguments(node, _TABLE_ARGUMENTS[method])
+        return self.cut(node, "throw" if is_table or method == "decide" else "call", node, method)
+
+    def _lower_arguments(self, node: Any, saves_all: bool) -> None:
+        """A method is looked up late, unless another function of the game's could replace it meanwhile."""
+        given = [*node.args, *(word.value for word in node.keywords)]
+        calls = [each for part in given for each in ast.walk(part) if self._is_site(each)]
+        is_late = isinstance(node.func, ast.Attribute) and all(map(self._method_of_dice, calls))
+        holder, field = (node.func, "value") if is_late else (node, "func")
+        wrapper = getattr(holder, field)
+        if name_called(wrapper) in (f"{OURS}own", f"{OURS}appending"):
+            first, *given = self.values([wrapper.args[0], *given])
+            wrapper.args[0] = self.saved(first) if saves_all else first
+        else:
+            first, *given = self.values([wrapper, *given])
+            setattr(holder, field, self.saved(first) if saves_all else first)
+        # Saved, `lowest=player == 1` would only be one more variable in each state.
+        sides = [
+            word.value for word in node.keywords if word.arg == "lowest" and not contains(word, ast.Call)
+        ]
+        given = [
+            self.saved(e) if saves_all and not self._is_fixed(e) and e not in sides else e for e in given
+        ]
+        node.args = given[: len(node.args)]
+        for word, value in zip(node.keywords, given[len(node.args) :], strict=True):
+            word.value = value
+
+    def _as_a_list(self, options: Any) -> Any:
+        """A generator, or a view of a dict, could not be part of a state."""
+        inner = _unwrapped(options)
+        called = isinstance(inner, ast.Call) and (name_called(inner) or getattr(inner.func, "attr", ""))
+        is_lazy = isinstance(inner, ast.GeneratorExp) or called in _LAZY
+        return expression("[*X]", options, X=options) if is_lazy and not self.throws(options) else options
+
+    def _is_fixed(self, node: Any) -> bool:
+        """A list written out in full need not be part of a state."""
+        return isinstance(node, ast.List | ast.Tuple) and all(
+            isinstance(each, ast.Constant) for each in node.elts
+        )
+
+    def _of_a_roll(self, node: ast.Call, name: str) -> Any:
+        """The sum of a roll needs only its totals, and its sorted dice only their multisets."""
+        roll: Any = _unwrapped(node.args[0]) if len(node.args) == 1 else None
+        is_sorted = name in ("sorted", "max", "min") and roll is not node.args[0]
+        if not self.is_roll(roll) or not (is_sorted or (name == "sum" and not node.keywords)):
+            return None
+        if any(map(self.throws, node.keywords)):
+            return None
+        roll.args = list(map(self.saved, self.values(roll.args)))
+        thrown = self.cut(roll, "throw", roll, "sorted" if is_sorted else "sum")
+        if not is_sorted:
+            return thrown
+        node.args[0] = thrown
+        return node
+
+    def _of_a_loop(self, node: ast.Call, name: str) -> Any:
+        loop = _unwrapped(node.args[0]) if len(node.args) == 1 else None
+        if name not in _EAGER or not isinstance(loop, ast.GeneratorExp | ast.ListComp):
+            return None
+        first = loop.generators[0]
+        if name_called(first.iter) == f"{OURS}any_order" and not self.is_roll(_unwrapped(first.iter)):
+            first.iter.args = self.values(first.iter.args)  # type: ignore[attr-defined]
+            return self._whole_value(node)
+        if not self.throws(loop) or any(map(self.throws, node.keywords)):
+            return None
+        is_folded = name in _COLLECTORS and all(word.arg == "default" for word in node.keywords)
+        is_folded = name in ("any", "all") or (is_folded and self.plan.allows(SUMS))
+        if (items := self._comprehension(loop, name if is_folded else "")) is None:
+            return None
+        if name == "list" or (is_folded and name not in ("max", "min")):
+            return items
+        if name in ("sorted", "max", "min") and all(word.arg != "key" for word in node.keywords):
+            items = expression("_ds_untied(_ds_any_order(X))", items, X=items)
+        elif name in ("set", "Counter") and not node.keywords:
+            return expression(f"_ds_collected({name}, X)", node, X=items)
+        node.args[0] = items
+        return node
+
+    def _comprehension(self, loop: Any, collector: str) -> Any:
+        """As a loop of statements. None if it cannot be one."""
+        if contains(loop, ast.Lambda | ast.NamedExpr):
+            return None
+        first, items = loop.generators[0], self.temporary(f"items_{loop.lineno}")
+        source, first.iter = first.iter, ast.Constant(None)
+        renamed = {name: self.temporary(name) for name in bindings(each.target for each in loop.generators)}
+        for node in ast.walk(loop):
+            if isinstance(node, ast.Name):
+                node.id = renamed.get(node.id, node.id)
+        first.iter = source
+        if isinstance(loop, ast.DictComp):
+            key, value = self.temporary(), self.temporary()
+            start, body = (
+                "{}",
+                statements("K = X\nV = Y\nA[K] = V", loop, K=key, V=value, X=loop.key, Y=loop.value, A=items),
+            )
+        elif isinstance(loop, ast.SetComp):
+            start, body = "_ds_set()", statements("A.add(X)", loop, A=items, X=loop.elt)
+        else:
+            start, body = self._collecting(loop, collector, items)
+        for generator in reversed(loop.generators):
+            for test in reversed(generator.ifs):
+                body = statements("if T:\n  B", test, T=test, B=body)
+            body = statements(
+                "for T in X:\n  B", generator.target, T=generator.target, X=generator.iter, B=body
+            )
+            if collector in ("any", "all") and isinstance(loop, ast.GeneratorExp):
+                body[0].body += statements(f"if {'not ' * (collector == 'all')}A: break", loop, A=items)  # type: ignore[attr-defined]
+        self.run([*statements(f"A = {start}", loop, A=items), *body])
+        return expression("A", loop, A=items)
+
+    def _collecting(self, loop: Any, collector: str, items: str) -> tuple[str, list[ast.stmt]]:
+        item = self.temporary()
+        start, step = _COLLECTORS.get(collector, ("[]", "_ds_appending(A, P).append(X)"))
+        place = ast.copy_location(ast.Constant(f"append {loop.lineno}:{loop.col_offset}"), loop)
+        check = "\n_ds_summand(X)" * (collector == "sum")
+        unplaced = ast.Pass(lineno=loop.lineno, end_lineno=loop.lineno, col_offset=0, end_col_offset=1)
+        body = statements(
+            f"X = E{check}\n{step}", unplaced, X=item, X0=item, E=loop.elt, A=items, F=collector, P=place
+        )
+        return start, body
+
+
+def _unwrapped(node: Any) -> Any:
+    while name_called(node) in _WRAPPERS:
+        node = node.args[0]
+    return node
+
+
+def _has_plain_arguments(call: Any, count: int) -> bool:
+    return (
+        len(call.args) == count
+        and not call.keywords
+        and not any(isinstance(a, ast.Starred) for a in call.args)
+    )

@@ -1,0 +1,306 @@
+"""Turns a function's statements into blocks, with a cut wherever it throws dice."""
+
+import ast
+from copy import deepcopy
+from typing import Any
+
+from dicesim.own_game.states.attempt import Plan
+from dicesim.own_game.states.code.blocks import Block
+from dicesim.own_game.states.code.expressions import ExpressionLowering
+from dicesim.own_game.states.code.purity import Purity
+from dicesim.own_game.states.code.syntax import (
+    SCOPES,
+    Comprehension,
+    bindings,
+    contains,
+    expression,
+    in_scope,
+    method_called,
+    name_called,
+    statements,
+)
+
+_LOOKING_AT_FRAMES = {"locals", "vars", "eval", "exec", "dir", "super", "globals"}
+_LOOPS = (ast.For, ast.While)
+_JUMPS = (ast.Break, ast.Continue, ast.Return)
+
+
+def can_be_lowered(function: Any) -> bool:
+    for node in in_scope(function.body if isinstance(function.body, list) else [function.body]):
+        if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await | ast.Nonlocal | ast.Global | ast.ClassDef):
+            return False
+        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
+            return False
+        if isinstance(node, ast.Try | ast.TryStar | ast.With):
+            inner_loops = [each for each in in_scope([node]) if isinstance(each, _LOOPS)]
+            if any(
+                isinstance(each, ast.Return)
+                for each in in_scope(inner_loops + getattr(node, "finalbody", []))
+            ):
+                return False
+    for node in ast.walk(function):
+        name = getattr(node, "attr", "") or getattr(node, "id", "")
+        if name_called(node) in _LOOKING_AT_FRAMES or (name.startswith("__") and not name.endswith("__")):
+            return False  # Inside a class, Python renames `__name`.
+    return True
+
+
+def lowered(function: Any, file: str, dice: frozenset[str], plan: Plan, purity: Purity) -> Block:
+    """The first block. `dice` are the names that always hold the dice."""
+    function = deepcopy(function)
+    body = (
+        function.body
+        if isinstance(function.body, list)
+        else statements("return X", function, X=function.body.values[1])
+    )
+    lowering = _Lowering(file, dice, plan, purity, function)
+    first = lowering.block
+    lowering.run(body)
+    lowering.run(statements("return", body[-1]))
+    return first
+
+
+class _Lowering(ExpressionLowering):
+    def __init__(self, file: str, dice: frozenset[str], plan: Plan, purity: Purity, function: Any) -> None:
+        super().__init__(file, dice, plan, purity, function)
+        self._loops: list[tuple[Block, Block]] = []
+        """Where `continue` and `break` go."""
+        self._names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
+
+    def run(self, body: list[ast.stmt]) -> None:
+        for statement, later in zip(body, [*body[1:], None], strict=False):
+            if self._moves_into(statement, later):
+                continue
+            if self.throws(statement) or _jumps_out(statement):
+                getattr(self, f"_{type(statement).__name__.lower()}", self._whole)(statement)
+            else:
+                self.block.statements.append(statement)
+
+    def _moves_into(self, statement: ast.stmt, later: Any) -> bool:
+        """A roll that only the next statement uses is made there, where its use can be seen."""
+        if not isinstance(statement, ast.Assign) or later is None or not self.is_roll(statement.value):
+            return False
+        name = getattr(statement.targets[0], "id", "")
+        roll: Any = statement.value
+        if len(statement.targets) > 1 or self._names.count(name) != 2 or self.plan.decides:
+            return False
+        if contains(ast.Tuple(roll.args), ast.Call | ast.Attribute | ast.Subscript) or contains(
+            later, ast.NamedExpr
+        ):
+            return False
+        field = "iter" if isinstance(later, ast.For) else "test" if isinstance(later, ast.If) else "value"
+        if not isinstance(later, ast.For | ast.If | ast.Assign | ast.AugAssign | ast.Return) or not getattr(
+            later, field
+        ):
+            return False
+        mover = _Mover(name, roll)
+        setattr(later, field, mover.visit(getattr(later, field)))
+        return mover.has_moved
+
+    def _whole(self, node: ast.stmt) -> None:
+        """Its throws are all made in one step."""
+        if self.throws(node):
+            self.cut(node, "pause")
+        if not _jumps_out(node):
+            self.block.statements.append(node)
+            return
+        how, value = self.temporary(), self.temporary()
+        kinds = {type(each) for each in _jumps_out(node)}
+        inside = _Jumps(_jumps_out(node), how, value).visit(node)
+        self.add("H = V = 0\nfor _ds_once in (0,):\n  B", node, H=how, V=value, B=[inside])
+        for number, kind in enumerate(_JUMPS, 1):
+            if kind in kinds:
+                jump = f"if H == {number}: {'return V' if kind is ast.Return else kind.__name__.lower()}"
+                self.run(statements(jump, node, H=how, V=value))
+
+    def _expr(self, node: ast.Expr) -> None:
+        node.value = self.value(node.value)
+        self.block.statements.append(node)
+
+    def _assign(self, node: Any) -> None:
+        if not any(map(self.throws, node.targets)):
+            return self._expr(node)
+        value = self.saved(self.value(node.value))
+        for target in node.targets:
+            if not isinstance(target, ast.Subscript | ast.Attribute) and self.throws(target):
+                self.cut(node, "pause")
+            self.add("T = V", node, T=self._target(target), V=value)
+        return None
+
+    def _annassign(self, node: ast.AnnAssign) -> None:
+        self._assign(ast.copy_location(ast.Assign([node.target], node.value), node))  # type: ignore[arg-type]
+
+    def _augassign(self, node: ast.AugAssign) -> None:
+        """Python reads `hp[i]` before it works out what to add to it."""
+        if isinstance(node.target, ast.Name) and not contains(node.value, ast.NamedExpr):
+            return self._expr(node)  # type: ignore[arg-type]
+        target, old = self._target(node.target), self.temporary()
+        read = deepcopy(target)
+        read.ctx = ast.Load()
+        self.add("O = R", node, O=old, R=read)
+        node.target = ast.copy_location(ast.Name(old, ast.Store()), node)
+        self._expr(node)  # type: ignore[arg-type]
+        return self.add("T = O", node, T=target, O=old)
+
+    def _target(self, target: Any) -> Any:
+        if isinstance(target, ast.Subscript | ast.Attribute):
+            target.value = self.saved(self.value(target.value))
+        if isinstance(target, ast.Subscript):
+            target.slice = self.saved(self.value(target.slice))
+        return target
+
+    def _return(self, node: ast.Return) -> None:
+        value = self.value(node.value) if node.value else ast.copy_location(ast.Constant(None), node)
+        block = self.block
+        if (
+            block.kind == "call"
+            and len(block.statements) == 1
+            and [getattr(value, "id", "")] == bindings(block.statements)
+        ):
+            value = block.statements.pop().value  # type: ignore[attr-defined]
+        else:
+            self.go_to(Block(node.lineno))
+        self.block.returns = value
+        self.block = Block(node.lineno)
+
+    def _break(self, node: ast.stmt) -> None:
+        self.go_to(self._loops[-1][isinstance(node, ast.Break)])
+        self.block = Block(node.lineno)
+
+    _continue = _break
+
+    def _if(self, node: ast.If) -> None:
+        yes, no, after = (Block(node.lineno) for _ in range(3))
+        self.branch(node.test, yes, no)
+        for self.block, body in ((yes, node.body), (no, node.orelse)):
+            self.run(body)
+            self.go_to(after)
+
+    def _match(self, node: ast.Match) -> None:
+        if any(case.guard and self.throws(case.guard) for case in node.cases):
+            return self._whole(node)
+        node.subject, which = self.value(node.subject), self.temporary()
+        bodies = [case.body for case in node.cases]
+        for number, case in enumerate(node.cases):
+            case.body = statements(f"W = {number}", node, W=which)
+        self.add("W = -1\nM", node, W=which, M=[node])
+        chain: list[ast.stmt] = []
+        for number, body in reversed(list(enumerate(bodies))):
+            chain = statements(
+                f"if W == {number}:\n  B\nelse:\n  E",
+                node,
+                W=which,
+                B=body,
+                E=chain or statements("pass", node),
+            )
+        return self.run(chain)
+
+    def _while(self, node: ast.While) -> None:
+        head, body, ended = (Block(node.lineno) for _ in range(3))
+        self.go_to(head)
+        self.branch(node.test, body, ended)
+        self.block = body
+        self._loop_body(node, head, ended)
+
+    def _for(self, node: ast.For) -> None:
+        items: Any = node.iter
+        if name_called(items) == "_ds_any_order":
+            if (
+                not self.is_roll(items.args[0])
+                and not _jumps_out(node)
+                and not any(map(self.throws, node.body))
+            ):
+                return self._whole(node)
+            items = items.args[0]
+        head, body, ended = (Block(node.lineno) for _ in range(3))
+        if self.is_roll(items) and not self.plan.decides:
+            count, sides = map(self.saved_copy, self.values(items.args))
+            die = expression("D.d(S)", items, D=items.func.value, S=sides)
+            node.body = [*statements("T = X", node, T=node.target, X=die), *node.body]
+            node.target = ast.copy_location(ast.Name(self.temporary(), ast.Store()), node)
+            self._count(node, [expression("_ds_checked_count(N)", items, N=count)], head, body, ended)
+        elif name_called(items) == "range" and self.purity.is_builtin("range"):
+            self._count(node, self.values(items.args), head, body, ended)
+        else:
+            self._iterate(node, self.value(items), head, body, ended)
+        return self._loop_body(node, head, ended)
+
+    def _count(self, node: ast.For, arguments: list[Any], head: Block, body: Block, ended: Block) -> None:
+        """In plain numbers, which are quicker to freeze than an iterator."""
+        at, stop, step = (self.temporary(f"loop_{node.lineno}{part}") for part in ("", "_stop", "_step"))
+        numbers = ast.copy_location(ast.Call(expression("_ds_range", node), arguments, []), node.iter)
+        self.add("_ds_numbers = R\nA, Z = _ds_numbers.start, _ds_numbers.stop", node, R=numbers, A=at, Z=stop)
+        is_stepped = len(arguments) > 2 or any(isinstance(each, ast.Starred) for each in arguments)
+        if is_stepped:
+            self.add("S = _ds_numbers.step", node, S=step)
+        self.go_to(head)
+        self.branch(
+            expression("(Z - A) * S > 0" if is_stepped else "A < Z", node, A=at, Z=stop, S=step), body, ended
+        )
+        self.block = body
+        self.add(f"T = A\nA = A + {'S' if is_stepped else 1}", node, T=node.target, A=at, S=step)
+
+    def _iterate(self, node: ast.For, items: Any, head: Block, body: Block, ended: Block) -> None:
+        if method_called(items) in ("items", "values") and not items.args:
+            items = expression(f"_ds_read_dict(X, {items.func.attr!r})", items, X=items.func.value)
+        iterator, item = self.temporary(f"loop_{node.lineno}"), self.temporary()
+        self.add("I = _ds_iter(X)", node.iter, I=iterator, X=items)
+        self.go_to(head)
+        if self.is_loop_site(node):
+            self.cut(node, "pause")
+        nowhere = ast.Pass(lineno=node.lineno, end_lineno=node.lineno, col_offset=0, end_col_offset=0)
+        self.add("X = _ds_next(I, _ds_UNSET)", nowhere, X=item, I=iterator)
+        self.branch(expression("X is not _ds_UNSET", node, X=item), body, ended)
+        self.block = body
+        self.add("T = X", node, T=node.target, X=item)
+
+    def _loop_body(self, node: Any, head: Block, ended: Block) -> None:
+        after = Block(node.lineno)
+        self._loops.append((head, after))
+        self.run(node.body)
+        self._loops.pop()
+        self.go_to(head)
+        self.block = ended
+        self.run(node.orelse)
+        self.go_to(after)
+
+
+def _jumps_out(node: ast.AST, in_loop: bool = False) -> list[ast.AST]:
+    if isinstance(node, _JUMPS):
+        return [node] if isinstance(node, ast.Return) or not in_loop else []
+    if isinstance(node, (*SCOPES, ast.expr)):
+        return []
+    own_body = node.body if isinstance(node, _LOOPS) else []
+    return [
+        jump for part in ast.iter_child_nodes(node) for jump in _jumps_out(part, in_loop or part in own_body)
+    ]
+
+
+class _Jumps(ast.NodeTransformer):
+    """Has a statement that stays whole note how it was left."""
+
+    def __init__(self, jumps: list[ast.AST], how: str, value: str) -> None:
+        self._jumps, self._how, self._value = jumps, how, value
+
+    def visit(self, node: Any) -> Any:
+        if node not in self._jumps:
+            return self.generic_visit(node)
+        value = getattr(node, "value", None) or ast.copy_location(ast.Constant(None), node)
+        template = f"V = X\nH = {_JUMPS.index(type(node)) + 1}\nbreak"
+        return statements(template, node, V=self._value, H=self._how, X=value)
+
+
+class _Mover(ast.NodeTransformer):
+    """Puts a value in place of a name, unless it would be worked out more than once there."""
+
+    def __init__(self, name: str, value: ast.expr) -> None:
+        self._name, self._value, self.has_moved = name, value, False
+
+    def visit(self, node: Any) -> Any:
+        if isinstance(node, ast.Name) and node.id == self._name:
+            self.has_moved = True
+            return self._value
+        if isinstance(node, Comprehension):
+            node.generators[0].iter = self.visit(node.generators[0].iter)
+            return node
+        return node if isinstance(node, ast.Lambda) else self.generic_visit(node)

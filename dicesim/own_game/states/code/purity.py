@@ -1,0 +1,71 @@
+"""Which of a file's expressions surely change nothing and throw no dice. In doubt, the answer is no."""
+
+import ast
+from collections import Counter
+
+from dicesim.own_game.states.code.syntax import OURS, local_names, method_called, name_called, names_bound
+
+_BUILTINS = """abs all any bool dict divmod enumerate float frozenset int isinstance len list max min pow
+    range reversed round set sorted str sum tuple zip Counter"""
+_METHODS = """bit_count copy count endswith get index isdigit items join keys lower most_common split
+    startswith strip upper values"""
+_IMPURE = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal, ast.With, ast.Delete)
+
+
+class Purity:
+    def __init__(self, module: ast.Module) -> None:
+        nodes = list(ast.walk(module))
+        self._bound = Counter(name for node in nodes for name in names_bound(node))
+        self._bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+        from_collections = [n for n in nodes if isinstance(n, ast.ImportFrom) and n.module == "collections"]
+        self._bound.subtract(name.name for node in from_collections for name in node.names if not name.asname)
+        self._functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
+        self._methods = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
+        self._methods |= {
+            n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
+        }
+        self._known: dict[str, bool] = {}
+
+    def is_builtin(self, name: str) -> bool:
+        """Whether the file leaves the name alone everywhere."""
+        return bool(name) and not self._bound[name] and not self._bound["*"]
+
+    def is_pure(self, node: ast.AST, counters: frozenset[str] = frozenset()) -> bool:
+        """`counters` may be added to."""
+        for each in ast.walk(node):
+            if isinstance(each, _IMPURE) or (isinstance(each, ast.Call) and not self._is_pure_call(each)):
+                return False
+            if isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load):
+                return False
+            if isinstance(each, ast.AugAssign) and getattr(each.target, "id", "") not in counters:
+                return False
+        return True
+
+    def _is_pure_call(self, call: ast.Call) -> bool:
+        if any(word.arg == "key" and not isinstance(word.value, ast.Lambda) for word in call.keywords):
+            return False
+        if method := method_called(call):
+            is_maths = getattr(call.func.value, "id", "") == "math" and self._bound["math"] == 1  # type: ignore[attr-defined]
+            return is_maths or (method in _METHODS.split() and method not in self._methods)
+        name = name_called(call)
+        if name.startswith(OURS) or (name in _BUILTINS.split() and self.is_builtin(name)):
+            return name != f"{OURS}appending"
+        if name not in self._known:
+            self._known[name] = False  # While it is looked at, in case it calls itself.
+            function = self._functions.get(name)
+            if function and self._bound[name] == 1 and not function.decorator_list:
+                self._known[name] = self.is_pure(function, _numbers_of(function))
+        return self._known[name]
+
+
+def _numbers_of(function: ast.FunctionDef) -> frozenset[str]:
+    """Its variables that start as a number, so that `+=` changes no list of the caller's."""
+    starts, others = set[str](), {each.arg for each in ast.walk(function) if isinstance(each, ast.arg)}
+    for node in ast.walk(function):
+        if isinstance(node, ast.Assign | ast.For):
+            value = getattr(node, "value", None)
+            is_number = isinstance(value, ast.Constant) or name_called(value) in ("sum", "len")
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            names = [name for target in targets for each in ast.walk(target) for name in names_bound(each)]
+            (starts if is_number else others).update(names)
+    return frozenset((starts - others) & local_names(function))

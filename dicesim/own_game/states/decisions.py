@@ -1,0 +1,271 @@
+"""Turns a solved game's deciding states into a policy, whose variables have the user's names."""
+
+import hashlib
+import json
+import marshal
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from dicesim.core.policy import Column, Decisions, Policy
+from dicesim.own_game.guard import marker
+from dicesim.own_game.item_text import item_text
+from dicesim.own_game.states.attempt import Plan, Unsolvable
+from dicesim.own_game.states.best_play import BestPlay
+from dicesim.own_game.states.code.blocks import CALLER
+from dicesim.own_game.states.code.steps import Cut, Shape
+from dicesim.own_game.states.code.syntax import OURS
+from dicesim.own_game.states.exploring import Explorer
+from dicesim.own_game.states.machine import Machine
+from dicesim.own_game.states.reasons import line_of, variable_name
+from dicesim.own_game.states.throws import DRAWS
+from dicesim.own_game.states.values.constants import UNSET, attributes
+from dicesim.own_game.states.values.helpers import Box
+from dicesim.own_game.states.values.states import TAGS, State
+from dicesim.own_game.states.values.unordered import Unordered, UnorderedList
+from dicesim.own_game.states.values.unread import Place, Reader, UnreadList
+from dicesim.solving.graph import edges_of
+
+_MOST_PARTS, _DEEPEST_PART = 16, 4
+_LONGEST_TEXT = 1_000
+
+
+def key_of(state: State) -> bytes:
+    """Version 2 of `marshal` writes equal integers and tuples alike, in every version of Python."""
+    return hashlib.blake2b(marshal.dumps(state, 2), digest_size=8).digest()
+
+
+def plan_from(text: str) -> tuple[Plan, dict[int, Shape]]:
+    stored = json.loads(text)
+    plan = Plan(frozenset(map(tuple, stored["sites"])), frozenset(stored["kept"]), decides=True)
+    return plan, {number: Shape(*shape) for number, *shape in stored["shapes"]}
+
+
+def policy_of(explorer: Explorer, best: BestPlay) -> Policy:
+    machine, by_cut = explorer.machine, defaultdict[int, array](lambda: array("q"))
+    for node in explorer.deciding:
+        by_cut[explorer.states[node][0]].append(node)
+    places, shapes = [], {}
+    for cut in sorted(map(machine.functions.cuts.__getitem__, by_cut), key=lambda c: (c.line, c.number)):
+        nodes = np.array(by_cut[cut.number])
+        states = [explorer.states[node] for node in by_cut[cut.number]]
+        variables = _Variables(machine, cut, states)
+        if (shape := variables.shape()) is not None:
+            shapes[cut.number] = shape
+        places.append(_decisions(machine, cut, states, variables.columns(), nodes, best))
+    stored = {
+        "sites": sorted(machine.plan.sites),
+        "kept": sorted(machine.plan.kept),
+        "shapes": [(number, *shape) for number, shape in sorted(shapes.items())],
+    }
+    policy = Policy(json.dumps(stored), places)
+    if not np.diff(policy.choices.keys).all():
+        raise Unsolvable("By a rare mishap, two of its positions have one hash. Rename any variable.")
+    return policy
+
+
+def _decisions(
+    machine: Machine, cut: Cut, states: list[State], columns: list[Column], nodes: np.ndarray, best: BestPlay
+) -> Decisions:
+    graph, choices = best.graph, best.choices
+    edges, rows = edges_of(graph, nodes)
+    values = np.full((len(nodes), graph.count[nodes].max()), np.nan)
+    values[rows, edges - graph.first[nodes][rows]] = choices.values[graph.targets[edges]]
+    values[rows[~best.is_settled[graph.targets[edges]]]] = np.nan
+    picks = (choices.edges[nodes] - graph.first[nodes]).astype(np.min_scalar_type(values.shape[1]))
+    keys = np.fromiter(map(key_of, states), "V8", len(states)).view("<u8")
+    order = np.lexsort([keys, *(column.positions for column in reversed(columns))])
+    *columns, options = (
+        column._replace(positions=column.positions[order])
+        for column in [*columns, _options(machine, cut, states)]
+    )
+    line = line_of(cut, machine.game.source).partition(":\n")[0]
+    return Decisions(line, columns, options, picks[order], values[order], keys[order])
+
+
+def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
+    is_fixed = cut.has_fixed_options
+    lists: dict[tuple, int] = {}
+    positions = []
+    for state in states[:1] if is_fixed else states:
+        marker.note_solver_alive()
+        options = machine.options_at(cut, machine.states.thaw(state[1:]))[0]
+        positions.append(lists.setdefault(tuple(map(label_of, options)), len(lists)))
+    return Column(
+        "options",
+        list(map(list, lists)),
+        np.resize(positions, len(states)).astype(np.min_scalar_type(len(lists))),
+    )
+
+
+def label_of(value: Any) -> Any:
+    if type(value) in (str, bool) or (type(value) in (int, float) and abs(value) < 2**63):
+        return value
+    if type(value) is Reader:
+        value = (
+            value.items.entries[value.at :] if type(value.items) is UnreadList else value.items[value.at :]
+        )
+        value = ["?" if type(item) is Place else item for item in value]
+    if issubclass(type(value), Unordered):
+        value = sorted(value.held, key=_sort_key) if type(value) is UnorderedList else value.held
+    return None if value is UNSET else item_text(value, _LONGEST_TEXT)
+
+
+def _sort_key(label: Any) -> tuple[int, Any]:
+    return (
+        (0, label)
+        if isinstance(label, int | float)
+        else (1, item_text(label, _LONGEST_TEXT) if type(label) is not str else label)
+    )
+
+
+class _Parts(dict[str, Any]):
+    """A value that is always shown as several columns. Each key is a column's ending."""
+
+    absent: Any = UNSET
+
+
+class _Counts(_Parts):
+    absent = 0
+
+
+class _Variables:
+    """The variables of one cut. Each distinct value is thawed and named once."""
+
+    def __init__(self, machine: Machine, cut: Cut, states: list[State]) -> None:
+        self._machine, self._cut = machine, cut
+        self._frozen: list[list[Any]] = []
+        self._positions: list[np.ndarray] = []
+        for place in range(1, len(cut.names) + 1):
+            distinct: dict[Any, int] = {}
+            self._positions.append(np.array([distinct.setdefault(s[place], len(distinct)) for s in states]))
+            self._frozen.append(list(distinct))
+        self._is_nested = [
+            any(type(v) is tuple and v and v[0] in TAGS for v in each) for each in self._frozen
+        ]
+        # These may refer to each other, so they are thawed together.
+        self._whole = [machine.states.thaw(state[1:]) for state in states] if any(self._is_nested) else []
+
+    def shape(self) -> Shape | None:
+        shape, value_of = [], self._machine.constants.values.get
+        for frozen in self._frozen:
+            shape.append(type(frozen[0]) is tuple)
+            if any(self._is_nested) or len(set(map(type, frozen))) > 1:
+                return None
+            codes = {code for each in frozen for code in each} if shape[-1] else frozen
+            values = [value_of(code, code) for code in codes]
+            if not all(map(_is_plain, values)) or len(set(values)) < len(values):
+                return None
+        sizes = [0 if is_list else len(frozen) for frozen, is_list in zip(self._frozen, shape, strict=True)]
+        return Shape(shape, max(range(len(sizes)), key=sizes.__getitem__, default=-1))
+
+    def columns(self) -> list[Column]:
+        columns = []
+        for place, name in enumerate(self._cut.names):
+            if name.startswith(OURS) and name in (
+                getattr(each, "id", "") for each in self._cut.block.call.args
+            ):
+                continue  # It holds the options.
+            if self._is_nested[place]:
+                values, positions = [each[place] for each in self._whole], np.arange(len(self._whole))
+            else:
+                values, positions = (
+                    [self._machine.states.thaw([v])[0] for v in self._frozen[place]],
+                    self._positions[place],
+                )
+            if name == CALLER:
+                values = [_Parts(self._callers(value)) for value in values]
+            for part, labels in self._split("" if name == CALLER else variable_name(name), values, 0):
+                column = _column(part, labels, positions)
+                if len(column.labels) > 1 or not (
+                    name.startswith(OURS) and (name != CALLER or " line" in part)
+                ):
+                    columns.append(column)
+        times = Counter[str]()
+        for at, column in enumerate(columns):
+            times[column.name] += 1
+            columns[at] = column._replace(name=column.name + "_" * (times[column.name] - 1))
+        return columns
+
+    def _callers(self, caller: Any) -> Iterator[tuple[str, Any]]:
+        depth = Counter[str]()
+        while caller is not None:
+            cut = self._machine.functions.cuts[caller[0]]
+            function = cut.steps.function.__name__
+            function += "'" * depth[function]
+            depth[cut.steps.function.__name__] += 1
+            values = dict(zip(cut.names, caller[1:], strict=True))
+            caller = values.pop(CALLER, None)
+            yield f"{function} at line", cut.line
+            yield from ((f"{function}.{variable_name(n)}", v) for n, v in values.items() if v is not None)
+
+    def _split(self, name: str, values: Sequence[Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
+        marker.note_solver_alive()
+        values = [getattr(value, "value", UNSET) if type(value) is Box else value for value in values]
+        parts = [self._parts(value) for value in values] if depth < _DEEPEST_PART else [None]
+        endings = list(dict.fromkeys(ending for each in parts for ending in each or ()))
+        is_regular = all(
+            each is not None and (isinstance(each, _Parts) or len(each) == len(endings)) for each in parts
+        )
+        if not is_regular or not endings or (len(endings) > _MOST_PARTS and name):
+            yield (
+                name,
+                [
+                    label_of(each if isinstance(each, _Counts) else value)
+                    for each, value in zip(parts * (len(values) // len(parts)), values, strict=True)
+                ],
+            )
+            return
+        for ending in endings:
+            inner = [each.get(ending, getattr(each, "absent", UNSET)) for each in parts]  # type: ignore[union-attr]
+            yield from self._split(name + ending, inner, depth + 1)
+
+    def _parts(self, value: Any) -> dict[str, Any] | None:
+        kind = type(value)
+        if kind is _Parts:
+            return value
+        if kind is UnreadList:
+            return _unread_parts(value)
+        if kind is UnorderedList and value.shortcut == DRAWS:
+            return _Counts(Counter(f": {label_of(item)}" for item in value.held))
+        if hasattr(kind, "_fields"):
+            return {f".{name}": part for name, part in zip(value._fields, value, strict=True)}
+        if kind in (list, tuple):
+            return {f"[{at}]": part for at, part in enumerate(value)}
+        if isinstance(value, dict):
+            held = getattr(value, "held", value)
+            return {f"[{label_of(key)}]": part for key, part in held.items()}
+        if self._machine.constants.is_own(kind) and not isinstance(value, Enum):
+            return {
+                f".{name}": part for name, part in attributes(value).items() if part is not self._machine.dice
+            }
+        return None
+
+
+def _unread_parts(deck: UnreadList) -> _Counts:
+    """What is left in it, and any cards whose places are known."""
+    entries, parts = deck.settled(), _Counts()
+    for pile in dict.fromkeys(entry.pile for entry in entries if type(entry) is Place):
+        for item, count in zip(pile.items, pile.counts, strict=True):
+            parts[f": {label_of(item)}"] = parts.get(f": {label_of(item)}", 0) + count
+    if known := {at: entry for at, entry in enumerate(entries) if type(entry) is not Place}:
+        parts[": known, by place"] = item_text(known, _LONGEST_TEXT)
+    return parts
+
+
+def _is_plain(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(map(_is_plain, value))
+    return value is None or type(value) in (int, bool, str) or isinstance(value, Enum)
+
+
+def _column(name: str, labels: list[Any], positions: np.ndarray) -> Column:
+    """By type too, since True equals 1."""
+    distinct = sorted({(type(label), label) for label in labels}, key=lambda pair: _sort_key(pair[1]))
+    number = {pair: at for at, pair in enumerate(distinct)}
+    numbers = np.array([number[type(label), label] for label in labels], np.min_scalar_type(len(distinct)))
+    return Column(name, [label for _, label in distinct], numbers[positions])

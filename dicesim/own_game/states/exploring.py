@@ -1,0 +1,208 @@
+"""Numbers a game's states and records the moves between them, as far as any chance worth counting reaches."""
+
+import random
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from dicesim.core.measures.base import Floats, Integers
+from dicesim.own_game.guard import marker
+from dicesim.own_game.interrupts import raise_if_interrupt
+from dicesim.own_game.states.attempt import EVERYTHING, OverBudget, Restart, Signal, current
+from dicesim.own_game.states.machine import GAIN, HIGHEST, LEFT_OUT, START, Machine, is_huge
+from dicesim.own_game.states.values.states import State
+from dicesim.solving.flow import visits
+from dicesim.solving.graph import Components, Graph, components, merge_repeats
+
+_STATES_AT_ONCE = 500
+_FIRST_LOOK = 2_000
+_WORK_A_STATE = 3
+_SAMPLED_PLAYS, _FEWEST_PLAYS, _SAMPLED_SHARE = 400, 20, 0.06
+_HARMLESS_FAILURE = 1e-30
+
+
+class GameFailed(Signal):
+    def __init__(self, error: BaseException) -> None:
+        self.error = error
+
+
+class Flow(NamedTuple):
+    graph: Graph
+    parts: Components
+    mass: Floats
+
+
+class Explorer:
+    def __init__(self, machine: Machine) -> None:
+        self.machine, self.budget = machine, machine.budget
+        self._numbers: defaultdict[State, int] = defaultdict(count().__next__)
+        self.states: list[State] = []
+        self._first, self._count = array("q"), array("q")
+        """By node. `first` is -1 until it has been expanded."""
+        self._targets, self._chances = array("i"), array("d")
+        self.deciding, self._signs = array("q"), array("b")
+        self.endings: list[int] = []
+        self.gains: list[int] = []
+        self.failures: dict[int, BaseException] = {}
+        self.has_huge_numbers = False
+        self.depth = 0
+        self._has_sampled = False
+        self._numbers[(START,)]
+        self._take_new_states()
+
+    @property
+    def transitions(self) -> int:
+        return len(self._targets)
+
+    def unexpanded(self) -> Integers:
+        return np.flatnonzero(np.array(self._first) < 0)
+
+    def unknown(self) -> Integers:
+        """The nodes from which nothing is known of how the game goes on."""
+        left_out = [self._numbers[LEFT_OUT,]] if (LEFT_OUT,) in self._numbers else []
+        return np.unique(np.array([*self.unexpanded().tolist(), *self.failures, *left_out], np.int64))
+
+    def stop_exploring(self) -> None:
+        """Frees the index of states, which is a third of the memory."""
+        self._numbers = defaultdict(
+            None, {state: self._numbers[state] for state in self._numbers.keys() & {(LEFT_OUT,)}}
+        )
+
+    def graph(self) -> Graph:
+        graph = Graph(*map(np.array, (self._first, self._count, self._targets, self._chances)))
+        merge_repeats(graph, self.sign_array() != 0)
+        return graph
+
+    def sign_array(self) -> Integers:
+        signs = np.zeros(len(self.states), np.int64)
+        signs[np.array(self.deciding)] = np.array(self._signs)
+        return signs
+
+    def flow(self, graph: Graph | None = None) -> Flow:
+        marker.slots[marker.PLACE] = marker.IDLE
+        graph = graph or self.graph()
+        mass = visits(graph, parts := components(graph))
+        if self.failures and mass[worst := max(self.failures, key=mass.__getitem__)] > _HARMLESS_FAILURE:
+            raise GameFailed(self.failures[worst])
+        return Flow(graph, parts, mass)
+
+    def explore(self, floor: float, most_states: float = np.inf) -> None:
+        """Until no unexpanded state has a chance over `floor`, or there are `most_states`."""
+        while (
+            len(waiting := self.unexpanded()) and len(self.states) < most_states and not self.has_huge_numbers
+        ):
+            if len(self.states) > 1:
+                waiting = waiting[self.flow().mass[waiting] > floor]
+            if not len(waiting):
+                return
+            self.spread_from(waiting.tolist(), max(_FIRST_LOOK, 1.3 * len(self.states)))
+
+    def spread_from(self, wave: Iterable[int], most_states: float, deepest: float = np.inf) -> None:
+        """Breadth first, until there are `most_states` or no new ones."""
+        wave = list(wave)
+        while wave and not self.has_huge_numbers:
+            known = len(self.states)
+            for start in range(0, len(wave), _STATES_AT_ONCE):
+                self._expand(wave[start : start + _STATES_AT_ONCE])
+            self.depth += 1
+            wave = list(range(known, len(self.states)))
+            self.has_huge_numbers = any(is_huge(self.states[node]) for node in wave[:: len(wave) // 10 + 1])
+            if len(self.states) >= most_states or self.depth >= deepest:
+                break
+        if not self._has_sampled and self.budget.left < 0.96 * self.budget.work:
+            self._has_sampled = True
+            self._give_up_if_hopeless()
+
+    def _expand(self, nodes: list[int]) -> None:
+        marker.note_solver_alive()
+        states, first, counts, targets, chances = (
+            self.states,
+            self._first,
+            self._count,
+            self._targets,
+            self._chances,
+        )
+        successors, number, before = self.machine.successors, self._numbers.__getitem__, len(targets)
+        try:
+            for node in nodes:
+                if first[node] >= 0:
+                    continue
+                try:
+                    found = successors(states[node])
+                except BaseException as error:
+                    self._failed(node, error)
+                    found = None
+                first[node] = len(targets)
+                if found is None:
+                    self.endings += [node] * (states[node][0] != LEFT_OUT and node not in self.failures)
+                    continue
+                later, weights = found
+                if type(weights) is str:
+                    self.deciding.append(node)
+                    self._signs.append(1 if weights == HIGHEST else -1)
+                    weights = [1.0] * len(later)
+                elif states[node][0] == GAIN:
+                    self.gains.append(node)
+                counts[node] = len(later)
+                targets.extend(map(number, later))
+                chances.fromlist(weights)
+                if len(later) > 1_000 and len(self._numbers) > 2 * self.budget.states:
+                    break
+        finally:
+            self._take_new_states()
+        work, current.extra_work = current.extra_work, 0
+        self.budget.spend(work + len(targets) - before + _WORK_A_STATE * len(nodes))
+        if len(states) - len(self.gains) > self.budget.states:
+            raise OverBudget
+
+    def _failed(self, node: int, error: BaseException) -> None:
+        if isinstance(error, Signal):
+            raise error
+        raise_if_interrupt(error)
+        plan = self.machine.plan
+        if (
+            isinstance(error, TypeError | AttributeError)
+            and current.has_stand_ins
+            and plan.allows(EVERYTHING)
+        ):
+            raise Restart(plan.keeping(EVERYTHING))  # A stand-in may be to blame.
+        self.machine.dice.begin()
+        self.failures[node] = error
+        if node == 0 or len(self.failures) > _STATES_AT_ONCE:
+            raise GameFailed(next(iter(self.failures.values())))
+
+    def _take_new_states(self) -> None:
+        new = len(self._numbers) - len(self.states)
+        self.states += reversed(list(islice(reversed(self._numbers), new)))
+        self._first.extend([-1] * new)
+        self._count.extend([0] * new)
+
+    def _give_up_if_hopeless(self) -> None:
+        """Random plays that seldom meet each other show that there are far more states (Chao's estimate)."""
+        picks, seen, plays = random.Random(0), Counter[int](), 0
+        enough = self.budget.left - _SAMPLED_SHARE * self.budget.work
+        while plays < _SAMPLED_PLAYS and (
+            path := self._random_play(picks, lambda: self.budget.left < enough)
+        ):
+            seen.update(set(path[len(path) // 2 :]))  # They all start alike.
+            plays += 1
+        times = Counter(seen.values())
+        work_a_state = (self.budget.work - self.budget.left) / (len(self.states) - len(self.unexpanded()))
+        affordable = min(self.budget.states, self.budget.work / work_a_state)
+        if plays >= _FEWEST_PLAYS and times[1] ** 2 / (2 * times[2] + 10) > 2 * affordable:
+            raise OverBudget
+
+    def _random_play(self, picks: random.Random, has_cost_enough: Callable[[], bool]) -> list[int] | None:
+        node, path = 0, []
+        while not has_cost_enough() and not is_huge(self.states[node]):
+            path.append(node)
+            self._expand([node])
+            edges = range(self._first[node], self._first[node] + self._count[node])
+            if not edges:
+                return path
+            node = self._targets[picks.choices(edges, self._chances[edges.start : edges.stop])[0]]
+        return None

@@ -1,0 +1,369 @@
+"""Freezes a step's variables into a state, which is a nested tuple of integers, and thaws it again.
+
+Two states are equal only if the game must go on alike from both. So a state keeps each value's type, and
+which names are for one and the same list. A value that it cannot hold whole makes the game unsolvable.
+
+A value is a code, a list of codes, or a tuple that starts with one of the tags below.
+"""
+
+import itertools
+import random
+import warnings
+from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from dicesim.own_game.states.attempt import DICTS, SETS, Unsolvable, current
+from dicesim.own_game.states.values.constants import UNSET, Constants, attributes, mark_of, tag
+from dicesim.own_game.states.values.unordered import UnorderedDict, UnorderedList, UnorderedSet
+from dicesim.own_game.states.values.unread import Pile, Place, Reader, UnreadList
+
+State = tuple[Any, ...]
+_KINDS = "same list bag unread places pile tuple set dict object function call array"
+SAME, LIST, BAG, UNREAD, PLACES, PILE, TUPLE, SET, DICT, OBJECT, FUNCTION, CALL, ARRAY = map(
+    tag, _KINDS.split()
+)
+TAGS = frozenset(map(tag, _KINDS.split()))
+_INT = frozenset([int])
+_DICTS = (dict, Counter, defaultdict, OrderedDict)
+_SEQUENCE_ITERATORS = {type(iter(each)) for each in ([0], (0,), "a", "é")}
+_REBUILT = {
+    *(type(iter(range(size))) for size in (1, 2**70)),
+    *(type(reversed(each)) for each in ([0], (0,))),
+    *(type(iter(each)) for each in ({0: 0}, {0})),
+    *(enumerate, zip, itertools.count, itertools.cycle, itertools.repeat, itertools.islice, itertools.chain),
+    *(itertools.product, itertools.combinations, itertools.permutations, partial, random.Random),
+}
+"""Python's own types whose `__reduce__` tells all that there is to them."""
+
+
+class OwnObject:
+    """The base of dicesim's classes that a state holds as it holds the user's: by their attributes."""
+
+
+def shares_cells(function: FunctionType) -> bool:
+    """Whether it may share a variable, which can change, with the function that made it."""
+    return (
+        bool(function.__closure__) and function.__code__.co_firstlineno in function.__globals__["_ds_unboxed"]
+    )
+
+
+class _SharedAfterAll(Exception):
+    """A list was cut down to what its loop has yet to read, and then met again."""
+
+
+class States:
+    def __init__(self, constants: Constants) -> None:
+        self.constants = constants
+
+    def freeze(self, *values: Any) -> State:
+        """Most states hold numbers and flat lists, and take the short way here."""
+        state: list[Any] = []
+        codes, lists = self.constants.codes, []
+        for value in values:
+            if type(value) is int:
+                state.append(value)
+            elif (code := codes.get(id(value))) is not None:
+                state.append(code)
+            elif (
+                type(value) is list and id(value) not in lists and not (current.appended or current.replaced)
+            ):
+                flat = tuple(value) if _INT.issuperset(map(type, value)) else self.constants.codes_of(value)
+                if flat is None:
+                    break
+                lists.append(id(value))
+                state.append(flat)
+            elif (code := self.constants.code_of(value)) is not None:
+                state.append(code)
+            else:
+                break
+        else:
+            return tuple(state)
+        try:
+            return _Freezer(self, cuts_lists=True).all(values)
+        except _SharedAfterAll:
+            return _Freezer(self, cuts_lists=False).all(values)
+
+    def thaw(self, state: Sequence[Any]) -> list[Any]:
+        return _Thawer(self.constants).all(state)
+
+
+class _Freezer:
+    def __init__(self, states: States, cuts_lists: bool) -> None:
+        self._states, self._constants, self._cuts_lists = states, states.constants, cuts_lists
+        self._seen: dict[int, tuple[int, Any]] = {}
+        self._cut: set[int] = set()
+        self._places: dict[Place, int] = {}
+
+    def all(self, values: Any) -> State:
+        current.extra_work += 1 + len(values) // 2
+        return tuple([value if type(value) is int else self._one(value) for value in values])
+
+    def _one(self, value: Any) -> Any:
+        value = current.replaced.get(id(value), value)
+        kind = type(value)
+        may_have_a_code = kind not in _CHANGEABLE or id(value) in self._constants.codes
+        if may_have_a_code and (code := self._constants.code_of(value)) is not None:
+            return code
+        if issubclass(kind, tuple) and not hasattr(value, "__dict__"):
+            return (TUPLE, *self.all([kind, *value]))
+        if id(value) in self._cut:
+            raise _SharedAfterAll
+        if id(value) in self._seen:
+            return SAME, self._seen[id(value)][0]
+        self._seen[id(value)] = len(self._seen), value
+        return _CHANGEABLE.get(kind, _Freezer._other)(self, value)
+
+    def _list(self, items: list, shortcut: str = "") -> Any:
+        shortcut = shortcut or current.appended.get(id(items), (None, ""))[1]
+        codes = self._constants.codes_of(items)
+        if codes is None:
+            return (LIST, *self.all(items))
+        # A trial that follows the choices is never thawed, so there a stand-in must stay one.
+        if shortcut and (len(set(codes)) > 1 or current.plan.decides):
+            return BAG, self._constants.code_of(shortcut), tuple(sorted(codes))
+        return codes
+
+    def _unordered_list(self, items: UnorderedList) -> Any:
+        if items.shortcut and self._constants.codes_of(items.held) is None:
+            items.in_order()
+        return self._list(items.held, items.shortcut or current.appended.get(id(items), (None, ""))[1])
+
+    def _unread_list(self, items: UnreadList) -> Any:
+        entries = items.settled()
+        if Place not in map(type, entries) and not current.plan.decides:
+            return self._list(entries)
+        current.extra_work += len(entries) // 4
+        runs: list[Any] = []
+        for pile, run in groupby(entries, self._pile_of_a_new_place):
+            if pile is None:
+                runs += [
+                    self._one(entry) if type(entry) is not Place else (PLACES, self._places[entry])
+                    for entry in run
+                ]
+            else:
+                runs.append((PLACES, sum(1 for _ in run), self._one(pile)))
+        return (UNREAD, *runs)
+
+    def _pile_of_a_new_place(self, entry: Any) -> Pile | None:
+        if type(entry) is not Place or entry in self._places:
+            return None
+        self._places[entry] = len(self._places)
+        return entry.pile
+
+    def _pile(self, pile: Pile) -> Any:
+        left = [item for item, count in zip(pile.items, pile.counts, strict=True) if count]
+        return PILE, pile.sides, tuple(filter(None, pile.counts)), self.all(left)
+
+    def _set(self, items: Any) -> Any:
+        if (codes := self._constants.codes_of(items.held if type(items) is UnorderedSet else items)) is None:
+            raise self._cannot_hold(items)
+        return SET, tuple(sorted(codes))
+
+    def _dict(self, mapping: Any) -> Any:
+        is_unordered = type(mapping) is UnorderedDict
+        held = mapping.held if is_unordered else mapping
+        keys, codes = list(held), self._constants.codes_of(held)
+        forgets = codes is not None and type(held) is not OrderedDict and current.plan.allows(DICTS)
+        if forgets:
+            keys = [key for _, key in sorted(zip(codes or (), keys, strict=True))]
+        elif is_unordered:
+            mapping.in_order()
+        maker = self.all([type(held), getattr(held, "default_factory", None)])
+        return DICT, int(forgets), maker, self.all(keys), self.all([held[key] for key in keys])
+
+    def _other(self, value: Any) -> Any:
+        kind = type(value)
+        if kind in _SEQUENCE_ITERATORS or kind is Reader:
+            return self._iterator(value)
+        if (
+            kind is FunctionType
+            and self._constants.is_own(value)
+            and mark_of(value.__code__)
+            and not shares_cells(value)
+        ):
+            cells = [cell.cell_contents for cell in value.__closure__ or ()]
+            module = self._constants.code_of(value.__globals__["_ds_module"])
+            parts = [value.__defaults__, value.__kwdefaults__, vars(value) or None, *cells]
+            return FUNCTION, self._constants.code_of(value.__code__), module, self.all(parts)
+        if kind is MethodType and self._constants.is_own(value.__func__):
+            return CALL, self.all([MethodType, value.__func__, value.__self__])
+        if kind in (MethodType, BuiltinMethodType):
+            return CALL, self.all([getattr, value.__self__, value.__name__])
+        if kind is deque:
+            return CALL, self.all([deque, list(value), value.maxlen])
+        if kind is np.ndarray and value.base is None and value.dtype.kind in "biuf":
+            return ARRAY, self.all([value.dtype.str, value.shape, value.tobytes()])
+        if kind in _REBUILT:
+            with warnings.catch_warnings(action="ignore"):
+                function, arguments, *state = value.__reduce__()
+            return CALL, self.all([function, *arguments]), *self.all(state[:1])
+        if kind is SimpleNamespace or all(map(self._is_plain_class, kind.__mro__[:-1])):
+            held = attributes(value)
+            return OBJECT, self._constants.code_of(kind), self.all(held), self.all(held.values())
+        raise self._cannot_hold(value)
+
+    def _is_plain_class(self, kind: type) -> bool:
+        is_a_mere_base = kind.__module__ in ("abc", "typing") or issubclass(kind, OwnObject)
+        return is_a_mere_base or (id(kind) in self._constants.shared and "__del__" not in vars(kind))
+
+    def _iterator(self, iterator: Any) -> Any:
+        """What a loop has passed is forgotten, unless something else can still read it."""
+        if type(iterator) is Reader:
+            items, at, step = iterator.items, iterator.at, iterator.step
+        else:
+            _, (items,), *rest = iterator.__reduce__()
+            at, step = sum(rest), 1
+        items = current.replaced.get(id(items), items)
+        is_alone = type(items) in (tuple, str) or (self._cuts_lists and id(items) not in self._seen)
+        if step == 1 and is_alone and id(items) not in self._constants.shared:
+            if type(items) not in (tuple, str):
+                if id(items) in self._cut:
+                    raise _SharedAfterAll
+                self._cut.add(id(items))
+            items, at = UnreadList(items.entries[at:]) if type(items) is UnreadList else items[at:], 0
+        return CALL, self.all([Reader, items, at, step])
+
+    def _cannot_hold(self, value: Any) -> Unsolvable:
+        name = value.__class__.__name__
+        return Unsolvable(
+            f"It keeps a {name} from one throw to the next, which the solver cannot compare with another. "
+            "Keep to numbers, text, tuples, lists, dicts, sets and objects of your own classes."
+        )
+
+
+_CHANGEABLE: dict[type, Any] = {
+    list: _Freezer._list,
+    UnorderedList: _Freezer._unordered_list,
+    UnreadList: _Freezer._unread_list,
+    Pile: _Freezer._pile,
+    set: _Freezer._set,
+    UnorderedSet: _Freezer._set,
+    **dict.fromkeys([*_DICTS, UnorderedDict], _Freezer._dict),
+}
+
+
+class _Thawer:
+    """It meets the values that can change in the order in which they were frozen, and numbers them alike."""
+
+    def __init__(self, constants: Constants) -> None:
+        self._value_of = constants.values.get
+        self._made: list[Any] = []
+        self._places: list[Place] = []
+
+    def all(self, frozen: Sequence[Any]) -> list[Any]:
+        current.extra_work += 1
+        value_of = self._value_of
+        return [value_of(each, each) if type(each) is int else self._one(each) for each in frozen]
+
+    def _one(self, frozen: Any) -> Any:
+        kind = frozen[0] if frozen else None
+        if kind == SAME:
+            if (made := self._made[frozen[1]]) is UNSET:
+                raise Unsolvable(
+                    "It keeps values that refer to each other in a way that the solver cannot copy."
+                )
+            return made
+        if kind == TUPLE:
+            maker, *items = self.all(frozen[1:])
+            return tuple.__new__(maker, items)
+        self._made.append(UNSET)
+        number = len(self._made) - 1
+        made = self._made[number] = _MAKERS[kind](self, *frozen[1:]) if kind in TAGS else self.all(frozen)
+        return made
+
+    def _note(self, made: Any) -> Any:
+        """Before its parts are thawed, which may refer to it."""
+        self._made[-1] = made
+        return made
+
+    def _list(self, *frozen: Any) -> list:
+        items = self._note([])
+        items += self.all(frozen)
+        return items
+
+    def _bag(self, shortcut: int, codes: State) -> Any:
+        return UnorderedList(self.all(codes), self._value_of(shortcut, ""))
+
+    def _unread(self, *runs: Any) -> Any:
+        items = self._note(UnreadList([]))
+        for run in runs:
+            if type(run) is int or run[:1] != (PLACES,):
+                items.entries += self.all([run])
+            elif len(run) == 2:
+                items.entries.append(self._places[run[1]])
+            else:
+                pile = self._one(run[2])
+                places = [Place(pile) for _ in range(run[1])]
+                self._places += places
+                items.entries += places
+        return items
+
+    def _pile(self, sides: int, counts: State, items: State) -> Pile:
+        pile = self._note(Pile([], list(counts), sides))
+        pile.items = self.all(items)
+        return pile
+
+    def _set(self, codes: State) -> Any:
+        return UnorderedSet(set(self.all(codes)), SETS)
+
+    def _dict(self, forgets: int, maker: State, keys: State, values: State) -> Any:
+        number = len(self._made) - 1
+        kind, factory = self.all(maker)
+        held = kind(factory) if kind is defaultdict else kind()
+        # A real Counter would read through a stand-in that is taken from it.
+        stands_in = forgets and (len(keys) > 1 or kind is Counter)
+        mapping = self._made[number] = UnorderedDict(held, DICTS) if stands_in else held
+        for key, value in zip(self.all(keys), self.all(values), strict=True):
+            held[key] = value
+        return mapping
+
+    def _object(self, kind: int, names: State, values: State) -> Any:
+        maker: Any = self._value_of(kind)
+        made = self._note(SimpleNamespace() if maker is SimpleNamespace else object.__new__(maker))
+        for name, value in zip(self.all(names), self.all(values), strict=True):
+            if hasattr(made, "__dict__") and not hasattr(maker, "__slots__"):
+                made.__dict__[name] = value
+            else:
+                object.__setattr__(made, name, value)
+        return made
+
+    def _function(self, code: int, module: int, parts: State) -> Any:
+        cells = tuple(CellType() for _ in parts[3:])
+        function = self._note(FunctionType(self._value_of(code), vars(self._value_of(module)), closure=cells))  # type: ignore[arg-type]
+        function.__defaults__, function.__kwdefaults__, held, *contents = self.all(parts)
+        vars(function).update(held or {})
+        for cell, content in zip(cells, contents, strict=True):
+            cell.cell_contents = content
+        return function
+
+    def _call(self, call: State, *state: Any) -> Any:
+        function, *arguments = self.all(call)
+        made = function(*arguments)
+        for each in self.all(state):
+            if each is not None:
+                made.__setstate__(each)
+        return made
+
+    def _array(self, parts: State) -> Any:
+        dtype, shape, content = self.all(parts)
+        return np.frombuffer(content, dtype).reshape(shape).copy()
+
+
+_MAKERS: dict[Any, Any] = {
+    LIST: _Thawer._list,
+    BAG: _Thawer._bag,
+    UNREAD: _Thawer._unread,
+    PILE: _Thawer._pile,
+    SET: _Thawer._set,
+    DICT: _Thawer._dict,
+    OBJECT: _Thawer._object,
+    FUNCTION: _Thawer._function,
+    CALL: _Thawer._call,
+    ARRAY: _Thawer._array,
+}

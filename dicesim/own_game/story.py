@@ -1,0 +1,110 @@
+"""One trial of a user's game, told throw by throw."""
+
+from collections.abc import Callable, Sequence
+from copy import copy
+from typing import Any
+
+from dicesim.core.errors import DicesimError
+from dicesim.core.text import counted
+from dicesim.own_game.dice import Dice
+from dicesim.own_game.interrupts import raise_if_interrupt
+from dicesim.own_game.item_text import item_text
+from dicesim.own_game.places import at_place
+from dicesim.own_game.plain import Game
+
+_MOST_LINES = 1_000
+_MOST_ITEMS = 60
+
+
+def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) -> tuple[Any, list[str]]:
+    """What `play` gives, and the throws."""
+    for number, stream in game.dice_for(key, trial, trial + 1):
+        dice = TellingDice(stream)
+        try:
+            result = play(dice)
+        except BaseException as error:
+            raise_if_interrupt(error)
+            lines = [f"trial {number} fails.", *dice.told(), game.explain(error)]
+            raise DicesimError("\n".join(lines)) from error
+    return result, dice.told()
+
+
+def tell_trial(game: Game, key: str, trial: int) -> list[str]:
+    row, throws = play_telling(game, key, trial, game.row)
+    return [
+        *throws,
+        *(
+            f"{o.name}: {dict(value) if type(value) is tuple else value}"
+            for o, value in zip(game.outcomes, row, strict=True)
+        ),
+    ]
+
+
+class TellingDice(Dice):
+    """Notes a line for each call that the game makes on other dice."""
+
+    __slots__ = ("_calls", "_lines", "untold")
+
+    def __init__(self, dice: Dice) -> None:
+        self.untold = dice
+        self._lines: list[str] = []
+        self._calls = [0]
+
+    def _at(self, place: int) -> "TellingDice":
+        there = copy(self)
+        there.untold = at_place(self.untold, place)
+        return there
+
+    def d(self, sides: int) -> int:
+        face = self.untold.d(sides)
+        self.note(lambda: f"d{sides} shows {face}")
+        return face
+
+    def roll(self, count: int, sides: int) -> list[int]:
+        faces = self.untold.roll(count, sides)
+        self.note(lambda: f"{'' if count == 1 else count}d{sides} shows {_items(faces)}")
+        return faces
+
+    def total(self, roll: str) -> int:
+        total = self.untold.total(roll)
+        self.note(lambda: f"{roll} gives {total}")
+        return total
+
+    def chance(self, probability: float) -> bool:
+        happens = self.untold.chance(probability)
+        self.note(
+            lambda: f"a chance of {float(probability):.6g} {'comes up' if happens else 'does not come up'}"
+        )
+        return happens
+
+    def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+        face = self.untold.choice(faces, weights)
+        self.note(lambda: f"a choice among {len(faces):,} gives {item_text(face)}")
+        return face
+
+    def draw(self, bag: list[Any]) -> Any:
+        item = self.untold.draw(bag)
+        self.note(lambda: f"a draw from {counted(len(bag) + 1, 'item')} gives {item_text(item)}")
+        return item
+
+    def shuffle(self, items: Any) -> Any:
+        shuffled = self.untold.shuffle(items)
+        self.note(lambda: f"a shuffle of {counted(len(shuffled), 'item')} gives {_items(shuffled)}")
+        return shuffled
+
+    def told(self) -> list[str]:
+        more = self._calls[0] - len(self._lines)
+        return self._lines + [f"and {counted(more, 'more throw')}"] * (more > 0)
+
+    def note(self, line: Callable[[], str]) -> None:
+        self._calls[0] += 1
+        if self._calls[0] <= _MOST_LINES:
+            self._lines.append(line())
+
+
+def _items(items: Any) -> str:
+    """A long list keeps both its ends, since a game may deal from either."""
+    if len(items) <= _MOST_ITEMS:
+        return ", ".join(map(item_text, items)) or "nothing"
+    end = _MOST_ITEMS // 2
+    return f"{_items(items[:end])}, … {len(items) - 2 * end:,} more …, {_items(items[-end:])}"

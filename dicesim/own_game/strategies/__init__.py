@@ -1,0 +1,1 @@
+"""What answers `decide` in a trial."""

@@ -1,0 +1,155 @@
+"""The distribution of a counter where the game ends, given what it gains at each node.
+
+Each node holds an array of chances, for a window of the counter's values. The arrays move along the edges.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.typed import List
+
+from dicesim.core.kernels.compiling import kernel
+from dicesim.core.measures.base import Floats, Integers
+from dicesim.solving.graph import CLOSED, LOOPING, Components, Graph
+
+_MOST_NUMBERS_HELD = 40_000_000
+_WORK_AN_EDGE = 20
+_WORK, _HELD = range(2)
+
+
+class Spread(NamedTuple):
+    nodes: Integers
+    values: Integers
+    chances: Floats
+    """Of ending at that node with that value."""
+    lost: float
+
+
+class _Windows(NamedTuple):
+    """Slot s holds chances for the values `low[s]` to `high[s] - 1`. Its array starts at `base[s]`."""
+
+    arrays: Any
+    base: Integers
+    low: Integers
+    high: Integers
+    spent: Integers
+
+
+def spread(graph: Graph, parts: Components, gains: Integers, floor: float, work: int) -> Spread | None:
+    """Chances under `floor` are dropped from the ends of a window. None if it takes more than `work`."""
+    step = int(np.gcd.reduce(gains)) or 1
+    nodes, values, chances, lost = _spread(graph, parts, gains // step, floor, work)
+    return None if lost < 0 else Spread(nodes, values * step, chances, lost)
+
+
+@kernel()
+def _add(held: _Windows, slot: int, chances: Floats, low: int, times: float) -> None:
+    high, array = low + len(chances), held.arrays[slot]
+    held.spent[_WORK] += len(chances) + _WORK_AN_EDGE
+    if not len(array):
+        held.base[slot] = held.low[slot] = held.high[slot] = low
+    least, most = min(low, held.low[slot]), max(high, held.high[slot])
+    if least < held.base[slot] or most > held.base[slot] + len(array):
+        room = 4 + (most - least) // 4
+        held.spent[_HELD] += most - least + 2 * room - len(array)
+        if held.spent[_HELD] > _MOST_NUMBERS_HELD:
+            return
+        wider, shift = np.zeros(most - least + 2 * room), held.base[slot] - (least - room)
+        for at in range(held.low[slot] - held.base[slot], held.high[slot] - held.base[slot]):
+            wider[at + shift] = array[at]
+        held.arrays[slot], held.base[slot], array = wider, least - room, wider
+    held.low[slot], held.high[slot] = least, most
+    into = array[low - held.base[slot] : high - held.base[slot]]
+    for at in range(len(chances)):
+        into[at] += times * chances[at]
+
+
+@kernel()
+def _take(held: _Windows, slot: int, floor: float) -> tuple[Floats, int, float]:
+    """Empties it. Returns its chances, the value of the first, and what was dropped."""
+    array, lost = held.arrays[slot], 0.0
+    start, stop = (
+        (held.low[slot] - held.base[slot], held.high[slot] - held.base[slot]) if len(array) else (0, 0)
+    )
+    while start < stop and array[start] <= floor:
+        start, lost = start + 1, lost + array[start]
+    while start < stop and array[stop - 1] <= floor:
+        stop, lost = stop - 1, lost + array[stop - 1]
+    held.spent[_HELD] -= len(array)
+    held.arrays[slot] = held.arrays[len(held.base) - 1]
+    return array[start:stop], held.base[slot] + start, lost
+
+
+@kernel()
+def _spread(
+    graph: Graph, parts: Components, gains: Integers, floor: float, work: int
+) -> tuple[Integers, Integers, Floats, float]:
+    """Node n has slot n for what arrives. In a loop it has two more: for the next round and the total."""
+    first, count, targets, chances = graph
+    size, nothing, arrays = len(first), np.zeros(0), List()
+    for _ in range(3 * size + 1):
+        arrays.append(nothing)
+    base, spent = np.zeros(3 * size + 1, np.int64), np.zeros(2, np.int64)
+    held, lost = _Windows(arrays, base, base.copy(), base.copy(), spent), 0.0
+    ended, ended_values, ended_chances = [0][:0], [0][:0], [0.0][:0]
+    _add(held, 0, np.ones(1), 0, 1.0)
+    for component in range(len(parts.kinds)):
+        nodes = parts.order[parts.bounds[component] : parts.bounds[component + 1]]
+        is_loop = parts.kinds[component] == LOOPING
+        if is_loop:
+            lost += _go_round(graph, parts.of_node, nodes, gains, held, floor, work)
+        for node in nodes:
+            window, low, dropped = _take(held, node + 2 * size * is_loop, 0.0 if is_loop else floor)
+            lost += dropped
+            if count[node] == 0:
+                for at in np.flatnonzero(window):
+                    ended.append(node)
+                    ended_values.append(low + at)
+                    ended_chances.append(window[at])
+                spent[_HELD] += 3 * len(window)
+            for edge in range(first[node], first[node] + count[node] * (parts.kinds[component] != CLOSED)):
+                if len(window) and parts.of_node[targets[edge]] != component:
+                    _add(held, targets[edge], window, low + gains[node], chances[edge])
+        if spent[_WORK] > work or spent[_HELD] > _MOST_NUMBERS_HELD:
+            lost = -1.0
+            break
+    return np.array(ended), np.array(ended_values), np.array(ended_chances), lost
+
+
+@kernel()
+def _go_round(
+    graph: Graph, of_node: Integers, nodes: Integers, gains: Integers, held: _Windows, floor: float, work: int
+) -> float:
+    """What has gained something waits for the next round, which keeps the windows narrow."""
+    first, count, targets, chances = graph
+    size, lost, is_moving = len(first), 0.0, True
+    # What has gained nothing must catch up within the round, or it would mix with later rounds' values.
+    idle = nodes[gains[nodes] == 0]
+    turns = np.concatenate((idle, idle, idle, nodes[gains[nodes] != 0]))
+    while is_moving and held.spent[_WORK] <= work and held.spent[_HELD] <= _MOST_NUMBERS_HELD:
+        is_moving = False
+        held.spent[_WORK] += len(nodes)
+        for node in turns:
+            if not len(held.arrays[node]):
+                continue
+            window, low, dropped = _take(held, node, floor)
+            lost, leaves = lost + dropped, False
+            for edge in range(first[node], first[node] + count[node] * (len(window) > 0)):
+                if of_node[targets[edge]] == of_node[node]:
+                    _add(
+                        held,
+                        targets[edge] + size * (gains[node] != 0),
+                        window,
+                        low + gains[node],
+                        chances[edge],
+                    )
+                    is_moving = True
+                else:
+                    leaves = True
+            if leaves:
+                _add(held, node + 2 * size, window, low, 1.0)
+        for node in nodes:
+            if len(held.arrays[node + size]):
+                window, low, _ = _take(held, node + size, -1.0)
+                _add(held, node, window, low, 1.0)
+    return lost

@@ -1,0 +1,49 @@
+"""Loads and solves games in this process."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from dicesim.core.datafiles import DataFiles
+from dicesim.own_game.model import FunctionModel
+from dicesim.own_game.source import find_source
+from dicesim.own_game.states.solve import Solver, rewritten
+
+KEY = "5" * 32
+HERE = Path(__file__).parent
+
+
+def rules_of(game, function="play", **params):
+    """`game` is a path, or the text of a file."""
+    if isinstance(game, str):
+        Path("game.py").write_text(game)
+    files = DataFiles(Path.cwd())
+    model = FunctionModel(find_source(f"{game if isinstance(game, Path) else 'game.py'}:{function}", files))
+    return model.resolve(model.parameters(**params), files)
+
+
+def game_text(body, signature="dice", before=""):
+    lines = "".join(f"    {line}\n" for line in body.strip("\n").splitlines())
+    return f"import dicesim\n{before}\n@dicesim.model\ndef play({signature}):\n{lines}"
+
+
+def merged(rules):
+    """By merging states alone, with no walk of the paths to fall back on."""
+    with rewritten(rules.game()) as (program, copy):
+        return Solver(program, copy, None).solution()
+
+
+def chances(answer):
+    return dict(zip(answer.values.tolist(), answer.probabilities.tolist(), strict=True))
+
+
+def mean(answer):
+    return answer.moments.mean if answer.moments else float(answer.values @ answer.probabilities)
+
+
+def assert_same_chances(answer, rows, column):
+    expected = defaultdict(float)
+    for row, chance in rows.items():
+        expected[row[column]] += float(chance)
+    assert chances(answer) == pytest.approx(dict(expected), abs=1e-12)
