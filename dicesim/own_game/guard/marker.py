@@ -5,8 +5,8 @@ import os
 
 IDLE = -1
 """A trial is marked by its number. The solver counts down from here, to show that it is alive."""
-SIZE = 16
-PLACE, PROCESS_ID = range(2)
+SIZE = 24
+PLACE, PROCESS_ID, POSITIONS = range(3)
 
 slots = memoryview(bytearray(SIZE)).cast("q")
 
@@ -23,3 +23,9 @@ def share_through(path: str) -> None:
 
 def note_solver_alive() -> None:
     slots[PLACE] = min(slots[PLACE], IDLE) - 1
+
+
+def note_solver_progress(positions: int) -> None:
+    """The solver is alive, and has found this many positions so far."""
+    slots[POSITIONS] = positions
+    note_solver_alive()
