@@ -32,7 +32,7 @@ class Choices(NamedTuple):
 def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
     """`signs` is 1 where a node wants the highest value, -1 the lowest, and 0 where chance decides."""
     parts, every = components(graph), np.ones(len(graph.targets), bool)
-    distances = _distances(graph, every, np.zeros(len(signs), bool))
+    distances = distances_to_an_end(graph)
     if (distances < 0).any():
         raise Endless(int(np.argmax(distances < 0)))
     # Where choosers can keep a game going, sweeps from zero would take never ending for a result of zero.
@@ -48,6 +48,11 @@ def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
     if may_stall.any() and (signs > 0).any() and (signs < 0).any():
         _refuse_a_standoff(graph, parts, signs, is_best)
     return Choices(values, _first_nearer(graph, parts.of_node, signs, is_best, distances))
+
+
+def distances_to_an_end(graph: Graph) -> Integers:
+    """The fewest moves from each node to one with no way on; -1 if there is no such path."""
+    return _distances(graph, np.ones(len(graph.targets), bool), np.zeros(len(graph.first), bool))
 
 
 def following(graph: Graph, edges: Integers) -> Graph:

@@ -7,8 +7,8 @@ import numpy as np
 from dicesim.core.measures.base import Floats
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states import reasons
-from dicesim.own_game.states.answers import Endings
 from dicesim.own_game.states.attempt import OverBudget, Unsolvable
+from dicesim.own_game.states.endings import Endings
 from dicesim.own_game.states.exploring import Explorer, GameFailed
 from dicesim.solving.best_choices import TIE, Choices, Endless, best_choices
 from dicesim.solving.graph import Graph
