@@ -23,7 +23,7 @@ FUNCTIONS = {
     "best": "dataset, among, *, show=None, lowest=False, simulated=False, places=1, closest_to=None, "
     "within=None",
     "model": "function=None, /, *, compiled=False",
-    "odds": "roll, params=None, measure=None",
+    "odds": "roll, params=None, measure=None, *, trials=None",
     "open": "dir, measure=None, *, given=None, revision=None",
     "play": "function, params=None, seed=0",
     "plot": "dataset, show=None, *, along=None, colour=None",
@@ -72,7 +72,7 @@ COMMANDS = {
     "prune": "DIR --keep --yes",
     "verify": "DIR",
     "replay": "DIR --where --range --measure --trust --format",
-    "odds": "ROLLS --at-least --at-most --exactly --set --measure --format",
+    "odds": "ROLLS --at-least --at-most --exactly --set --measure --trials --format",
     "examples": "NAME",
 }
 

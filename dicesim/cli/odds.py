@@ -25,6 +25,7 @@ def odds(
     exactly: OptionalWhole = None,
     set: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     measure: str | None = None,
+    trials: str | None = None,
     format: Format = "table",
 ) -> None:
     """Show the odds of a roll or a game at once, or compare several: dicesim odds 4d6kh3 "2d6 + 5"
@@ -37,12 +38,16 @@ def odds(
         exactly: Also give the chance of just this total.
         set: NAME=VALUE, a parameter of the game. May be repeated.
         measure: Which of the game's results. Default: the first.
+        trials: How many to play, such as 1e6, if it must be simulated. A game's exact answer is checked
+            against as many.
         format: How to print.
     """
     from dicesim.cli.odds_chart import print_odds
 
     _check_arguments(rolls)
-    answers, cautions = zip(*(_odds_of(roll, _parameters(set), measure) for roll in rolls), strict=True)
+    answers, cautions = zip(
+        *(_odds_of(roll, _parameters(set), measure, trials) for roll in rolls), strict=True
+    )
     given = {"at_least": at_least, "at_most": at_most, "probability": exactly}
     asked = {variable: total for variable, total in given.items() if total is not None}
     if labelled := [answer.roll for answer in answers if not answer.at_least]:
@@ -62,15 +67,19 @@ def odds(
     for caution in chain.from_iterable(cautions):
         say(caution)
     for answer in answers:
-        if answer.why_not_exact:
+        if answer.why_not_exact and answer.method == "exact":
+            say(f"There are no exact chances. {answer.why_not_exact}")
+        elif answer.why_not_exact:
             say(f"There is no exact answer. {answer.why_not_exact}")
 
 
-def _odds_of(roll: str, parameters: dict[str, Any], measure: str | None) -> "tuple[Odds, list[str]]":
+def _odds_of(
+    roll: str, parameters: dict[str, Any], measure: str | None, trials: str | None
+) -> "tuple[Odds, list[str]]":
     from dicesim.analysis.odds import odds_and_cautions
 
     try:
-        return odds_and_cautions(roll, parameters, measure)
+        return odds_and_cautions(roll, parameters, measure, trials)
     except InputError as error:
         from dicesim.core.parameters import IS_MISSING
 
@@ -97,7 +106,7 @@ def _check_arguments(rolls: tuple[str, ...]) -> None:
         raise InputError("Name a roll, as in: dicesim odds 4d6kh3")
     for roll in rolls:
         if roll.startswith("--"):
-            options = "--at-least, --at-most, --exactly, --set, --measure and --format"
+            options = "--at-least, --at-most, --exactly, --set, --measure, --trials and --format"
             raise InputError(f"There is no option {roll}. The options are {options}.")
         if len(rolls) > 1 and (roll == "-" or roll.startswith(_OPERATORS) or roll.endswith(_OPERATORS)):
             raise InputError(f"The shell split a roll at its spaces. Quote it: '{' '.join(rolls)}'")
@@ -113,7 +122,8 @@ def _rows(answer: "Odds", asked: dict[str, int]) -> list[dict[str, Any]]:
     for name in _variables(answer, asked):
         columns[name] = [getattr(answer, name)[outcome] for outcome in outcomes]
         columns[f"{name}_low"], columns[f"{name}_high"] = _interval(columns[name], answer.trials)
-    fixed = {"roll": answer.roll, "method": answer.method}
+    # The rows hold only chances, which may be simulated beside an exact mean.
+    fixed = {"roll": answer.roll, "method": "simulated" if answer.trials else "exact"}
     return [fixed | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 

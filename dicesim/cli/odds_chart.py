@@ -58,7 +58,9 @@ def _fitted(text: str, size: int) -> str:
 
 def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
     mean = f"mean {_number(answer.expected_value)}"
-    if answer.trials:
+    if answer.trials and answer.method == "exact":
+        method = f"exact, but the chances are simulated with {answer.trials:,} trials"
+    elif answer.trials:
         mean += f" (95%: {_number(answer.expected_value_low)} to {_number(answer.expected_value_high)})"
         method = f"simulated with {answer.trials:,} trials"
         method += ": an exact answer would take too long" * (not answer.why_not_exact)

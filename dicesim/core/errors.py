@@ -52,6 +52,10 @@ class EndlessTrial(TrialError):
     """It threw too many dice."""
 
 
+class TrialDiverged(TrialError):
+    """The user's function and the solver's copy of it went different ways, given the same dice."""
+
+
 class TrialStopped(DicesimError):
     """A user's game was stopped, or ended its process. `trial` is -1 outside any, and less in the solver."""
 

@@ -1,6 +1,7 @@
 """Why a cell lacks some or all of its exact answers. Code goes by the type, and people read the text."""
 
 from dataclasses import dataclass
+from typing import ClassVar, Self
 
 
 @dataclass(frozen=True)
@@ -8,24 +9,52 @@ class Reason:
     text: str
     """The cause, the user's line, and what to change."""
 
+    kind: ClassVar[str] = "other"
+    """Names the type in the stored format, and so can never change."""
+
 
 @dataclass(frozen=True)
 class TooLarge(Reason):
     budget: int
     """In positions. A larger budget might give an answer."""
 
+    kind = "too large"
+
 
 class CannotFollow(Reason):
     """The game does something that the solver cannot work out, whatever its budget."""
+
+    kind = "cannot follow"
 
 
 class NeverEnds(Reason):
     """With some probability, the game goes on for ever."""
 
+    kind = "never ends"
+
 
 class GameFails(Reason):
     """With some probability, the game raises an error."""
 
+    kind = "game fails"
+
 
 class Disagreed(Reason):
     """The solver's answer did not match the user's own function, and is withheld."""
+
+    kind = "disagreed"
+
+    @classmethod
+    def withheld_for(cls, fault: str) -> Self:
+        """As the user is told it, once there is nothing left to try. `fault` says where they differed."""
+        return cls(f"The solver and the game disagreed, so the solver's answer is withheld. {fault}")
+
+
+class Interrupted(Reason):
+    """The solver's process was killed, stalled or ran out of memory. Another try may succeed."""
+
+    kind = "interrupted"
+
+    @classmethod
+    def by(cls, cause: str) -> Self:
+        return cls(f"The solver did not finish: {cause}")

@@ -65,3 +65,8 @@ def free_name(name: str, taken: Iterable[str]) -> str:
     while name.casefold() in names:
         name += "_"
     return name
+
+
+def positions_so_far(positions: int) -> str:
+    """A clause on how far the solver has got, or nothing if that is not known."""
+    return f", with {counted(positions, 'position')} so far" if positions else ""

@@ -59,6 +59,7 @@ class Odds:
     reading: str
     """The roll in plain words."""
     method: Literal["exact", "simulated"]
+    """That of the mean. The chances are simulated whenever there are `trials`."""
     expected_value: float
     std_dev: float
     probability: dict[int, float] = field(repr=False)
@@ -88,6 +89,8 @@ class Odds:
         from dicesim.core.display import html_odds_chart, html_text
 
         facts = [f"Simulated from {self.trials:,} trials." if self.trials else "Exact."]
+        if self.trials and self.method == "exact":
+            facts = [f"The mean is exact. The chances are simulated from {self.trials:,} trials."]
         if not math.isnan(self.expected_value):
             interval = "" if self.expected_value_low is None else " (95% interval {:,.6g} to {:,.6g})"
             mean = f"{self.expected_value:z,.6g}" + interval.format(
@@ -102,20 +105,21 @@ class GameOdds(Odds):
     """Those of a user's game."""
 
 
-def roll_odds(roll: str) -> tuple[Odds, list[str]]:
-    """With its cautions."""
+def roll_odds(roll: str, trials: int | None = None) -> tuple[Odds, list[str]]:
+    """With its cautions. `trials` are played only if there is no exact answer."""
     rules = DiceRules.of(roll)
-    record, measure = _solved_or_simulated(rules), rules.measures()[0]
+    record, measure = _solved_or_simulated(rules, trials), rules.measures()[0]
     odds, cautions = odds_from(rules.text, rules.notes()["reading"], measure, record)
     return odds, [*map(printable, rules.cautions()), *cautions]
 
 
-def _solved_or_simulated(rules: DiceRules) -> Record:
+def _solved_or_simulated(rules: DiceRules, trials: int | None) -> Record:
     if answers := rules.solve():
         return Record(answers=answers)
     # The count and the seed follow from the roll, so that asking again gives the same answer.
-    trials = 10 ** int(math.log10(_DICE_TO_SIMULATE / max(1, rules.roll.bounds.dice)))
-    trials = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
+    if trials is None:
+        trials = 10 ** int(math.log10(_DICE_TO_SIMULATE / max(1, rules.roll.bounds.dice)))
+        trials = min(max(trials, _FEWEST_TRIALS), _MOST_TRIALS)
     key = hashlib.sha256(rules.identity()["roll"].encode()).hexdigest()[:32]
     return Record(trials, rules.totals(key, 0, trials))
 
@@ -161,7 +165,10 @@ def odds_from(
         odds, notes = replace(odds, at_least=_RoundedTails(odds.at_least)), [*notes, _ROUNDED]
     if notes:
         odds = replace(odds, reading=f"{reading.rstrip('.')}. {' '.join(notes)}")
-    if record.trials:
+    if record.trials and math.isfinite(exact_mean := found.get("expected_value_exact", math.nan)):
+        odds = replace(odds, method="exact", expected_value=exact_mean, std_dev=found["std_dev_exact"])
+        odds = replace(odds, trials=found.get("valid", record.trials))
+    elif record.trials:
         interval: dict[str, Any] = {
             name: found.get(name) for name in ("expected_value_low", "expected_value_high")
         }
@@ -169,6 +176,8 @@ def odds_from(
     short = printable(name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME))
     mean, spread = table.withheld([0])
     few = table.few_trials([0])
+    if odds.method == "exact":
+        few = few.only(np.zeros(few.number.shape, bool))
     return odds, [
         *withheld_cautions(short, mean, spread, lambda _: ""),
         *few_trials_cautions(short, few, np.full(few.number.shape, record.trials), lambda _: ""),

@@ -25,9 +25,15 @@ def is_too_much(taken_bytes: int) -> bool:
     """Several trials may grow at once, so a smaller share is too much when little is left."""
     if taken_bytes < _HARMLESS_BYTES:
         return False
+    return taken_bytes > _LARGEST_SHARE * _limit() or is_running_out(taken_bytes)
+
+
+def is_running_out(taken_bytes: int) -> bool:
+    """The solver has a budget that the user may raise, so it is stopped only when little is left."""
+    if taken_bytes < _HARMLESS_BYTES:
+        return False
     limit = _limit()
-    free = min(psutil.virtual_memory().available, limit - _used_in_container(limit))
-    return taken_bytes > _LARGEST_SHARE * limit or free < _RESERVE * limit
+    return min(psutil.virtual_memory().available, limit - _used_in_container(limit)) < _RESERVE * limit
 
 
 @cache

@@ -16,15 +16,16 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
+import psutil
+
 from dicesim.core.errors import DicesimError, TrialStopped
 from dicesim.core.lifeline import how_it_ended, start_child, stop_child
-from dicesim.core.text import duration, size_text
 from dicesim.own_game.guard import marker, memory
+from dicesim.own_game.guard.watch import Watch
 from dicesim.own_game.source import Source
 
 T = TypeVar("T")
 _LOOK_SECONDS = 0.02
-_STALLED_SOLVER_SECONDS = 20
 _NEWEST_BYTES = 50_000
 _STACK_LINE = re.compile(r'^  File "(.*)", line (\d+) in .*\n', re.MULTILINE)
 _STACK_TEXT = re.compile(
@@ -65,6 +66,11 @@ def stop_call_of(thread: int) -> None:
         process.is_unwanted = True
 
 
+def solver_positions() -> int:
+    """How many the solvers that this process waits for have found so far."""
+    return sum(process.positions for process in list(_calling.values()))
+
+
 def _idle_process() -> "_GameProcess":
     with suppress(IndexError):
         while (process := _idle.pop()).has_ended:
@@ -96,8 +102,9 @@ class _GameProcess:
 
     def call(self, source: Source, call: bytes, seconds: float) -> tuple[Any, Any, str]:
         self.is_unwanted = False
+        self._slots[marker.POSITIONS] = 0
         self._send(call)
-        place, since, held = marker.IDLE, time.monotonic(), 0
+        watch = Watch(seconds)
         while True:
             with suppress(Empty):
                 answer, error, printed = self._replies.get(timeout=_LOOK_SECONDS)
@@ -107,14 +114,18 @@ class _GameProcess:
             resident = memory.resident_bytes(self._slots[marker.PROCESS_ID])
             if self.has_ended:
                 raise self._crash(source)
-            if self._slots[marker.PLACE] != place or place == marker.IDLE:
-                place, since, held = self._slots[marker.PLACE], time.monotonic(), resident
-            elif memory.is_too_much(resident - held):
-                raise self._stopped(
-                    source, place, f"was stopped when it had taken {size_text(resident - held)} of memory"
-                )
-            elif time.monotonic() - since > (limit := seconds if place >= 0 else _STALLED_SOLVER_SECONDS):
-                raise self._stopped(source, place, f"ran for over {duration(limit)}", is_slow=True)
+            place = self._slots[marker.PLACE]
+            if stop := watch.look(time.monotonic(), place, resident, self._is_paused()):
+                raise self._stopped(source, stop)
+
+    @property
+    def positions(self) -> int:
+        return self._slots[marker.POSITIONS]
+
+    def _is_paused(self) -> bool:
+        with suppress(psutil.Error):
+            return psutil.Process(self._process.pid).status() == psutil.STATUS_STOPPED
+        return False
 
     def stop(self) -> None:
         stop_child(self._process)
@@ -169,11 +180,13 @@ class _GameProcess:
         # Something else may have killed it, so the trial deserves another try.
         return TrialStopped(self._slots[marker.PLACE], cause, may_be_chance=True)
 
-    def _stopped(self, source: Source, place: int, cause: str, is_slow: bool = False) -> TrialStopped:
+    def _stopped(self, source: Source, stop: TrialStopped) -> TrialStopped:
+        """The same, with the line that the game had reached."""
         if os.name == "posix":
             self._process.send_signal(signal.SIGTERM)  # On which it prints its stack, and ends.
             self._listener.join(2)
-        return TrialStopped(place, f"{cause}.{_line_in(self._take_error_stream(), source)}", is_slow=is_slow)
+        cause = f"{stop.cause}.{_line_in(self._take_error_stream(), source)}"
+        return TrialStopped(stop.trial, cause, stop.is_slow, stop.may_be_chance)
 
 
 def _line_in(stacks: str, source: Source) -> str:
