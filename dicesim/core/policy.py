@@ -48,6 +48,7 @@ class Choices(NamedTuple):
     """What a trial needs of a policy."""
 
     digest: str
+    """Of this table, whose keys hold only under its plan."""
     plan: str
     """How the solver cut the game into steps, as JSON."""
     keys: NDArray[np.uint64]
@@ -68,9 +69,21 @@ class Policy:
         return Choices(digest.hexdigest(), self.plan, keys, picks)
 
     @cached_property
-    def values_digest(self) -> str:
-        """Of all that is shown beside the choices."""
+    def digest(self) -> str:
+        """Of what is chosen where. It covers nothing of how the solver cut the game or named its states."""
         digest = hashlib.sha256()
+        for place in self.places:
+            columns = [*place.variables, place.options]
+            line = place.line.rpartition(", ")[2]  # The game's file may be renamed.
+            digest.update(json.dumps([line, [column[:2] for column in columns]]).encode())
+            for positions in [*(column.positions for column in columns), place.picks]:
+                digest.update(positions.astype("<u4").tobytes())
+        return digest.hexdigest()
+
+    @cached_property
+    def values_digest(self) -> str:
+        """Of all that is stored beside the choices."""
+        digest = hashlib.sha256(self.choices.digest.encode())
         for place in self.places:
             labels = [column[:2] for column in (*place.variables, place.options)]
             digest.update(json.dumps([place.line, labels]).encode() + place.values.astype("<f8").tobytes())

@@ -16,7 +16,7 @@ from dicesim.own_game.dice import BLOCK, METHODS, NEVER_ENDS, Dice, StreamDice
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.places import paired_dice
-from dicesim.own_game.results import Measures, as_row
+from dicesim.own_game.results import Measures, TooLargeError, as_row
 from dicesim.own_game.signature import definition, parameters_of
 from dicesim.own_game.source import Source
 
@@ -53,6 +53,13 @@ class Game:
         if type(result) is int and self._is_one_number and -(2**63) < result < 2**63:
             return [result]
         return as_row(result, self.outcomes)
+
+    def row_of(self, result: Any) -> list[Any]:
+        """A result's outcomes, however large."""
+        try:
+            return as_row(result, self.outcomes)
+        except TooLargeError as error:
+            return error.row
 
     def dice_for(self, key: str, start: int, stop: int) -> Iterator[tuple[int, Dice]]:
         """Each trial from the start of the first block, whose earlier trials must use up their draws."""

@@ -82,13 +82,12 @@ class FunctionRules(Rules):
             with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
                 yield game
             return
-        from dicesim.own_game.states.solve import played_by
+        from dicesim.own_game.strategies.table import played_by
 
         choices = _choices[self.choices_digest] = self.choices or _choices.pop(self.choices_digest)
         for old in list(_choices)[:-_CHOICES_KEPT]:
             del _choices[old]
         with played_by(self.game(), choices, self.policy) as game:
-            game.luck = self.luck
             yield game
 
     def identity(self) -> dict[str, Any]:

@@ -51,9 +51,16 @@ class TellingDice(Dice):
         self._calls = [0]
 
     def _at(self, place: int) -> "TellingDice":
-        there = copy(self)
-        there.untold = at_place(self.untold, place)
-        return there
+        return self.telling_of(at_place(self.untold, place))
+
+    def telling_of(self, dice: Dice) -> "TellingDice":
+        """Dice that add the throws of other dice to the same story."""
+        other = copy(self)
+        other.untold = dice
+        return other
+
+    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+        return self.untold.decide(options, lowest)
 
     def d(self, sides: int) -> int:
         face = self.untold.d(sides)

@@ -8,7 +8,7 @@ import pytest
 from dicesim.core.datafiles import DataFiles
 from dicesim.own_game.model import FunctionModel
 from dicesim.own_game.source import find_source
-from dicesim.own_game.states.solve import Solver, rewritten
+from dicesim.own_game.states.solve import USUAL, solve_by
 
 KEY = "5" * 32
 HERE = Path(__file__).parent
@@ -29,9 +29,8 @@ def game_text(body, signature="dice", before=""):
 
 
 def merged(rules):
-    """By merging states alone, with no walk of the paths to fall back on."""
-    with rewritten(rules.game()) as (program, copy):
-        return Solver(program, copy, None).solution()
+    """By merging states alone, with no check and no other plan to fall back on."""
+    return solve_by(USUAL, rules.game(), None, is_checked=False)
 
 
 def chances(answer):

@@ -1,20 +1,17 @@
-"""One attempt at solving a game: what it supposes, what it may spend, and the ways in which it ends early.
+"""One attempt at solving a game: what it supposes, and the ways in which it ends early.
 
 An attempt supposes that no order matters until the game reads one. It then starts again, and keeps it.
 Its signals are not an `Exception`, which the game might catch.
 """
 
-import operator
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, repeat
 from typing import Any
 
 Site = tuple[str, int, int]
 """A file's label, and the line and column at which a call or subscript ends. A loop's column is `LOOP`."""
 LOOP = -1
 DICTS, SETS, ROLLS, SUMS, COUNTERS, EVERYTHING = "dicts", "sets", "rolls", "sums", "counters", "everything"
-TICKS_A_UNIT = 8
+DRAWS, ROLL_TOTALS = "draws", "roll totals"
 
 
 @dataclass(frozen=True)
@@ -24,6 +21,8 @@ class Plan:
     kept: frozenset[str] = frozenset()
     """The shortcuts that are off: any of the words above, or the place of an `append`."""
     decides: bool = False
+    cuts: bool = True
+    """If not, the game is played whole, as it was written, once for each way that its dice can fall."""
 
     def allows(self, shortcut: str) -> bool:
         return shortcut not in self.kept and EVERYTHING not in self.kept
@@ -52,45 +51,19 @@ class OverBudget(Signal):
     pass
 
 
-class Budget:
-    """A unit of work is one run of a short step. The game's own loops and calls `tick`."""
-
-    def __init__(self, states: int, work: int) -> None:
-        self.states, self.work = states, work
-        self._spent = 0.0
-        self._ticks = repeat(True, work * TICKS_A_UNIT)
-        self.tick = chain(self._ticks, _Exhausted()).__next__
-
-    @property
-    def ticks_left(self) -> int:
-        return operator.length_hint(self._ticks)
-
-    @property
-    def left(self) -> float:
-        return self.ticks_left / TICKS_A_UNIT - self._spent
-
-    def spend(self, units: float) -> None:
-        self._spent += units
-        if self.left < 0:
-            raise OverBudget
+class TooRare(Signal):
+    """A step has thrown so many dice that this way through it is left out."""
 
 
-class _Exhausted(Iterator[bool]):
-    def __next__(self) -> bool:
-        raise OverBudget
+class Attempt:
+    """What a game's rewritten code and its stand-in values consult while one machine runs them."""
 
-
-class _Current:
-    """What the game's rewritten code and its stand-in values consult. A process solves one game at a time."""
-
-    def __init__(self) -> None:
-        self.begin(Plan(), None, None)
-
-    def begin(self, plan: Plan, dice: Any, constants: Any) -> None:
-        """With no `constants`, the code runs as it was written."""
-        self.plan, self.dice, self.constants = plan, dice, constants
+    def __init__(self, plan: Plan, constants: Any, is_playing: bool = False) -> None:
+        """With no `constants`, the code runs as it was written, as it does while its module loads."""
+        self.plan, self.constants, self.is_playing = plan, constants, is_playing
+        self.dice: Any = None
+        """The dice name themselves here, since they are made from the attempt."""
         self.shared: set[int] = constants.shared if constants else set()
-        self.is_playing = False
         self.has_stand_ins = False
         self.unordered_by = ""
         """The shortcut under which this step has read something in an order of its own."""
@@ -99,10 +72,12 @@ class _Current:
         """Stand-ins for lists that have just been shuffled or drawn from, by the list's id."""
         self.extra_work = 0
 
+    def begin_step(self) -> None:
+        self.unordered_by = ""
+        self.appended.clear()
+        self.replaced.clear()
+
     def order_matters(self, shortcut: str) -> Signal:
         if self.plan.allows(shortcut):
             return Restart(self.plan.keeping(shortcut))
         return Unsolvable("It reads a set in the set's own order. Put sorted() round the set.")
-
-
-current = _Current()

@@ -14,7 +14,7 @@ import numpy as np
 from dicesim.core.policy import Column, Decisions, Policy
 from dicesim.own_game.guard import marker
 from dicesim.own_game.item_text import item_text
-from dicesim.own_game.states.attempt import Plan, Unsolvable
+from dicesim.own_game.states.attempt import DRAWS, Plan, Unsolvable
 from dicesim.own_game.states.best_play import BestPlay
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut, Shape
@@ -22,9 +22,8 @@ from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.exploring import Explorer
 from dicesim.own_game.states.machine import Machine
 from dicesim.own_game.states.reasons import line_of, variable_name
-from dicesim.own_game.states.throws import DRAWS
 from dicesim.own_game.states.values.constants import UNSET, attributes
-from dicesim.own_game.states.values.helpers import Box
+from dicesim.own_game.states.values.hooks import Box
 from dicesim.own_game.states.values.states import TAGS, State
 from dicesim.own_game.states.values.unordered import Unordered, UnorderedList
 from dicesim.own_game.states.values.unread import Place, Reader, UnreadList

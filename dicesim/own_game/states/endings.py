@@ -42,7 +42,14 @@ class Endings:
 
         def value(*counters: int) -> Any:
             machine.dice.looks = 1
-            result = function(*counters, *machine.states.thaw(state[1:]))
+            machine.at_ending = (
+                node,
+                tuple([count if at in reads else None for at, count in enumerate(counters)]),
+            )
+            try:
+                result = function(*counters, *machine.states.thaw(state[1:]))
+            finally:
+                machine.at_ending = None
             if machine.dice.path:  # It throws dice after all.
                 sites = machine.plan.sites | machine.dice.sites
                 raise Restart(
@@ -68,7 +75,7 @@ class Endings:
         fields = machine.functions.fields(cut.block.following[0], machine.measures)
         if fields is None:
             reads = tuple(at for at, name in enumerate(counters) if name in cut.block.live)
-            return lambda *values: machine.row_of(cut.step(*values))[measure], None, reads
+            return lambda *values: machine.game.row_of(cut.step(*values))[measure], None, reads
         field, outcome = fields[measure], machine.game.outcomes[measure]
         function, weights = cut.steps.evaluator(field, cut, first=counters), weights_in(field, counters)
         reads = tuple(at for at, name in enumerate(counters) if name in names_read(field))

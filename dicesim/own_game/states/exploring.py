@@ -5,15 +5,15 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from itertools import count, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dicesim.core.measures.base import Floats, Integers
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.states.attempt import EVERYTHING, OverBudget, Restart, Signal, current
-from dicesim.own_game.states.machine import GAIN, HIGHEST, LEFT_OUT, START, Machine, is_huge
+from dicesim.own_game.states.attempt import EVERYTHING, OverBudget, Restart, Signal
+from dicesim.own_game.states.machine import GAIN, HIGHEST, LEFT_OUT, START, Machine, Route, is_huge
 from dicesim.own_game.states.values.states import State
 from dicesim.solving.flow import visits
 from dicesim.solving.graph import Components, Graph, components, merge_repeats
@@ -36,6 +36,16 @@ class Flow(NamedTuple):
     mass: Floats
 
 
+class Witness(NamedTuple):
+    """Where the solver met one branch of the game's code."""
+
+    node: int
+    route: Route
+    """From that node to the branch."""
+    counters: tuple[int | None, ...] = ()
+    """At an ending: the value of each counter that is read there."""
+
+
 class Explorer:
     def __init__(self, machine: Machine) -> None:
         self.machine, self.budget = machine, machine.budget
@@ -51,12 +61,47 @@ class Explorer:
         self.has_huge_numbers = False
         self.depth = 0
         self._has_sampled = False
+        self._routes: dict[int, tuple[Route, ...]] = {}
+        self._shared_routes: dict[Any, Any] = {}
+        """Most nodes of one cut have the same routes, and one copy serves them all."""
+        self.witnesses: defaultdict[int, list[Witness]] = defaultdict(list)
+        """By the branch's number."""
+        self._node, self._next_watch = 0, 0
         self._numbers[(START,)]
         self._take_new_states()
 
     @property
     def transitions(self) -> int:
         return len(self._targets)
+
+    def edges(self, node: int) -> range:
+        """One for each outcome or option, before those that lead to one state are merged."""
+        return range(self._first[node], self._first[node] + self._count[node])
+
+    def target(self, edge: int) -> int:
+        return self._targets[edge]
+
+    def route_of(self, node: int, edge: int) -> Route:
+        position = edge - self._first[node]
+        return self._routes[node][position] if node in self._routes else (position,)
+
+    def first_edges(self) -> tuple[Integers, Integers]:
+        """For each node but the start: the node from which it was first reached, and by which edge."""
+        targets, first = np.array(self._targets), np.array(self._first)
+        edges = np.zeros(len(self.states), np.int64)
+        # Nodes are numbered as they are met, so a node's first edge raises the highest number so far.
+        highest = np.maximum.accumulate(targets)
+        edges[1:] = np.searchsorted(highest, np.arange(1, len(edges)))
+        sources = np.flatnonzero(np.array(self._count))
+        sources = sources[np.argsort(first[sources])]
+        return sources[np.searchsorted(first[sources], edges, "right") - 1], edges
+
+    def _note_branch(self, branch: int) -> None:
+        if self.machine.at_ending:
+            node, counters = self.machine.at_ending
+            self.witnesses[branch].append(Witness(node, (), counters))
+        else:
+            self.witnesses[branch].append(Witness(self._node, self.machine.route_so_far()))
 
     def unexpanded(self) -> Integers:
         return np.flatnonzero(np.array(self._first) < 0)
@@ -118,7 +163,10 @@ class Explorer:
             self._give_up_if_hopeless()
 
     def _expand(self, nodes: list[int]) -> None:
-        marker.note_solver_alive()
+        marker.note_solver_progress(len(self.states))
+        if len(self.states) >= self._next_watch:  # Each branch so gets witnesses from all stages of the game.
+            self._next_watch = 3 * len(self.states)
+            self.machine.program.branches.watch(self._note_branch)
         states, first, counts, targets, chances = (
             self.states,
             self._first,
@@ -131,6 +179,7 @@ class Explorer:
             for node in nodes:
                 if first[node] >= 0:
                     continue
+                self._node = node
                 try:
                     found = successors(states[node])
                 except BaseException as error:
@@ -138,9 +187,12 @@ class Explorer:
                     found = None
                 first[node] = len(targets)
                 if found is None:
-                    self.endings += [node] * (states[node][0] != LEFT_OUT and node not in self.failures)
+                    if states[node][0] != LEFT_OUT and node not in self.failures:
+                        self.endings.append(node)
                     continue
-                later, weights = found
+                later, weights, routes = found
+                if routes:
+                    self._routes[node] = self._shared_routes.setdefault(routes, routes)
                 if type(weights) is str:
                     self.deciding.append(node)
                     self._signs.append(1 if weights == HIGHEST else -1)
@@ -154,7 +206,7 @@ class Explorer:
                     break
         finally:
             self._take_new_states()
-        work, current.extra_work = current.extra_work, 0
+        work, self.machine.attempt.extra_work = self.machine.attempt.extra_work, 0
         self.budget.spend(work + len(targets) - before + _WORK_A_STATE * len(nodes))
         if len(states) - len(self.gains) > self.budget.states:
             raise OverBudget
@@ -166,7 +218,7 @@ class Explorer:
         plan = self.machine.plan
         if (
             isinstance(error, TypeError | AttributeError)
-            and current.has_stand_ins
+            and self.machine.attempt.has_stand_ins
             and plan.allows(EVERYTHING)
         ):
             raise Restart(plan.keeping(EVERYTHING))  # A stand-in may be to blame.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from types import FunctionType, MethodType
 from typing import Any
 
-from dicesim.own_game.states.attempt import COUNTERS, Plan
+from dicesim.own_game.states.attempt import COUNTERS, Attempt
 from dicesim.own_game.states.code.blocks import Block, reachable
 from dicesim.own_game.states.code.endings import fields_of, weights_in
 from dicesim.own_game.states.code.lowering import can_be_lowered, lowered
@@ -14,16 +14,14 @@ from dicesim.own_game.states.code.steps import Cut, Steps
 from dicesim.own_game.states.code.syntax import bindings, body_of, names_read
 from dicesim.own_game.states.code.variables import counters_of, last_stretch
 from dicesim.own_game.states.code.watching import only_read
-from dicesim.own_game.states.values import helpers
-from dicesim.own_game.states.values.constants import Constants
+from dicesim.own_game.states.values.hooks import Hooks
 
 
 class Functions:
-    def __init__(
-        self, program: Program, plan: Plan, constants: Constants, dice: Any, machine: dict[str, Any]
-    ) -> None:
+    def __init__(self, program: Program, attempt: Attempt, machine: dict[str, Any]) -> None:
         """`machine` has what compiled steps call, by name."""
-        self._program, self._plan, self._constants, self._dice = program, plan, constants, dice
+        self._program, self._hooks = program, Hooks(attempt)
+        self._plan, self._constants, self._dice = attempt.plan, attempt.constants, attempt.dice
         self._machine = machine
         self._steps: dict[Any, Steps] = {}
         self._signatures: dict[Any, tuple[Any, set[str]] | None] = {}
@@ -39,7 +37,7 @@ class Functions:
             return None
         tree = self._program.tree_of(function.__code__)
         given = {next(iter(inspect.signature(function).parameters)): self._dice, **arguments}
-        tables = {name: helpers.constant(given[name]) for name in only_read(tree) & given.keys()}
+        tables = {name: self._hooks.constant(given[name]) for name in only_read(tree) & given.keys()}
         fixed = {
             name: value
             for name, value in (given | tables).items()
@@ -111,7 +109,7 @@ class Functions:
     def _made(
         self, name: Any, function: FunctionType, first: Block, given: list[str], fixed: dict, counters: Any
     ) -> Steps:
-        steps = Steps(name, function, first, given, fixed, self._machine, counters)
+        steps = Steps(name, function, first, given, fixed, self._machine, counters, self._program.branches)
         self.cuts.update((cut.number, cut) for cut in steps.cuts.values())
         return steps
 

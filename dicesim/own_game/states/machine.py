@@ -2,123 +2,105 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from operator import length_hint
 from statistics import median
-from typing import Any
+from typing import Any, NamedTuple
 
 from dicesim.own_game.dice import checked_options
 from dicesim.own_game.plain import Game
-from dicesim.own_game.results import TooLargeError, as_row
-from dicesim.own_game.states import throws
 from dicesim.own_game.states.attempt import (
     COUNTERS,
-    Budget,
+    EVERYTHING,
+    Attempt,
     OverBudget,
     Plan,
     Restart,
     Signal,
+    TooRare,
     Unsolvable,
-    current,
 )
+from dicesim.own_game.states.branching import BranchingDice
+from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.code.program import Program
 from dicesim.own_game.states.code.steps import Cut
-from dicesim.own_game.states.functions import Functions
-from dicesim.own_game.states.throws import BranchingDice, LazyDice, TooRare
+from dicesim.own_game.states.stepping import Stepper
+from dicesim.own_game.states.tables import TABLES
 from dicesim.own_game.states.values.constants import tag
-from dicesim.own_game.states.values.freezers import Freezers
-from dicesim.own_game.states.values.states import TAGS, State, States
+from dicesim.own_game.states.values.states import TAGS, State
 
 START, END, GAIN, LEFT_OUT, RETURNED, CHOSEN = map(
     tag, ["start", "end", "gain", "left out", "returned", "chosen"]
 )
 """These start the states that are at no cut."""
 HIGHEST, LOWEST = "highest", "lowest"
-Successors = tuple[Sequence[State], Any]
-"""The states, with their chances, or with one of the two words above if they are options."""
+Route = tuple[int, ...]
+"""How the dice fall and which options are taken, as the position of each in its table."""
+INSIDE = -1
+"""In a route, it stands for a summary's outcome. The route through the summarised call then follows."""
+Successors = tuple[Sequence[State], Any, tuple[Route, ...] | None]
+"""The states; their chances, or one of the two words above if they are options; and a route to each.
 
-_TABLES: dict[str, Any] = {
-    "d": throws.die_table,
-    "chance": throws.chance_table,
-    "total": throws.total_table,
-    "sum": throws.sum_table,
-    "sorted": throws.sorted_table,
-}
+There are no routes where each state's own position is its route.
+"""
+
 _CERTAIN = [1.0]
 _LARGEST_SUMMARY, _DEEPEST_SUMMARY = 4_000, 20
 _MANY_PATHS, _WORK_A_PATH = 20_000, 6
 _LARGEST_GAIN = 2**53
 
 
+class Summary(NamedTuple):
+    """What a call can return, frozen, with the chance of each and a route to it."""
+
+    outcomes: list[Any]
+    chances: list[float]
+    routes: list[Route]
+
+
 class _NoSummary(Signal):
     pass
 
 
-class Calls:
-    """What solving a game and playing it by its choices have in common: its steps, states and calls."""
-
-    def __init__(
-        self, program: Program, game: Game, plan: Plan, dice: LazyDice, machine: dict[str, Any]
-    ) -> None:
-        self.game, self.plan, self.dice = game, plan, dice
-        self.constants = program.constants.copy()
-        self.constants.name(dice, "dice")
-        self.states = States(self.constants)
-        self.begin()
-        machine = {"_ds_freezers": Freezers(self.states), "_ds_return": self._return, **machine}
-        self.functions = Functions(program, plan, self.constants, dice, machine)
-        self.measures = [outcome.name for outcome in game.outcomes]
-        self.first_step = self.functions.start(game.arguments, self.measures)
-
-    def begin(self) -> None:
-        current.begin(self.plan, self.dice, self.constants)
-
-    def _return(self, value: Any, caller: Any) -> Any:
-        raise NotImplementedError
-
-    def is_decide(self, function: Any) -> bool:
-        return getattr(function, "__self__", None) is self.dice and function.__name__ == "decide"
-
-    def call_whole(self, cut: Cut, function: Any, args: tuple, kwargs: dict, values: list[Any]) -> Any:
-        """Makes a call without cutting it into steps, and then runs the rest of the cut's step."""
-        self.dice.called = getattr(function, "__func__", None)
-        try:
-            result = function(*args, **kwargs)
-        finally:
-            self.dice.called = None
-        if current.replaced:
-            result, *values = self.states.thaw(self.states.freeze(result, *cut.kept(*values)))
-            current.replaced.clear()
-        return cut.step(result, *values)
-
-
-class Machine(Calls):
+class Machine(Stepper):
     dice: BranchingDice
 
     def __init__(self, program: Program, game: Game, plan: Plan, budget: Budget) -> None:
         self.budget = budget
-        program.builtins["_ds_tick"] = budget.tick
         self._rows: dict[Any, State] = {}
-        self._summaries: dict[Any, tuple[list[Any], list[float]] | None] = {}
+        self._summaries: dict[Any, Summary | None] = {}
         self._never_summarised: set[Any] = set()
-        self._depth = 0
+        self._summarising: list[Route] = []
+        """For each call that is being summarised: the route within it to the state that is being left."""
+        self._outcomes: tuple[int, Iterator[Any]] | None = None
+        """While a table is gone through without the dice: its size, and what is left of it."""
         self.cut: Cut | None = None
         """The one that was left last."""
-        machine = {"_ds_finish": self._finish, "_ds_gain": self._gain}
-        super().__init__(program, game, plan, BranchingDice(program.is_own_frame), machine)
+        self.at_ending: tuple[int, tuple[int | None, ...]] | None = None
+        """While a result is worked out from the counters: the node, and those of them that it reads."""
+        dice = BranchingDice(Attempt(plan, program.constants.copy()), program.is_own_frame)
+        super().__init__(program, game, dice, {"_ds_finish": self._finish, "_ds_gain": self._gain})
+        program.count_work_with(budget.tick)
         self._cuts = self.functions.cuts
+
+    def route_so_far(self) -> Route:
+        """From the state that is being left to the line that is running."""
+        route = [pick for within in self._summarising for pick in (INSIDE, *within)]
+        if self._outcomes:
+            route.append(self._outcomes[0] - length_hint(self._outcomes[1]) - 1)
+        return (*route, *self.dice.path[: self.dice.at])
 
     def successors(self, state: State) -> Successors | None:
         """None where the game has ended."""
+        self._outcomes = None
         cut = self._cuts.get(state[0])
         if cut is None:
             return self._successors_at_no_cut(state)
         if cut.kind == "ending":
             return None
-        current.unordered_by = ""
-        if current.appended:
-            current.appended.clear()
+        self.attempt.begin_step()
         self.cut = cut
         thawed = self._thawer(state)
         if cut.kind == "pause":
@@ -127,22 +109,24 @@ class Machine(Calls):
             return self._options(cut, state, thawed)
         if cut.kind == "call":
             return self._call(cut, state, thawed)
-        outcomes, chances = _TABLES[cut.block.method](*cut.arguments(*thawed()))
+        outcomes, chances = TABLES[cut.block.method](*cut.arguments(*thawed()))
         return self._each_outcome(
             cut, thawed, outcomes, chances, list if cut.block.method == "sorted" else None
         )
 
     def _successors_at_no_cut(self, state: State) -> Successors | None:
         if state[0] == GAIN:
-            return state[1:2], _CERTAIN
+            return state[1:2], _CERTAIN, ((),)
         if state[0] == CHOSEN:
             cut, thawed = self._cuts[state[1][0]], self._thawer(state[1])
-            return self._each_path(cut, lambda: self._after_option(cut, thawed(), state[2]))
-        if state[0] != START:
-            return None
-        if step := self.first_step:
-            return self._each_path(None, lambda: step(deepcopy(self.game.arguments)))
-        return self._each_path(None, lambda: self._finish(self.game.play(self.dice)))
+            return self._each_path(cut, lambda: self.after_option(cut, thawed(), state[2]))
+        return self._each_path(None, self.start) if state[0] == START else None
+
+    def start(self) -> State:
+        """Runs the game to its first cut, or to its end if it has none."""
+        if self.first_step:
+            return self.first_step(deepcopy(self.game.arguments))
+        return self._finish(self.game.play(self.dice))
 
     def _thawer(self, state: State) -> Callable[[], list[Any]]:
         """What makes a fresh copy of the state's variables."""
@@ -173,29 +157,34 @@ class Machine(Calls):
         if len(outcomes) > self.budget.left:
             raise OverBudget
         if not cut.has_hidden_throws and outcomes[-1] is not TooRare:
+            self._outcomes = len(outcomes), (left := iter(outcomes))
             try:
-                found = [step(each, *thawed()) for each in (map(fresh, outcomes) if fresh else outcomes)]
+                found = [step(each, *thawed()) for each in (map(fresh, left) if fresh else left)]
             except (Exception, TooRare):
                 if not dice.path:
                     raise
             if not dice.path:
-                return found, chances
+                return found, chances, None
             cut.has_hidden_throws = True
 
         def run() -> State:
-            outcome = dice.thrown((outcomes, chances))
+            if (outcome := outcomes[dice.branch(chances)]) is TooRare:
+                raise TooRare
             return step(fresh(outcome) if fresh else outcome, *thawed())
 
         return self._each_path(cut, run)
 
     def _each_path(self, cut: Cut | None, run: Callable[[], State]) -> Successors:
-        dice, found = self.dice, defaultdict[State, float](float)
+        dice, found, routes = self.dice, defaultdict[State, float](float), list[Route]()
+        self._outcomes = None
         dice.begin()
         dice.looks, paths = cut.looks if cut else 20, 0
         while True:
             paths += 1
             state = self._run(run)
             found[state] += dice.probability
+            if len(found) > len(routes):
+                routes.append(tuple(dice.path))
             if not paths % 256:
                 self._spend(256 * _WORK_A_PATH)
                 if paths == 256 * (_MANY_PATHS // 256):
@@ -207,19 +196,19 @@ class Machine(Calls):
             cut.looks = dice.looks
         dice.looks = 0
         self._use_new_sites()
-        current.extra_work += _WORK_A_PATH * (paths % 256)
-        return list(found), list(found.values())
+        self.attempt.extra_work += _WORK_A_PATH * (paths % 256)
+        return list(found), list(found.values()), tuple(routes)
 
     def _run(self, run: Callable[[], State]) -> State:
-        current.appended.clear()
-        current.replaced.clear()
+        self.attempt.appended.clear()
+        self.attempt.replaced.clear()
         try:
             return run()
         except TooRare:
             return (LEFT_OUT,)
 
     def _spend(self, units: int) -> None:
-        units, current.extra_work = units + current.extra_work, 0
+        units, self.attempt.extra_work = units + self.attempt.extra_work, 0
         self.budget.spend(units)
 
     def _use_new_sites(self) -> None:
@@ -231,12 +220,12 @@ class Machine(Calls):
         """If a typical path has a chance of one in n, there are at least about n of them."""
         dice, picks, chances = self.dice, random.Random(0), []
         path, tables = list(dice.path), list(dice.tables)
-        dice.pick_at_random = lambda weights: picks.choices(range(len(weights)), weights)[0]
+        dice.steer = lambda weights: picks.choices(range(len(weights)), weights)[0]
         for _ in range(15):
             dice.begin()
             self._run(run)
             chances.append(dice.probability)
-        dice.pick_at_random, dice.path[:], dice.tables[:] = None, path, tables
+        dice.steer, dice.path[:], dice.tables[:] = None, path, tables
         if median(chances) * self.budget.left < 1:
             raise OverBudget
 
@@ -247,10 +236,10 @@ class Machine(Calls):
         if not self.functions.can_enter(function):
             return self._each_path(cut, lambda: self._call_whole(cut, thawed()))
         if summary := self._summary(function, args, kwargs):
-            thaw = self.states.thaw
-            if all(type(each) is int for each in summary[0]):
-                return self._each_outcome(cut, thawed, thaw(summary[0]), summary[1])
-            return self._each_outcome(cut, thawed, *summary, lambda frozen: thaw([frozen])[0])
+            (outcomes, chances, _), thaw = summary, self.states.thaw
+            if all(type(each) is int for each in outcomes):
+                return self._each_outcome(cut, thawed, thaw(outcomes), chances)
+            return self._each_outcome(cut, thawed, outcomes, chances, lambda frozen: thaw([frozen])[0])
         return self._each_path(cut, lambda: self._enter(cut, thawed()))
 
     def _call_whole(self, cut: Cut, values: list[Any]) -> State:
@@ -271,15 +260,9 @@ class Machine(Calls):
     def _finish(self, result: Any) -> State:
         code = self.constants.code_of(result)
         if (state := self._rows.get(code)) is None:
-            state = (END, *self.states.freeze(*self.row_of(result)))
+            state = (END, *self.states.freeze(*self.game.row_of(result)))
             self._rows.update({} if code is None else {code: state})
         return state
-
-    def row_of(self, result: Any) -> list[Any]:
-        try:
-            return as_row(result, self.game.outcomes)
-        except TooLargeError as error:
-            return error.row
 
     def _gain(self, state: State, *gains: Any) -> State:
         for gain in gains:
@@ -287,36 +270,45 @@ class Machine(Calls):
                 raise Restart(self.plan.keeping(COUNTERS))
         return (GAIN, state, *gains)
 
-    def _summary(
-        self, function: Any, args: tuple, kwargs: dict[str, Any]
-    ) -> tuple[list[Any], list[float]] | None:
+    def known_summary(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Summary | None:
+        return self._summaries.get(self._key_of_call(function, args, kwargs))
+
+    def _key_of_call(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
+        """None if the call is given something that it could change."""
+        own, owner = getattr(function, "__func__", function), getattr(function, "__self__", None)
+        return self.constants.codes_of([own, owner, len(args), *args, *kwargs, *kwargs.values()])
+
+    def _summary(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Summary | None:
         """The distribution of what a call returns, if it can change nothing else and soon ends."""
-        own = getattr(function, "__func__", function)
-        key = self.constants.codes_of(
-            [own, getattr(function, "__self__", None), len(args), *args, *kwargs, *kwargs.values()]
-        )
-        if key is None or own.__code__ in self._never_summarised or self._depth >= _DEEPEST_SUMMARY:
-            return None
-        if key not in self._summaries:
+        key, code = self._key_of_call(function, args, kwargs), function.__code__
+        may_summarise = code not in self._never_summarised and len(self._summarising) < _DEEPEST_SUMMARY
+        if key is not None and key not in self._summaries and may_summarise:
             self._summaries[key] = None
-            self._depth += 1
+            self._summarising.append(())
             try:
                 self._summaries[key] = self._summarise(
                     lambda: self.functions.enter(function, args, kwargs, RETURNED)
                 )
             except _NoSummary:
-                self._never_summarised.add(own.__code__)
+                self._never_summarised.add(code)
             finally:
-                self._depth -= 1
-        return self._summaries[key]
+                self._summarising.pop()
+        return self._summaries.get(key)
 
-    def _summarise(self, run: Callable[[], State]) -> tuple[list[Any], list[float]]:
+    def _summarise(self, run: Callable[[], State]) -> Summary:
         rows: dict[Any, Successors] = {None: self._each_path(None, run)}
         ways_in, waiting = defaultdict[State, int](int), [None]
+        routes: dict[Any, Route] = {None: ()}
         for state in waiting:
-            for later in rows[state][0]:
+            successors, _, ways = rows[state]
+            for position, later in enumerate(successors):
                 ways_in[later] += 1
-                if ways_in[later] == 1 and later[0] != RETURNED:
+                if ways_in[later] > 1:
+                    continue
+                self._summarising[-1] = routes[later] = routes[state] + (
+                    ways[position] if ways else (position,)
+                )
+                if later[0] != RETURNED:
                     found = None if later[0] == LEFT_OUT or is_huge(later) else self.successors(later)
                     if found is None or type(found[1]) is str or len(rows) > _LARGEST_SUMMARY:
                         raise _NoSummary
@@ -326,23 +318,24 @@ class Machine(Calls):
         chances, ready = defaultdict[Any, float](float, {None: 1.0}), [None]
         for state in ready:
             reached = chances.pop(state)
-            for later, chance in zip(*rows[state], strict=True):
+            for later, chance in zip(*rows[state][:2], strict=True):
                 chances[later] += reached * chance
                 ways_in[later] -= 1
                 if not ways_in[later] and later in rows:
                     ready.append(later)  # type: ignore[arg-type]
         if len(ready) < len(rows):  # It has a loop.
             raise _NoSummary
-        return [state[1] for state in chances], list(chances.values())
+        return Summary([end[1] for end in chances], list(chances.values()), [routes[end] for end in chances])
 
     def _options(self, cut: Cut, state: State, thawed: Any) -> Successors:
         if not self.plan.decides:
-            raise Restart(replace(self.plan, decides=True, kept=frozenset()))
+            raise Restart(replace(self.plan, decides=True, kept=self.plan.kept & {EVERYTHING}))
         options, lowest = self.options_at(cut, thawed())
         found, is_fixed = [], cut.has_fixed_options
-        for at, option in enumerate(options):
+        self._outcomes = len(options), (left := iter(options))
+        for at, option in enumerate(left):
             try:
-                later = cut.step(option, *thawed()) if is_fixed else self._after_option(cut, thawed(), at)
+                later = cut.step(option, *thawed()) if is_fixed else self.after_option(cut, thawed(), at)
             except (Exception, TooRare):
                 if not self.dice.path:
                     raise
@@ -350,7 +343,7 @@ class Machine(Calls):
                 later = CHOSEN, state, at
                 self.dice.begin()
             found.append(later)
-        return found, LOWEST if lowest else HIGHEST
+        return found, LOWEST if lowest else HIGHEST, None
 
     def options_at(self, cut: Cut, values: list[Any]) -> tuple[Sequence[Any], bool]:
         thrown = self.dice.at
@@ -360,7 +353,7 @@ class Machine(Calls):
             raise Unsolvable("Its options are a shuffled list. Give them in a fixed order, as sorted() does.")
         return found
 
-    def _after_option(self, cut: Cut, values: list[Any], at: int) -> State:
+    def after_option(self, cut: Cut, values: list[Any], at: int) -> State:
         return cut.step(self.options_at(cut, values)[0][at], *values)
 
 

@@ -1,5 +1,6 @@
 """Why a game has no exact answer, and what to change."""
 
+import ast
 import re
 import traceback
 from collections import Counter
@@ -8,7 +9,7 @@ import numpy as np
 
 from dicesim.core.text import listed
 from dicesim.own_game.source import Source
-from dicesim.own_game.states.attempt import Budget
+from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.exploring import Explorer, Flow
@@ -47,9 +48,7 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
     fix = f"Keep fewer values from one throw to the next, or raise `exact` above {budget.states:,}."
     if not explorer or len(explorer.states) < budget.states / 1_000:
         line = where_it_was(signal, source, explorer)
-        if block := re.search(r"^\s*(try|with)\b", line, re.MULTILINE):
-            fix = f"The solver cannot merge positions inside a `{block[1]}` block. Move the loop out of it."
-        return f"The dice can fall in too many ways at once.{line}\n{fix}"
+        return f"The dice can fall in too many ways at once.{line}\n{_uncut_block(explorer) or fix}"
     cuts, states = explorer.machine.functions.cuts, explorer.states
     sample = [state for state in states[:: len(states) // _STATES_LOOKED_AT + 1] if state[0] in cuts]
     if not sample:
@@ -63,6 +62,17 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
     most = f"\nThe most values there were taken by {listed(names)}." * bool(names)
     line = line_of(cut, source)
     return f"It has too many different positions for the budget, most of them at\n{line}{most}\n{fix}"
+
+
+def _uncut_block(explorer: Explorer | None) -> str:
+    """What to change, if the step that was too large is a block that the solver has to run whole."""
+    cut = explorer.machine.cut if explorer else None
+    for statement in cut.block.statements[:2] if cut and cut.kind == "pause" else []:
+        for node in ast.walk(statement):
+            if isinstance(node, ast.Try | ast.With):
+                word = type(node).__name__.lower()
+                return f"The solver cannot merge positions inside a `{word}` block. Move the loop out of it."
+    return ""
 
 
 def never_ends(explorer: Explorer, flow: Flow, source: Source) -> str:

@@ -1,52 +1,93 @@
-"""Plays a deciding game with real dice, and looks each choice up.
+"""Plays a deciding game by a stored table of choices.
 
-It runs the steps that the solver ran, since only they can tell which state a decision is in.
+Only the solver's copy of the game can tell which position a decision is in. So that copy throws the dice and
+looks the choices up, and the user's untouched function then plays the same dice and choices for the result.
 """
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
-from copy import deepcopy
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy, deepcopy
+from functools import lru_cache
 from typing import Any
 
 from dicesim.core.measures.base import Floats
 from dicesim.core.policy import Choices, Policy
-from dicesim.own_game.dice import Dice, checked_options
+from dicesim.own_game.dice import NEVER_ENDS, Dice, checked_chance, checked_count, checked_options
 from dicesim.own_game.item_text import item_text
 from dicesim.own_game.plain import Game
-from dicesim.own_game.states.attempt import current
+from dicesim.own_game.states.attempt import ROLLS, Attempt, Signal
 from dicesim.own_game.states.code.program import Program
+from dicesim.own_game.states.copies import copies_of
 from dicesim.own_game.states.decisions import key_of, plan_from
-from dicesim.own_game.states.machine import END, Calls
-from dicesim.own_game.states.throws import LazyDice, faces_in_any_order
+from dicesim.own_game.states.lazy_dice import LazyDice
+from dicesim.own_game.states.machine import END
+from dicesim.own_game.states.replaying import Diverged, ScriptedDice
+from dicesim.own_game.states.script import Call, Script, signatures
+from dicesim.own_game.states.stepping import Stepper
 from dicesim.own_game.states.values.states import State
+from dicesim.own_game.states.values.unordered import UnorderedList
 from dicesim.own_game.story import TellingDice
 
-_UNKNOWN = "this trial reached a position that the solver did not foresee, so it has no best choice"
+_DISAGREED = "the solver and the game disagreed, so its best choices cannot be trusted."
+_UNKNOWN = "This trial reached a position that the solver did not foresee."
 _MOST_OPTIONS_TOLD = 12
+_PLAYERS_KEPT = 4
+
+
+@contextmanager
+def played_by(game: Game, choices: Choices, policy: Policy | None = None) -> Iterator[Game]:
+    """A copy of the game that makes these choices. With the whole `policy`, it can explain them."""
+    with copies_of(game.function).borrowed(game) as (program, rewritten):
+        kept = _kept_player(program, game.given, choices.digest, policy)
+        if not kept:
+            kept.append(Player(program, rewritten, game, choices, policy))
+        program.run_under(kept[0].attempt)
+        deciding = copy(game)
+        deciding.play = kept[0].play
+        yield deciding
+
+
+@lru_cache(_PLAYERS_KEPT)
+def _kept_player(*_: Any) -> list["Player"]:
+    """A place for the player, which is slow to make and quicker the longer it has played."""
+    return []
 
 
 class _RealDice(LazyDice):
     """Throws other dice. A shuffled list's cards are drawn as they are read, which is as fair."""
 
-    def use(self, dice: Dice) -> None:
-        self.real, self.teller = dice, dice if isinstance(dice, TellingDice) else None
-        self._silent = self.teller.untold if self.teller else dice
-        vars(self).update(d=dice.d, chance=dice.chance, total=dice.total)
+    script: Script
+    real: Dice
 
-    def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
-        return self.real.choice(faces_in_any_order(faces) if weights is None else faces, weights)
+    def d(self, sides: int) -> int:
+        face = self.real.d(sides)
+        self.script.calls.append(("d", sides, face, 0.0))
+        return face
+
+    def face(self, sides: int) -> int:
+        return self.real.d(sides)
+
+    def chance(self, probability: float) -> bool:
+        return self.noted("chance", checked_chance(probability), self.real.chance(probability))
+
+    def total(self, roll: str) -> int:
+        return self.noted("total", roll, self.real.total(roll))
+
+    def roll(self, count: int, sides: int) -> Any:
+        faces = self.plain_roll(count, sides)
+        if checked_count(count) < 2 or not self.attempt.plan.allows(ROLLS):
+            return faces
+        return UnorderedList(sorted(faces), ROLLS, self.attempt)
+
+    def pick_face(self, faces: Sequence[Any], weights: list[float] | None) -> int:
+        return self.real.choice(range(len(faces)), weights)
 
     def pick_by_count(self, counts: Sequence[int]) -> int:
-        mark, kind = self._silent.d(sum(counts)), 0
+        mark, kind = self.real.d(sum(counts)), 0
         while (mark := mark - counts[kind]) > 0:
             kind += 1
-        return kind
-
-    def pick_item(self, items: Sequence[Any], counts: Sequence[int]) -> int:
-        kind = self.pick_by_count(counts)
-        if self.teller:
-            self.teller.note(lambda: f"the next of {sum(counts):,} items is {item_text(items[kind])}")
         return kind
 
     def hand(self, counts: Sequence[int], size: int) -> Sequence[int]:
@@ -55,11 +96,20 @@ class _RealDice(LazyDice):
             left[self.pick_by_count(left)] -= 1
         return [count - rest for count, rest in zip(counts, left, strict=True)]
 
-    def sorted_roll(self, count: int, sides: int) -> list[int]:
-        return sorted(self.real.roll(count, sides))
 
-    def plain_roll(self, count: int, sides: int) -> list[int]:
-        return self.real.roll(count, sides)
+class _ExplainingDice(ScriptedDice):
+    """Tells each choice, with what its options are worth."""
+
+    __slots__ = ("_teller", "_worths")
+
+    def __init__(self, calls: list[Call], teller: TellingDice, worths: list[str]) -> None:
+        super().__init__(calls)
+        self._teller, self._worths = teller, iter(worths)
+
+    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+        option, worths = super().decide(options, lowest), next(self._worths, "")
+        self._teller.note(lambda: f"the choice is {item_text(option)}{worths}")
+        return option
 
 
 class _Memo(dict[Any, Any]):
@@ -75,41 +125,72 @@ class _Memo(dict[Any, Any]):
         return found
 
 
-class Player(Calls):
+class Player(Stepper):
     dice: _RealDice
 
-    def __init__(self, program: Program, game: Game, choices: Choices, policy: Policy | None = None) -> None:
+    def __init__(
+        self, program: Program, rewritten: Game, game: Game, choices: Choices, policy: Policy | None
+    ) -> None:
         """With the whole `policy`, it tells each decision to dice that keep a story."""
         # Read an item at a time, a memoryview is far quicker than an array.
         self._keys, self._picks = choices.keys.astype("u8").data, choices.picks.astype("u4").data
-        self._policy = policy
+        self._untouched, self._policy = game, policy
         plan, self._shapes = plan_from(choices.plan)
-        dice = _RealDice()
+        dice = _RealDice(Attempt(plan, program.constants.copy(), is_playing=True))
         machine = {
             "_ds_finish": _finished,
             "_ds_gain": self._gain,
             "_ds_decide": self._decide,
+            "_ds_chosen": self._chosen,
             "_ds_roll": dice.plain_roll,
             "_ds_memo": _Memo(self._pick_by_values),
             "_ds_shapes": {} if policy else self._shapes,
         }
-        super().__init__(program, game, plan, dice, machine)
-        dice.use(Dice())
-        self.constants.codes[id(dice.real)] = self.constants.codes[id(dice)]
+        super().__init__(program, rewritten, dice, machine)
         self._counters: list[int] = []
-        self._can_change = self.constants.codes_of(game.arguments.values()) is None
-
-    def begin(self) -> None:
-        super().begin()
-        current.is_playing = True
+        self._worths: list[str] = []
+        self._can_change = self.constants.codes_of(rewritten.arguments.values()) is None
 
     def play(self, dice: Dice) -> Any:
-        if dice is not self.dice.real:
-            # A state may hold one of their methods.
-            self.constants.codes[id(dice)] = self.constants.codes.pop(id(self.dice.real))
-            self.dice.use(dice)
+        self.dice.real = dice.untold if isinstance(dice, TellingDice) else dice
+        script = self.dice.script = Script()
+        expected, failure = None, ""
+        try:
+            expected = self._locate()
+        except Diverged as error:
+            failure = str(error)
+        except (Exception, Signal) as error:
+            if error.args == (NEVER_ENDS,):
+                raise
+            failure = f"Only the solver's copy of it raises {item_text(repr(error))}."
+        scripted = ScriptedDice(script.finished())
+        if isinstance(dice, TellingDice):
+            scripted = _ExplainingDice(script.calls, dice, self._worths)
+        try:
+            result = self._untouched.play(
+                dice.telling_of(scripted) if isinstance(dice, TellingDice) else scripted
+            )
+            scripted.finish()
+        except Diverged as error:
+            raise RuntimeError(f"{_DISAGREED} {failure or error}").with_traceback(
+                error.__traceback__
+            ) from None
+        if failure or not self._is_alike(result, expected):
+            cause = failure or f"The game returns {item_text(result)}, and the solver {item_text(expected)}."
+            raise RuntimeError(f"{_DISAGREED} {cause}")
+        return result
+
+    def _is_alike(self, result: Any, expected: Any) -> bool:
+        """The copy has classes of its own, so results that are not equal may still give the same row."""
+        if type(result) in (int, bool) and result == expected:
+            return True
+        return self._untouched.row_of(result) == self._untouched.row_of(expected)
+
+    def _locate(self) -> Any:
+        """Plays the solver's copy, and returns its result."""
         arguments, cuts = self.game.arguments, self.functions.cuts
-        self._counters = [0] * len(self.functions.counters)
+        self._counters, self._worths = [0] * len(self.functions.counters), []
+        self.attempt.replaced.clear()
         state = self.first_step(deepcopy(arguments) if self._can_change else arguments)  # type: ignore[misc]
         while state[0] != END:
             cut, values = cuts[state[0]], state[1:]
@@ -127,7 +208,7 @@ class Player(Calls):
     def _pick(self, state: State) -> int:
         key = int.from_bytes(key_of(state), "little")
         if (at := bisect_left(self._keys, key)) == len(self._keys) or self._keys[at] != key:
-            raise RuntimeError(_UNKNOWN)
+            raise Diverged(_UNKNOWN)
         return self._picks[at]
 
     def _pick_by_values(self, outer: tuple, inner: Any) -> int:
@@ -139,14 +220,16 @@ class Player(Calls):
         return self._pick(self.states.freeze(number, *values))
 
     def _decide(self, state: State, /, *args: Any, **kwargs: Any) -> Any:
-        options, _ = checked_options(*args, **kwargs)
-        option = options[self._pick(state)]
-        if self._policy and self.dice.teller:
+        options, lowest = checked_options(*args, **kwargs)
+        self.dice.noted("decide", (list(signatures(options)), lowest), pick := self._pick(state))
+        if self._policy:
             values = self._policy.values_at(int.from_bytes(key_of(state), "little"))
-            self.dice.teller.note(
-                lambda: f"the choice is {item_text(option)}{_worths(options, values, any(self._counters))}"
-            )
-        return option
+            self._worths.append(_worths(options, values, any(self._counters)))
+        return options[pick]
+
+    def _chosen(self, pick: int) -> int:
+        self.dice.script.calls.append(("decide", None, pick, 0.0))
+        return pick
 
     def _gain(self, state: State, *gains: int) -> State:
         self._counters = [so_far + gain for so_far, gain in zip(self._counters, gains, strict=True)]
@@ -162,6 +245,8 @@ def _finished(result: Any) -> State:
 
 def _worths(options: Sequence[Any], values: Floats, has_counted: bool) -> str:
     told = [f"{item_text(o)} {v:.6g}" for o, v in zip(options, values, strict=False) if not math.isnan(v)]
-    more = ", …" * (len(told) > _MOST_OPTIONS_TOLD)
-    title = "values from here on" if has_counted else "values"
-    return f" ({title}: {', '.join(told[:_MOST_OPTIONS_TOLD])}{more})" * bool(told)
+    if not told:
+        return ""
+    if len(told) > _MOST_OPTIONS_TOLD:
+        told[_MOST_OPTIONS_TOLD:] = ["…"]
+    return f" ({'values from here on' if has_counted else 'values'}: {', '.join(told)})"

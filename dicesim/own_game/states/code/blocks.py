@@ -20,6 +20,8 @@ class Block:
     """
     call: Any = None
     method: str = ""
+    roll: str = ""
+    """Names the announced roll that its dice belong to, if any."""
     statements: list[ast.stmt] = field(default_factory=list)
     test: ast.expr | None = None
     following: list["Block"] = field(default_factory=list)

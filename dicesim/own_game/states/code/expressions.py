@@ -15,6 +15,7 @@ from dicesim.own_game.states.code.syntax import (
     expression,
     method_called,
     name_called,
+    start_of,
     statements,
 )
 
@@ -63,7 +64,7 @@ class ExpressionLowering:
         self.block = block
 
     def cut(self, at: Any, kind: Any, call: Any = None, method: str = "") -> Any:
-        self.go_to(Block(at.lineno, kind, call, method))
+        self.go_to(Block(at.lineno, kind, call, method, getattr(call, "announced", "")))
         if call:
             name = self.temporary(f"value_{at.lineno}")
             self.add("T = R", at, T=name, R=RESULT)
@@ -85,6 +86,11 @@ class ExpressionLowering:
 
     def is_roll(self, node: Any) -> bool:
         return self._method_of_dice(node) == "roll" and _has_plain_arguments(node, 2)
+
+    def announce(self, roll: Any) -> None:
+        """Its dice will be thrown out of the game's own order, so a script must know where they belong."""
+        roll.announced = name = f"{roll.lineno}:{roll.col_offset}"
+        self.add(f"_ds_announce({name!r}, N, S)", start_of(roll), N=roll.args[0], S=roll.args[1])
 
     def _method_of_dice(self, node: Any) -> str:
         return (

@@ -95,6 +95,8 @@ class _Lowering(ExpressionLowering):
             return False
         mover = _Mover(name, roll)
         setattr(later, field, mover.visit(getattr(later, field)))
+        if mover.has_moved:
+            self.announce(roll)
         return mover.has_moved
 
     def _whole(self, node: ast.stmt) -> None:
@@ -214,11 +216,14 @@ class _Lowering(ExpressionLowering):
             items = items.args[0]
         head, body, ended = (Block(node.lineno) for _ in range(3))
         if self.is_roll(items) and not self.plan.decides:
-            count, sides = map(self.saved_copy, self.values(items.args))
+            count, sides = items.args = list(map(self.saved_copy, self.values(items.args)))
+            if not hasattr(items, "announced"):
+                self.announce(items)
             die = expression("D.d(S)", items, D=items.func.value, S=sides)
+            die.announced = items.announced
             node.body = [*statements("T = X", node, T=node.target, X=die), *node.body]
             node.target = ast.copy_location(ast.Name(self.temporary(), ast.Store()), node)
-            self._count(node, [expression("_ds_checked_count(N)", items, N=count)], head, body, ended)
+            self._count(node, [count], head, body, ended)
         elif name_called(items) == "range" and self.purity.is_builtin("range"):
             self._count(node, self.values(items.args), head, body, ended)
         else:

@@ -2,63 +2,59 @@
 
 import ast
 import sys
+from collections.abc import Callable
 from itertools import repeat
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from dicesim.core.dependencies import Lookup
-from dicesim.own_game.dice import checked_count
 from dicesim.own_game.source import Source
+from dicesim.own_game.states.attempt import Attempt, Plan
+from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
-from dicesim.own_game.states.values import helpers
 from dicesim.own_game.states.values.constants import UNSET, Constants, mark_of
+from dicesim.own_game.states.values.hooks import Box, DictReader, Hooks
 from dicesim.own_game.states.values.unread import Reader
 
 NO_LIMIT = repeat(True).__next__
 _BUILTINS = {
     **{
-        name: value
-        for name, value in vars(helpers).items()
-        if getattr(value, "__module__", "") == helpers.__name__
+        kind.__name__: kind
+        for kind in (type, int, set, tuple, iter, next, range, sum, sorted, NameError, Box)
     },
-    **{
-        "type": type,
-        "int": int,
-        "set": set,
-        "tuple": tuple,
-        "iter": iter,
-        "next": next,
-        "range": range,
-        "checked_count": checked_count,
-    },
-    **{
-        "sum": sum,
-        "sorted": sorted,
-        "NameError": NameError,
-        "parts": lambda call, /, *args, **kwargs: (call, args, kwargs),
-    },
-    **{"exception": sys.exception, "UNSET": UNSET, "tick": NO_LIMIT},
+    "parts": lambda call, /, *args, **kwargs: (call, args, kwargs),
+    "exception": sys.exception,
+    "UNSET": UNSET,
 }
 
 
 class Program:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, can_be_cut: bool = True) -> None:
+        """Unless it `can_be_cut`, its code only counts its work and notes its branches."""
+        self.source, self.branches = source, Branches()
         self._trees: dict[str | None, Any] = {}
         self._module_names: set[str] = set()
         self.purity: dict[str, Purity] = {}
         """By file."""
-        builtins = {OURS + name: value for name, value in _BUILTINS.items()}
-        module = source.rewritten_copy(self._rewritten, builtins)
+        own = _BUILTINS | {"is_watched": self.branches.is_watched, "take": self.branches.take}
+        builtins = {OURS + name: value for name, value in own.items()} | _hooks_of(Attempt(Plan(), None))
+        module = source.rewritten_copy(self._rewritten if can_be_cut else self._marked, builtins)
         self.builtins: dict[str, Any] = vars(module)["__builtins__"]
         self.function: FunctionType = vars(module)[source.function_name]
         self.constants = Constants(self.is_own)
-        for kind in (Reader, helpers.Box, helpers.DictReader):
+        for kind in (Reader, Box, DictReader):
             self.constants.name(kind, kind.__name__)
         self.constants.share(module)
+
+    def run_under(self, attempt: Attempt) -> None:
+        """From now on its code consults this attempt, and its work is not limited."""
+        self.builtins.update(_hooks_of(attempt))
+
+    def count_work_with(self, tick: Callable[[], bool]) -> None:
+        self.builtins[f"{OURS}tick"] = tick
 
     def tree_of(self, code: CodeType) -> Any:
         """None unless it is one of the user's functions, and can be cut into steps."""
@@ -90,4 +86,18 @@ class Program:
         self._trees.update(
             (mark, node) for mark, node in functions.items() if first_line(node) not in unboxed
         )
-        return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+        return _compiled(self.branches.marked(ast.fix_missing_locations(tree), path), path)
+
+    def _marked(self, text: bytes, path: str, module: ModuleType) -> CodeType:
+        self._module_names.add(module.__name__)
+        return _compiled(self.branches.marked(ast.parse(text, path), path, adds_ticks=True), path)
+
+
+def _compiled(tree: ast.Module, path: str) -> CodeType:
+    return compile(ast.fix_missing_locations(tree), path, "exec", dont_inherit=True)
+
+
+def _hooks_of(attempt: Attempt) -> dict[str, Any]:
+    hooks = Hooks(attempt)
+    public = {OURS + name: getattr(hooks, name) for name in vars(Hooks) if not name.startswith("_")}
+    return public | {f"{OURS}tick": NO_LIMIT}

@@ -8,6 +8,7 @@ from types import FunctionType
 from typing import Any, NamedTuple
 
 from dicesim.own_game.states.code.blocks import CALLER, RESULT, Block, reachable
+from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.syntax import (
     bindings,
     contains,
@@ -102,12 +103,13 @@ class Steps:
         fixed: dict[str, Any],
         machine: dict[str, Any],
         counters: list[str] | None,
+        branches: Branches,
     ) -> None:
         """`fixed` variables never change. `counters` is None for all but the game's own call."""
         self.name, self.function, self.fixed, self._machine = name, function, fixed, machine
         self.is_main, self.counters = counters is not None, counters or []
         self._given = [name for name in given if name not in fixed]
-        self._first = first
+        self._first, self._branches = first, branches
         blocks = reachable([first])
         self._names = {*given, *(name for block in blocks for name in bindings(block.code()))}
         find_live_variables(blocks, self._names, set(given))
@@ -149,7 +151,10 @@ class Steps:
             f"  if False: {own}None\n  B\n return _ds_step"
         )
         module = ast.fix_missing_locations(ast.Module(statements(template, at, B=body), []))
-        code = compile(module, self.function.__code__.co_filename, "exec", dont_inherit=True).co_consts[0]
+        file = self.function.__code__.co_filename
+        if not self.is_played:
+            module = self._branches.marked(module, file)
+        code = compile(module, file, "exec", dont_inherit=True).co_consts[0]
         return FunctionType(code, self.function.__globals__)(**outer)
 
     @property
@@ -217,7 +222,7 @@ class _Writer:
         call = block.call
         if block.method == "decide" and (pick := self._remembered_choice(self._steps.cuts[block])):
             options = ast.copy_location(ast.Tuple(call.args[0].elts, ast.Load()), call)
-            return statements("R = X[P]", call, R=RESULT, X=options, P=pick)
+            return statements("R = X[_ds_chosen(P)]", call, R=RESULT, X=options, P=pick)
         if block.method == "decide":
             reading, state = self._state(self._steps.cuts[block])
             decide = ast.copy_location(

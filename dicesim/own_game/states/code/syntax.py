@@ -43,6 +43,13 @@ class _Filler(ast.NodeTransformer):
         return ast.copy_location(self.generic_visit(node), self._at)
 
 
+def start_of(node: Any) -> ast.AST:
+    """A throw is known by where it ends, so what is added beside a statement must end elsewhere."""
+    return ast.Pass(
+        lineno=node.lineno, end_lineno=node.lineno, col_offset=node.col_offset, end_col_offset=node.col_offset
+    )
+
+
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
     """Them and all inside them, but for the insides of functions, classes and comprehensions."""
     for node in nodes:

@@ -1,13 +1,14 @@
 """Rewrites a game's functions so that the solver can watch them. They still do what they did.
 
 Loops and calls count as work. A change to anything shared is noticed. A use of a list that does not depend on
-its order says so, through the functions in `values/helpers.py`.
+its order says so, through the functions in `values/hooks.py`.
 """
 
 import ast
 from collections import Counter
 from typing import Any
 
+from dicesim.own_game.states.code.branches import is_for_numba
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import (
     Comprehension,
@@ -17,6 +18,7 @@ from dicesim.own_game.states.code.syntax import (
     method_called,
     name_called,
     parameters,
+    start_of,
     statements,
 )
 from dicesim.own_game.states.values.constants import MARK
@@ -25,7 +27,6 @@ _CHANGING_METHODS = """add appendleft clear difference_update discard extend ext
     intersection_update move_to_end pop popitem popleft remove reverse rotate setdefault sort subtract
     symmetric_difference_update update"""
 _READING_METHODS = ("get", "items", "keys", "values", "count", "index")
-_COMPILING = ("jit", "vectorize")
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp)
 
 
@@ -48,7 +49,7 @@ class _Watcher(ast.NodeTransformer):
         self._loads: Counter[str] = Counter()
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
-        if any(word in ast.unparse(each) for each in node.decorator_list for word in _COMPILING):
+        if is_for_numba(node):
             return node
         outer, self._loads = self._loads, _loads(node)
         tables = only_read(node) & _made_once(node)
@@ -60,7 +61,7 @@ class _Watcher(ast.NodeTransformer):
         }
         starts = "\n_ds_sets_a_global()" * bool(declared.intersection(bindings(node.body)))
         node.body = [
-            *statements(f"_ds_tick() or {self._mark(node)!r}{starts}", _start_of(node.body[0])),
+            *statements(f"_ds_tick() or {self._mark(node)!r}{starts}", start_of(node.body[0])),
             *self._all(node.body),
         ]
         self._loads = outer
@@ -79,7 +80,7 @@ class _Watcher(ast.NodeTransformer):
 
     def visit_While(self, node: Any) -> Any:
         self.generic_visit(node)
-        node.body = [*statements("_ds_tick()", _start_of(node.body[0])), *node.body]
+        node.body = [*statements("_ds_tick()", start_of(node.body[0])), *node.body]
         return node
 
     def visit_For(self, node: ast.For) -> Any:
@@ -88,7 +89,7 @@ class _Watcher(ast.NodeTransformer):
         if not totals or name_called(node.iter) in ("range", "zip", "enumerate"):
             return node
         node.iter = _any_order(node.iter)
-        return [node, *(statements("_ds_whole(X)", _start_of(node), X=name)[0] for name in sorted(totals))]
+        return [node, *(statements("_ds_whole(X)", start_of(node), X=name)[0] for name in sorted(totals))]
 
     def _totals_of(self, loop: ast.For) -> frozenset[str]:
         """If all that it does is add to them, in whatever order."""
@@ -113,7 +114,7 @@ class _Watcher(ast.NodeTransformer):
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler) -> Any:
         self.generic_visit(node)
-        node.body = [*statements("_ds_caught(_ds_exception())", _start_of(node)), *node.body]
+        node.body = [*statements("_ds_caught(_ds_exception())", start_of(node)), *node.body]
         return node
 
     def visit_Expr(self, node: ast.Expr) -> Any:
@@ -135,7 +136,7 @@ class _Watcher(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.target, ast.Name) or isinstance(node.value, ast.Constant):
             return node
-        return [*statements("_ds_type(X) is _ds_int or _ds_own(X)", _start_of(node), X=node.target.id), node]
+        return [*statements("_ds_type(X) is _ds_int or _ds_own(X)", start_of(node), X=node.target.id), node]
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
@@ -212,13 +213,6 @@ class _Watcher(ast.NodeTransformer):
         """Whether each result follows from one item alone."""
         first, *others = loop.generators
         return all(map(self._purity.is_pure, [loop.elt, *first.ifs, *others]))
-
-
-def _start_of(node: ast.stmt | ast.ExceptHandler) -> ast.AST:
-    """A throw is known by where it ends, so what is added beside a statement must end elsewhere."""
-    return ast.Pass(
-        lineno=node.lineno, end_lineno=node.lineno, col_offset=node.col_offset, end_col_offset=node.col_offset
-    )
 
 
 def _any_order(items: ast.expr) -> Any:

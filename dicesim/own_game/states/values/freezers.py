@@ -4,7 +4,6 @@ from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 
-from dicesim.own_game.states.attempt import current
 from dicesim.own_game.states.values.states import State, States
 
 _MOST_LISTS = 4
@@ -19,7 +18,7 @@ class Freezers(dict[int, Callable[..., State]]):
             "freeze": states.freeze,
             "code": self._codes.get,
             "codes": self._codes,
-            "current": current,
+            "attempt": states.attempt,
             "are_ints": frozenset([int]).issuperset,
             "once": dict[tuple, tuple]().setdefault,  # Equal lists share one tuple, which saves memory.
         }
@@ -41,7 +40,7 @@ class Freezers(dict[int, Callable[..., State]]):
             elif type(value) is list and id(value) not in self._codes and len(lists) < _MOST_LISTS:
                 tests += [f"type({name}) is list", f"are_ints(map(type, {name}))", f"id({name}) not in codes"]
                 tests += [f"{name} is not {other}" for other in lists] or [
-                    "not (current.appended or current.replaced)"
+                    "not (attempt.appended or attempt.replaced)"
                 ]
                 parts.append(f"once(flat := tuple({name}), flat)")
                 lists.append(name)

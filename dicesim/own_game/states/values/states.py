@@ -18,8 +18,8 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.states.attempt import DICTS, SETS, Unsolvable, current
-from dicesim.own_game.states.values.constants import UNSET, Constants, attributes, mark_of, tag
+from dicesim.own_game.states.attempt import DICTS, SETS, Attempt, Unsolvable
+from dicesim.own_game.states.values.constants import UNSET, attributes, mark_of, tag
 from dicesim.own_game.states.values.unordered import UnorderedDict, UnorderedList, UnorderedSet
 from dicesim.own_game.states.values.unread import Pile, Place, Reader, UnreadList
 
@@ -58,20 +58,22 @@ class _SharedAfterAll(Exception):
 
 
 class States:
-    def __init__(self, constants: Constants) -> None:
-        self.constants = constants
+    def __init__(self, attempt: Attempt) -> None:
+        self.attempt, self.constants = attempt, attempt.constants
+        self.slots: list[Any] = []
+        """While a script is being written: those of the unread places that were frozen last, in order."""
 
     def freeze(self, *values: Any) -> State:
         """Most states hold numbers and flat lists, and take the short way here."""
         state: list[Any] = []
-        codes, lists = self.constants.codes, []
+        attempt, codes, lists = self.attempt, self.constants.codes, []
         for value in values:
             if type(value) is int:
                 state.append(value)
             elif (code := codes.get(id(value))) is not None:
                 state.append(code)
             elif (
-                type(value) is list and id(value) not in lists and not (current.appended or current.replaced)
+                type(value) is list and id(value) not in lists and not (attempt.appended or attempt.replaced)
             ):
                 flat = tuple(value) if _INT.issuperset(map(type, value)) else self.constants.codes_of(value)
                 if flat is None:
@@ -85,27 +87,34 @@ class States:
         else:
             return tuple(state)
         try:
-            return _Freezer(self, cuts_lists=True).all(values)
+            frozen = (freezer := _Freezer(attempt, cuts_lists=True)).all(values)
         except _SharedAfterAll:
-            return _Freezer(self, cuts_lists=False).all(values)
+            frozen = (freezer := _Freezer(attempt, cuts_lists=False)).all(values)
+        if freezer.places and attempt.dice.script:
+            self.slots = [place.slot for place in freezer.places]
+        return frozen
 
     def thaw(self, state: Sequence[Any]) -> list[Any]:
-        return _Thawer(self.constants).all(state)
+        values = (thawer := _Thawer(self.attempt)).all(state)
+        if thawer.places and self.attempt.dice.script:
+            for place, slot in zip(thawer.places, self.slots, strict=True):
+                place.slot = slot
+        return values
 
 
 class _Freezer:
-    def __init__(self, states: States, cuts_lists: bool) -> None:
-        self._states, self._constants, self._cuts_lists = states, states.constants, cuts_lists
+    def __init__(self, attempt: Attempt, cuts_lists: bool) -> None:
+        self._attempt, self._constants, self._cuts_lists = attempt, attempt.constants, cuts_lists
         self._seen: dict[int, tuple[int, Any]] = {}
         self._cut: set[int] = set()
-        self._places: dict[Place, int] = {}
+        self.places: dict[Place, int] = {}
 
     def all(self, values: Any) -> State:
-        current.extra_work += 1 + len(values) // 2
+        self._attempt.extra_work += 1 + len(values) // 2
         return tuple([value if type(value) is int else self._one(value) for value in values])
 
     def _one(self, value: Any) -> Any:
-        value = current.replaced.get(id(value), value)
+        value = self._attempt.replaced.get(id(value), value)
         kind = type(value)
         may_have_a_code = kind not in _CHANGEABLE or id(value) in self._constants.codes
         if may_have_a_code and (code := self._constants.code_of(value)) is not None:
@@ -120,30 +129,30 @@ class _Freezer:
         return _CHANGEABLE.get(kind, _Freezer._other)(self, value)
 
     def _list(self, items: list, shortcut: str = "") -> Any:
-        shortcut = shortcut or current.appended.get(id(items), (None, ""))[1]
+        shortcut = shortcut or self._attempt.appended.get(id(items), (None, ""))[1]
         codes = self._constants.codes_of(items)
         if codes is None:
             return (LIST, *self.all(items))
         # A trial that follows the choices is never thawed, so there a stand-in must stay one.
-        if shortcut and (len(set(codes)) > 1 or current.plan.decides):
+        if shortcut and (len(set(codes)) > 1 or self._attempt.plan.decides):
             return BAG, self._constants.code_of(shortcut), tuple(sorted(codes))
         return codes
 
     def _unordered_list(self, items: UnorderedList) -> Any:
         if items.shortcut and self._constants.codes_of(items.held) is None:
             items.in_order()
-        return self._list(items.held, items.shortcut or current.appended.get(id(items), (None, ""))[1])
+        return self._list(items.held, items.shortcut or self._attempt.appended.get(id(items), (None, ""))[1])
 
     def _unread_list(self, items: UnreadList) -> Any:
         entries = items.settled()
-        if Place not in map(type, entries) and not current.plan.decides:
+        if Place not in map(type, entries) and not self._attempt.plan.decides:
             return self._list(entries)
-        current.extra_work += len(entries) // 4
+        self._attempt.extra_work += len(entries) // 4
         runs: list[Any] = []
         for pile, run in groupby(entries, self._pile_of_a_new_place):
             if pile is None:
                 runs += [
-                    self._one(entry) if type(entry) is not Place else (PLACES, self._places[entry])
+                    self._one(entry) if type(entry) is not Place else (PLACES, self.places[entry])
                     for entry in run
                 ]
             else:
@@ -151,14 +160,14 @@ class _Freezer:
         return (UNREAD, *runs)
 
     def _pile_of_a_new_place(self, entry: Any) -> Pile | None:
-        if type(entry) is not Place or entry in self._places:
+        if type(entry) is not Place or entry in self.places:
             return None
-        self._places[entry] = len(self._places)
+        self.places[entry] = len(self.places)
         return entry.pile
 
     def _pile(self, pile: Pile) -> Any:
         left = [item for item, count in zip(pile.items, pile.counts, strict=True) if count]
-        return PILE, pile.sides, tuple(filter(None, pile.counts)), self.all(left)
+        return PILE, pile.sides, pile.summed, tuple(filter(None, pile.counts)), self.all(left)
 
     def _set(self, items: Any) -> Any:
         if (codes := self._constants.codes_of(items.held if type(items) is UnorderedSet else items)) is None:
@@ -169,7 +178,7 @@ class _Freezer:
         is_unordered = type(mapping) is UnorderedDict
         held = mapping.held if is_unordered else mapping
         keys, codes = list(held), self._constants.codes_of(held)
-        forgets = codes is not None and type(held) is not OrderedDict and current.plan.allows(DICTS)
+        forgets = codes is not None and type(held) is not OrderedDict and self._attempt.plan.allows(DICTS)
         if forgets:
             keys = [key for _, key in sorted(zip(codes or (), keys, strict=True))]
         elif is_unordered:
@@ -219,14 +228,14 @@ class _Freezer:
         else:
             _, (items,), *rest = iterator.__reduce__()
             at, step = sum(rest), 1
-        items = current.replaced.get(id(items), items)
+        items = self._attempt.replaced.get(id(items), items)
         is_alone = type(items) in (tuple, str) or (self._cuts_lists and id(items) not in self._seen)
         if step == 1 and is_alone and id(items) not in self._constants.shared:
             if type(items) not in (tuple, str):
                 if id(items) in self._cut:
                     raise _SharedAfterAll
                 self._cut.add(id(items))
-            items, at = UnreadList(items.entries[at:]) if type(items) is UnreadList else items[at:], 0
+            items, at = items.like(items.entries[at:]) if type(items) is UnreadList else items[at:], 0
         return CALL, self.all([Reader, items, at, step])
 
     def _cannot_hold(self, value: Any) -> Unsolvable:
@@ -251,13 +260,13 @@ _CHANGEABLE: dict[type, Any] = {
 class _Thawer:
     """It meets the values that can change in the order in which they were frozen, and numbers them alike."""
 
-    def __init__(self, constants: Constants) -> None:
-        self._value_of = constants.values.get
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt, self._value_of = attempt, attempt.constants.values.get
         self._made: list[Any] = []
-        self._places: list[Place] = []
+        self.places: list[Place] = []
 
     def all(self, frozen: Sequence[Any]) -> list[Any]:
-        current.extra_work += 1
+        self._attempt.extra_work += 1
         value_of = self._value_of
         return [value_of(each, each) if type(each) is int else self._one(each) for each in frozen]
 
@@ -288,29 +297,29 @@ class _Thawer:
         return items
 
     def _bag(self, shortcut: int, codes: State) -> Any:
-        return UnorderedList(self.all(codes), self._value_of(shortcut, ""))
+        return UnorderedList(self.all(codes), self._value_of(shortcut, ""), self._attempt)
 
     def _unread(self, *runs: Any) -> Any:
-        items = self._note(UnreadList([]))
+        items = self._note(UnreadList([], self._attempt))
         for run in runs:
             if type(run) is int or run[:1] != (PLACES,):
                 items.entries += self.all([run])
             elif len(run) == 2:
-                items.entries.append(self._places[run[1]])
+                items.entries.append(self.places[run[1]])
             else:
                 pile = self._one(run[2])
                 places = [Place(pile) for _ in range(run[1])]
-                self._places += places
+                self.places += places
                 items.entries += places
         return items
 
-    def _pile(self, sides: int, counts: State, items: State) -> Pile:
-        pile = self._note(Pile([], list(counts), sides))
+    def _pile(self, sides: int, summed: State, counts: State, items: State) -> Pile:
+        pile = self._note(Pile([], list(counts), sides, summed))
         pile.items = self.all(items)
         return pile
 
     def _set(self, codes: State) -> Any:
-        return UnorderedSet(set(self.all(codes)), SETS)
+        return UnorderedSet(set(self.all(codes)), SETS, self._attempt)
 
     def _dict(self, forgets: int, maker: State, keys: State, values: State) -> Any:
         number = len(self._made) - 1
@@ -318,7 +327,7 @@ class _Thawer:
         held = kind(factory) if kind is defaultdict else kind()
         # A real Counter would read through a stand-in that is taken from it.
         stands_in = forgets and (len(keys) > 1 or kind is Counter)
-        mapping = self._made[number] = UnorderedDict(held, DICTS) if stands_in else held
+        mapping = self._made[number] = UnorderedDict(held, DICTS, self._attempt) if stands_in else held
         for key, value in zip(self.all(keys), self.all(values), strict=True):
             held[key] = value
         return mapping

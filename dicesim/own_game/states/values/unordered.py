@@ -11,7 +11,8 @@ from collections.abc import Callable, Iterator, MutableMapping, MutableSequence,
 from copy import copy, deepcopy
 from typing import Any
 
-from dicesim.own_game.states.attempt import current
+from dicesim.own_game.states.attempt import Attempt
+from dicesim.own_game.states.values.constants import Constants
 
 _BINARY_OP, _FIRST_IN_PLACE = dis.opmap["BINARY_OP"], 13
 
@@ -33,12 +34,12 @@ class StandIn:
 
 
 class Unordered(StandIn):
-    __slots__ = ("held", "shortcut")
+    __slots__ = ("attempt", "held", "shortcut")
 
-    def __init__(self, held: Any, shortcut: str) -> None:
+    def __init__(self, held: Any, shortcut: str, attempt: Attempt) -> None:
         """An empty `shortcut` means that the order is the true one."""
-        self.held, self.shortcut = held, shortcut
-        current.has_stand_ins = True
+        self.held, self.shortcut, self.attempt = held, shortcut, attempt
+        attempt.has_stand_ins = True
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -46,15 +47,15 @@ class Unordered(StandIn):
 
     def in_order(self) -> Any:
         if self.shortcut and len(self.held) > 1:
-            raise current.order_matters(self.shortcut)
+            raise self.attempt.order_matters(self.shortcut)
         return self.held
 
     def in_any_order(self) -> list:
-        current.unordered_by = self.shortcut or current.unordered_by
+        self.attempt.unordered_by = self.shortcut or self.attempt.unordered_by
         return list(self.held)
 
     def like(self, held: Any) -> Any:
-        return type(self)(held, self.shortcut)
+        return type(self)(held, self.shortcut, self.attempt)
 
     def __len__(self) -> int:
         return len(self.held)
@@ -93,7 +94,7 @@ def _blind(name: str) -> Callable[..., Any]:
 
     def method(self: Unordered, *others: Any, **options: Any) -> Any:
         if name.startswith("__r") and not is_plain_operator():
-            raise current.order_matters(self.shortcut)
+            raise self.attempt.order_matters(self.shortcut)
         if not hasattr(self.held, name) and name.startswith("__r"):  # A Counter has only the forward ones.
             result = getattr(operator, f"__{name[3:]}")(others[0], self.held)
         else:
@@ -148,13 +149,13 @@ class UnorderedDict(Unordered):
         return self.held.pop(*arguments)
 
     def keys(self) -> Any:
-        return UnorderedView(self.held.keys(), self.shortcut)
+        return UnorderedView(self.held.keys(), self.shortcut, self.attempt)
 
     def values(self) -> Any:
-        return UnorderedView(self.held.values(), self.shortcut)
+        return UnorderedView(self.held.values(), self.shortcut, self.attempt)
 
     def items(self) -> Any:
-        return UnorderedView(self.held.items(), self.shortcut)
+        return UnorderedView(self.held.items(), self.shortcut, self.attempt)
 
 
 class UnorderedView(Unordered):
@@ -204,22 +205,22 @@ class UnorderedList(Unordered):
 
     def remove(self, item: Any) -> None:
         """Equal items that can be told apart would leave a doubt over which one went."""
-        codes = current.constants.codes_of([each for each in self.held if each == item])
+        codes = self.attempt.constants.codes_of([each for each in self.held if each == item])
         (self.held if codes is not None and len(set(codes)) < 2 else self.in_order()).remove(item)
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        (self.held if key is None and have_no_ties(self.held) else self.in_order()).sort(
-            key=key, reverse=reverse
-        )
+        (
+            self.held if key is None and have_no_ties(self.held, self.attempt.constants) else self.in_order()
+        ).sort(key=key, reverse=reverse)
         self.shortcut = ""
 
 
-def have_no_ties(items: list) -> bool:
+def have_no_ties(items: list, constants: Constants) -> bool:
     """Whether sorting them gives one result, whatever their order: those that compare equal are the same."""
     kinds = set(map(type, items))
     if len(kinds) == 1 and kinds <= {int, str, bool}:
         return True
-    if (codes := current.constants.codes_of(items)) is None:
+    if (codes := constants.codes_of(items)) is None:
         return len(items) < 2
     distinct = sorted(dict(zip(codes, items, strict=True)).values())
     return all(map(operator.lt, distinct, distinct[1:]))

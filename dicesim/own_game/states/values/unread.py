@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, MutableSequence
 from copy import deepcopy
 from typing import Any
 
-from dicesim.own_game.states.attempt import SUMS, Unsolvable, current
-from dicesim.own_game.states.values.constants import UNSET
+from dicesim.own_game.states.attempt import SUMS, Attempt, Unsolvable
+from dicesim.own_game.states.values.constants import UNSET, Constants
 from dicesim.own_game.states.values.unordered import StandIn, UnorderedList, have_no_ties, is_plain_operator
 
 _READS_THE_ORDER = (
@@ -18,15 +18,17 @@ _READS_THE_ORDER = (
 class Pile:
     """What some unread places hold, in any order: `counts` of each of `items`. Or else dice with `sides`."""
 
-    __slots__ = ("counts", "items", "sides")
+    __slots__ = ("counts", "items", "sides", "summed")
 
-    def __init__(self, items: list, counts: list[int], sides: int = 0) -> None:
+    def __init__(self, items: list, counts: list[int], sides: int = 0, summed: tuple[int, ...] = ()) -> None:
         self.items, self.counts, self.sides = items, counts, sides
+        self.summed = summed
+        """Of dice that have been thrown only for their total: how many they are, and that total."""
 
     @classmethod
-    def of(cls, items: list) -> "Pile":
+    def of(cls, items: list, constants: Constants) -> "Pile":
         """Those that can change are each one of a kind, and come last."""
-        codes = list(map(current.constants.code_of, items))
+        codes = list(map(constants.code_of, items))
         counts, by_code = Counter(codes), dict(zip(codes, items, strict=True))
         kinds = sorted(code for code in counts if code is not None)
         others = {id(item): item for code, item in zip(codes, items, strict=True) if code is None}
@@ -36,36 +38,16 @@ class Pile:
             [*(counts[code] for code in kinds), *(times[key] for key in others)],
         )
 
-    def take_one(self) -> Any:
-        if self.sides:
-            return current.dice.d(self.sides)
-        kind = current.dice.pick_item(self.items, self.counts)
-        self.counts[kind] -= 1
-        return self.items[kind]
-
-    def split_off(self, size: int) -> "Pile":
-        if self.sides:
-            return Pile.of(current.dice.sorted_roll(size, self.sides))
-        taken = current.dice.hand(self.counts, size)
-        self.counts = [count - part for count, part in zip(self.counts, taken, strict=True)]
-        return Pile(list(self.items), list(taken))
-
 
 class Place:
     """One unread place. Copies of a list share its places, so they hold the same cards."""
 
-    __slots__ = ("item", "pile")
+    __slots__ = ("item", "pile", "slot")
 
     def __init__(self, pile: Pile) -> None:
         self.pile, self.item = pile, UNSET
-
-
-def _read(entry: Any) -> Any:
-    if type(entry) is not Place:
-        return entry
-    if entry.item is UNSET:
-        entry.item = entry.pile.take_one()
-    return entry.item
+        self.slot: Any = None
+        """Where a script notes what is read here, while one is being written."""
 
 
 def _in_order(name: str) -> Callable[..., Any]:
@@ -78,15 +60,21 @@ def _in_order(name: str) -> Callable[..., Any]:
 
 @MutableSequence.register
 class UnreadList(StandIn):
-    __slots__ = ("entries",)
+    __slots__ = ("attempt", "entries")
 
-    def __init__(self, entries: list) -> None:
-        self.entries = entries
-        current.has_stand_ins = True
+    def __init__(self, entries: list, attempt: Attempt) -> None:
+        self.entries, self.attempt = entries, attempt
+        attempt.has_stand_ins = True
 
-    @classmethod
-    def of(cls, pile: Pile, size: int) -> "UnreadList":
-        return cls([Place(pile) for _ in range(size)])
+    def like(self, entries: list) -> "UnreadList":
+        return UnreadList(entries, self.attempt)
+
+    def read(self, entry: Any) -> Any:
+        if type(entry) is not Place:
+            return entry
+        if entry.item is UNSET:
+            entry.item = self.attempt.dice.read(entry)
+        return entry.item
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
@@ -98,9 +86,9 @@ class UnreadList(StandIn):
         return self.entries
 
     def read_all(self) -> list:
-        if current.plan.decides and sum(type(entry) is Place for entry in self.settled()) > 1:
+        if self.attempt.plan.decides and sum(type(entry) is Place for entry in self.settled()) > 1:
             raise Unsolvable(_READS_THE_ORDER)
-        self.entries[:] = map(_read, self.entries)
+        self.entries[:] = map(self.read, self.entries)
         return self.entries
 
     def contents(self) -> list:
@@ -113,16 +101,14 @@ class UnreadList(StandIn):
             piles.setdefault(place.pile, []).append(place)
         for pile, own in piles.items():
             if pile.sides or sum(pile.counts) > len(own):
-                pile = pile.split_off(len(own))
-                for place in own:
-                    place.pile = pile
+                pile = self.attempt.dice.split_off(own)
             items += [item for item, count in zip(pile.items, pile.counts, strict=True) for _ in range(count)]
         return items
 
     def in_any_order(self) -> list | None:
-        if not current.plan.allows(SUMS) or Place not in map(type, self.settled()):
+        if not self.attempt.plan.allows(SUMS) or Place not in map(type, self.settled()):
             return None
-        current.unordered_by = SUMS
+        self.attempt.unordered_by = SUMS
         return self.contents()
 
     def __len__(self) -> int:
@@ -130,13 +116,13 @@ class UnreadList(StandIn):
 
     def __getitem__(self, index: Any) -> Any:
         if type(index) is not slice:
-            return _read(self.entries[index])
+            return self.read(self.entries[index])
         # A chooser sees a hand that has been dealt, such as `deck[:5]`, but not the rest, such as `deck[5:]`.
         is_the_rest = (index.start or 0) >= 0 and (index.stop is None or index.stop < 0)
         part = self.entries[index]
-        if current.plan.decides and not is_the_rest and len(part) < len(self.entries) - 1:
-            return list(map(_read, part))
-        return UnreadList(part)
+        if self.attempt.plan.decides and not is_the_rest and len(part) < len(self.entries) - 1:
+            return list(map(self.read, part))
+        return self.like(part)
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.entries[index] = _entries(value) if type(index) is slice else value
@@ -157,13 +143,11 @@ class UnreadList(StandIn):
         return isinstance(other, list) and len(other) == len(self) and self.read_all() == list(other)
 
     def __add__(self, other: Any) -> Any:
-        return UnreadList(self.entries + _entries(other)) if isinstance(other, list) else NotImplemented
+        return self.like(self.entries + _entries(other)) if isinstance(other, list) else NotImplemented
 
     def __radd__(self, other: Any) -> Any:
         return (
-            UnreadList(other + self.entries)
-            if type(other) is list and is_plain_operator()
-            else NotImplemented
+            self.like(other + self.entries) if type(other) is list and is_plain_operator() else NotImplemented
         )
 
     def __iadd__(self, other: Any) -> Any:
@@ -171,10 +155,10 @@ class UnreadList(StandIn):
         return self
 
     def __copy__(self) -> "UnreadList":
-        return UnreadList(list(self.entries))
+        return self.like(list(self.entries))
 
     def __deepcopy__(self, memo: dict) -> Any:
-        if current.constants.codes_of(self.contents()) is None:
+        if self.attempt.constants.codes_of(self.contents()) is None:
             return deepcopy(self.read_all(), memo)
         return self.copy()
 
@@ -191,16 +175,16 @@ class UnreadList(StandIn):
         self.entries.extend(_entries(other))
 
     def pop(self, index: int = -1) -> Any:
-        return _read(self.entries.pop(index))
+        return self.read(self.entries.pop(index))
 
     def count(self, item: Any) -> int:
         return self.contents().count(item)
 
     def remove(self, item: Any) -> None:
         """The first of its kind goes, so the rest are no longer in a fair order."""
-        may_forget = not current.plan.decides and current.dice.is_at_a_cut()
+        may_forget = not self.attempt.plan.decides and self.attempt.dice.is_at_a_cut("remove")
         if may_forget and (items := self.in_any_order()) is not None:
-            rest = current.replaced[id(self)] = UnorderedList(items, SUMS)
+            rest = self.attempt.replaced[id(self)] = UnorderedList(items, SUMS, self.attempt)
             rest.remove(item)
             return
         for at in range(len(self)):
@@ -211,7 +195,9 @@ class UnreadList(StandIn):
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
         items = self.contents() if key is None else None
-        self.entries[:] = items if items is not None and have_no_ties(items) else self.read_all()
+        self.entries[:] = (
+            items if items is not None and have_no_ties(items, self.attempt.constants) else self.read_all()
+        )
         self.entries.sort(key=key, reverse=reverse)
 
 
@@ -233,5 +219,5 @@ class Reader(Iterator[Any]):
         entry = self.items.entries[self.at - self.step] if type(self.items) is UnreadList else None
         if type(entry) is not Place or entry.item is not UNSET:
             return self.items[self.at - self.step]
-        current.dice.note_loop()
-        return _read(entry)
+        self.items.attempt.dice.note_loop()
+        return self.items.read(entry)

@@ -1,0 +1,164 @@
+"""The dice that the solver hands a game. They fall in each way in turn, or as they are steered."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from types import FrameType
+from typing import Any
+
+from dicesim.own_game.dice import checked_chance
+from dicesim.own_game.states import tables
+from dicesim.own_game.states.attempt import LOOP, Attempt, Restart, Site, TooRare, Unsolvable
+from dicesim.own_game.states.lazy_dice import LazyDice
+from dicesim.own_game.states.tables import Table
+
+_RAREST_PATH = 1e-30
+
+
+class BranchingDice(LazyDice):
+    """Falls as `path` says. From there on it asks `steer`, or else falls in the first way."""
+
+    def __init__(self, attempt: Attempt, is_own_frame: Callable[[FrameType], bool]) -> None:
+        super().__init__(attempt)
+        self.path: list[int] = []
+        self.tables: list[Sequence[float]] = []
+        self.at, self.probability = 0, 1.0
+        self.sites: set[Site] = set()
+        """Where it has been thrown from, inside a step."""
+        self.looks = 0
+        """How many more times to note that."""
+        self.steer: Callable[[Sequence[float]], int] | None = None
+        self.has_been_asked = False
+        """For a choice, where it could make none."""
+        self._is_own_frame = is_own_frame
+
+    def begin(self) -> None:
+        self.path.clear()
+        self.tables.clear()
+        self.at, self.probability = 0, 1.0
+
+    def advance(self) -> bool:
+        """To the next path, as an odometer turns. False after the last."""
+        path, tables = self.path, self.tables
+        while path and path[-1] + 1 == len(tables[-1]):
+            del path[-1], tables[-1]
+        self.at, self.probability = 0, 1.0
+        if path:
+            path[-1] += 1
+        return bool(path)
+
+    def branch(self, chances: Sequence[float]) -> int:
+        """The position of the outcome. It takes a place in the path even if there is only one."""
+        at = self.at
+        if at == len(self.path):
+            if self.probability < _RAREST_PATH:
+                raise TooRare
+            if self.looks > 0:
+                self.note_sites()
+            self.path.append(self.steer(chances) if self.steer else 0)
+            self.tables.append(chances)
+        self.at += 1
+        self.last_chance = chances[pick := self.path[at]]
+        self.probability *= self.last_chance
+        return pick
+
+    def pick(self, chances: Sequence[float]) -> int:
+        if len(chances) > 1:
+            return self.branch(chances)
+        self.last_chance = 1.0
+        return 0
+
+    def thrown(self, table: Table) -> Any:
+        if (outcome := table[0][self.pick(table[1])]) is TooRare:
+            raise TooRare
+        return outcome
+
+    def note_sites(self) -> None:
+        self.looks -= 1
+        if not self.attempt.plan.cuts:
+            return
+        for frame in self._own_frames():
+            _, line, _, column = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+            self.sites.add((frame.f_globals.get("_ds_label", ""), line or 0, column or 0))
+
+    def note_loop(self) -> None:
+        decides = self.attempt.plan.decides
+        if self.looks <= 0 and not decides:
+            return
+        if frame := next(self._own_frames(), None):
+            self.sites.add((frame.f_globals.get("_ds_label", ""), frame.f_lineno, LOOP))
+        if decides and (frame is None or frame.f_code.co_name != "_ds_step" or not _is_next(frame)):
+            self._restart_at_new_sites()
+            raise Unsolvable(
+                "It reads through a shuffled list all at once, so a choice would see the order. "
+                "Take cards with pop(), an index or a for loop."
+            )
+
+    def _own_frames(self) -> Iterator[FrameType]:
+        frame: FrameType | None = sys._getframe(1)
+        while frame:
+            if self._is_own_frame(frame):
+                yield frame
+            frame = frame.f_back
+
+    def _restart_at_new_sites(self) -> None:
+        self.note_sites()
+        plan = self.attempt.plan
+        if not self.sites <= plan.sites:
+            raise Restart(replace(plan, sites=plan.sites | self.sites))
+
+    def is_at_a_cut(self, method: str) -> bool:
+        if self.called != method:
+            self._restart_at_new_sites()
+        return self.called == method
+
+    def face(self, sides: int) -> int:
+        return self.pick(tables.die_table(sides)[1]) + 1
+
+    def chance(self, probability: float) -> bool:
+        return self.noted(
+            "chance", checked_chance(probability), self.thrown(tables.chance_table(probability))
+        )
+
+    def total(self, roll: str) -> int:
+        return self.noted("total", roll, self.thrown(tables.total_table(roll)))
+
+    def sorted_faces(self, count: int, sides: int) -> list[int]:
+        return list(self.thrown(tables.sorted_table(count, sides)))
+
+    def total_of_faces(self, count: int, sides: int) -> int:
+        return self.thrown(tables.sum_table(count, sides))
+
+    def hand(self, counts: Sequence[int], size: int) -> Sequence[int]:
+        return self.thrown(tables.hand_table(tuple(counts), size))
+
+    def pick_by_count(self, counts: Sequence[float]) -> int:
+        kinds, every = [kind for kind, count in enumerate(counts) if count], sum(counts)
+        return kinds[self.pick([counts[kind] / every for kind in kinds])]
+
+    def pick_face(self, faces: Sequence[Any], weights: list[float] | None) -> int:
+        """Repeated faces are one branch."""
+        self.attempt.extra_work += len(faces) // 4
+        items = [faces[position] for position in range(len(faces))]
+        positions, totals = dict[Any, int](), Counter[Any]()
+        for position, weight in enumerate(weights or [1] * len(items)):
+            if weight:
+                positions.setdefault(key := self.identity(items[position]), position)
+                totals[key] += weight  # type: ignore[assignment]
+        return list(positions.values())[self.pick_by_count(list(totals.values()))]
+
+    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+        self._restart_at_new_sites()
+        self.has_been_asked = True
+        raise Unsolvable(
+            "It calls dice.decide where the solver cannot stop: in a `try`, a `with`, a generator or a "
+            "`key=` function. Move the call out of there."
+        )
+
+
+def _is_next(frame: FrameType) -> bool:
+    """Whether a step is taking one item for a `for` loop, which `lowering.py` gives no columns."""
+    _, _, start, end = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    return not start and not end

@@ -1,0 +1,46 @@
+"""What solving a game and playing it by its choices have in common: its steps, states and calls."""
+
+from typing import Any
+
+from dicesim.own_game.plain import Game
+from dicesim.own_game.states.code.program import Program
+from dicesim.own_game.states.code.steps import Cut
+from dicesim.own_game.states.functions import Functions
+from dicesim.own_game.states.lazy_dice import LazyDice
+from dicesim.own_game.states.values.freezers import Freezers
+from dicesim.own_game.states.values.states import States
+from dicesim.own_game.states.values.unordered import StandIn
+
+
+class Stepper:
+    def __init__(self, program: Program, game: Game, dice: LazyDice, machine: dict[str, Any]) -> None:
+        """`game` is the program's copy. `machine` has more that compiled steps call, by name."""
+        self.program, self.game, self.dice = program, game, dice
+        self.attempt, self.plan, self.constants = dice.attempt, dice.attempt.plan, dice.attempt.constants
+        self.constants.name(dice, "dice")
+        self.states = States(self.attempt)
+        program.run_under(self.attempt)
+        machine = {"_ds_freezers": Freezers(self.states), "_ds_return": self._return, **machine}
+        self.functions = Functions(program, self.attempt, machine)
+        self.measures = [outcome.name for outcome in game.outcomes]
+        self.first_step = self.functions.start(game.arguments, self.measures)
+
+    def _return(self, value: Any, caller: Any) -> Any:
+        raise NotImplementedError
+
+    def is_decide(self, function: Any) -> bool:
+        return getattr(function, "__self__", None) is self.dice and function.__name__ == "decide"
+
+    def call_whole(self, cut: Cut, function: Any, args: tuple, kwargs: dict, values: list[Any]) -> Any:
+        """Makes a call without cutting it into steps, and then runs the rest of the cut's step."""
+        owner = getattr(function, "__self__", None)
+        if owner is self.dice or issubclass(type(owner), StandIn):
+            self.dice.called = function.__name__
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            self.dice.called = ""
+        if self.attempt.replaced:
+            result, *values = self.states.thaw(self.states.freeze(result, *cut.kept(*values)))
+            self.attempt.replaced.clear()
+        return cut.step(result, *values)

@@ -1,0 +1,198 @@
+"""What a game's rewritten code calls."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from typing import Any
+
+from dicesim.own_game.dice import checked_count, checked_sides
+from dicesim.own_game.states.attempt import (
+    DICTS,
+    EVERYTHING,
+    SETS,
+    SUMS,
+    Attempt,
+    Restart,
+    Signal,
+    Unsolvable,
+)
+from dicesim.own_game.states.values.constants import UNSET
+from dicesim.own_game.states.values.states import OwnObject
+from dicesim.own_game.states.values.unordered import (
+    StandIn,
+    Unordered,
+    UnorderedDict,
+    UnorderedList,
+    UnorderedSet,
+    have_no_ties,
+)
+from dicesim.own_game.states.values.unread import UnreadList
+
+CHANGES_A_GLOBAL = (
+    "It changes something at the top level of its file, which the solver cannot take back. "
+    "Make that value inside the game's function."
+)
+_STAND_INS = {UnorderedDict, UnorderedList, UnorderedSet, UnreadList, *Unordered.__subclasses__()}
+_SMALL = frozenset(range(8))
+"""A new set of these never has two in one slot, so its order does not depend on how it was filled."""
+
+
+class Box(OwnObject):
+    """Holds a variable that a function shares with those inside it."""
+
+    def __init__(self, value: Any = UNSET) -> None:
+        if value is not UNSET:
+            self.value = value
+
+
+class DictReader(OwnObject):
+    """Python's own iterators over a dict's values cannot be copied, and still see later changes."""
+
+    def __init__(self, mapping: Any, view: str) -> None:
+        self.mapping, self.keys, self.view = mapping, iter(tuple(mapping)), view
+
+    def __iter__(self) -> Iterator[Any]:
+        return self
+
+    def __next__(self) -> Any:
+        key = next(self.keys)
+        return (key, self.mapping[key]) if self.view == "items" else self.mapping[key]
+
+
+class Hooks:
+    """Each public method is in the rewritten code's builtins, with `_ds_` before its name."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        self._attempt = attempt
+
+    def read_dict(self, mapping: Any, view: str) -> Any:
+        return DictReader(mapping, view) if isinstance(mapping, dict) else getattr(mapping, view)()
+
+    def own(self, value: Any) -> Any:
+        """Refuses a value that outlives one trial, since the game is about to change it."""
+        if id(value) in self._attempt.shared:
+            raise Unsolvable(CHANGES_A_GLOBAL)
+        return value
+
+    def sets_a_global(self) -> None:
+        if self._attempt.constants:
+            raise Unsolvable(CHANGES_A_GLOBAL)
+
+    def appending(self, items: Any, place: str) -> Any:
+        may_forget = (
+            self._attempt.constants and not self._attempt.plan.decides and self._attempt.plan.allows(place)
+        )
+        if may_forget and type(items) in (list, UnorderedList):
+            self._attempt.appended[id(items)] = items, place
+        return self.own(items)
+
+    def any_order(self, items: Any) -> Any:
+        if type(items) in _STAND_INS and (found := items.in_any_order()) is not None:
+            return found
+        return items
+
+    def whole(self, total: Any) -> Any:
+        """A sum of floats, unlike one of whole numbers, depends on their order."""
+        if (
+            self._attempt.unordered_by
+            and type(total) not in (int, bool, Fraction)
+            and not self._attempt.is_playing
+        ):
+            raise self._attempt.order_matters(self._attempt.unordered_by)
+        return total
+
+    def summand(self, number: Any) -> None:
+        """Python's `sum` rounds floats in a way of its own."""
+        if type(number) not in (int, bool, Fraction):
+            raise self._attempt.order_matters(SUMS)
+
+    def untied(self, items: Any) -> Any:
+        """For `sorted`, `max` and `min`, which go by the order of those that compare equal."""
+        if not self._attempt.unordered_by or self._attempt.is_playing:
+            return items
+        if not have_no_ties(items := list(items), self._attempt.constants):
+            raise self._attempt.order_matters(self._attempt.unordered_by)
+        return items
+
+    def mapped(self, items: Any, comprehension: Callable[[Any], list]) -> Any:
+        if type(items) not in (UnreadList, UnorderedList) or (found := items.in_any_order()) is None:
+            return comprehension(items)
+        shortcut = SUMS if type(items) is UnreadList else items.shortcut
+        return (
+            UnorderedList(comprehension(found), shortcut, self._attempt) if shortcut else comprehension(found)
+        )
+
+    def list_of(self, items: Any) -> Any:
+        if type(items) in (UnreadList, UnorderedList):
+            return items.copy()
+        if issubclass(type(items), Unordered) and not self._attempt.plan.decides:
+            return UnorderedList(list(items.held), items.shortcut, self._attempt)
+        return list(items)
+
+    def collected(
+        self, kind: Callable[[Any], Any], items: Any, comprehension: Callable[[Any], Any] | None = None
+    ) -> Any:
+        """`set(items)` or `Counter(items)`, perhaps through a comprehension."""
+        if type(items) not in _STAND_INS or kind not in (set, Counter):
+            return kind(comprehension(items) if comprehension else items)
+        stand_in, shortcut = (UnorderedSet, SETS) if kind is set else (UnorderedDict, DICTS)
+        if type(items) is stand_in and not comprehension:
+            return stand_in(kind(items.held), shortcut, self._attempt)
+        if (found := items.in_any_order()) is not None:
+            found = list(comprehension(found) if comprehension else found)
+            if kind is set and set(map(type, found)) <= {int} and _SMALL.issuperset(found):
+                return set(found)
+            # Of 1 and 1.0, it would keep whichever came first.
+            held, codes = kind(found), self._attempt.constants.codes_of(found)
+            if self._attempt.plan.allows(shortcut) and codes is not None and len(set(codes)) == len(held):
+                return stand_in(held, shortcut, self._attempt)
+        return kind(comprehension(items) if comprehension else items)
+
+    def constant(self, table: Any) -> Any:
+        """For a table that the code only reads. One copy serves every state."""
+        constants = self._attempt.constants
+        if constants is None or type(table) not in (list, dict, set):
+            return table
+        codes = constants.codes_of([*table, *(table.values() if type(table) is dict else ())])
+        return (
+            table if codes is None else constants.values[constants.name(table, (type(table).__name__, codes))]
+        )
+
+    def same(self, one: Any, other: Any) -> bool:
+        """`is`. States do not tell one value from an equal one, unless it can change or has a name."""
+        constants = self._attempt.constants
+        if constants and type(one) is type(other) and id(one) not in self._attempt.shared:
+            is_unique = one is None or type(one) is bool or isinstance(one, type) or one is UNSET
+            code = None if is_unique else constants.code_of(one)
+            if code is not None and code == constants.code_of(other):
+                raise Unsolvable(
+                    f"It compares two equal values of type {type(one).__name__} with `is`. Use ==."
+                )
+        return one is other
+
+    def type_of(self, value: Any) -> type:
+        return value.__class__ if issubclass(type(value), StandIn) else type(value)
+
+    def id_of(self, value: Any) -> int:
+        if self._attempt.constants:
+            raise Unsolvable(
+                "It calls id(), which the solver cannot follow. Give the objects names or numbers."
+            )
+        return id(value)
+
+    def caught(self, error: BaseException | None) -> None:
+        """A handler must not take a signal, nor hide what a stand-in could not do."""
+        if isinstance(error, Signal):
+            raise error
+        if isinstance(error, TypeError | AttributeError) and self._attempt.has_stand_ins:
+            if EVERYTHING not in self._attempt.plan.kept:
+                raise Restart(self._attempt.plan.keeping(EVERYTHING))
+            raise Unsolvable(f"It catches a {type(error).__name__} while it holds a set or a shuffled list.")
+
+    def announce(self, roll: str, count: Any, sides: Any) -> int:
+        """The game calls `dice.roll` here, and the solver throws its dice later. Returns how many."""
+        if count := checked_count(count):
+            sides = checked_sides(sides)
+        if script := self._attempt.dice.script:
+            script.announce(roll, count, sides)
+        return count
