@@ -72,9 +72,10 @@ def test_a_long_story_is_cut_short():
 @pytest.mark.parametrize("leave", ["sys.exit(0)", "raise GeneratorExit", "raise KeyboardInterrupt"])
 def test_a_game_that_exits_fails_at_its_line_wherever_it_runs(leave):
     key, rules = cell(f"dice.d(6)\n{leave}")
-    for attempt in (lambda: rules.story(key, 0), lambda: rules.trials(key, 0, 1), rules.solve):
+    for attempt in (lambda: rules.story(key, 0), lambda: rules.trials(key, 0, 1)):
         with pytest.raises(DicesimError, match=re.escape(f"game.py, line 5:\n    {leave}")):
             attempt()
+    assert f"game.py, line 5:\n    {leave}" in rules.solution(None).why_not
     with pytest.raises(DicesimError, match="line 5"):
         cell("return 0", leave)
 

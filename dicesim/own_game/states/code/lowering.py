@@ -7,6 +7,7 @@ from typing import Any
 from dicesim.own_game.states.attempt import Plan
 from dicesim.own_game.states.code.blocks import Block
 from dicesim.own_game.states.code.expressions import ExpressionLowering
+from dicesim.own_game.states.code.filters import evaluated_first
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import (
     SCOPES,
@@ -17,6 +18,7 @@ from dicesim.own_game.states.code.syntax import (
     in_scope,
     method_called,
     name_called,
+    names_read,
     statements,
 )
 
@@ -68,34 +70,33 @@ class _Lowering(ExpressionLowering):
         self._names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
 
     def run(self, body: list[ast.stmt]) -> None:
-        for statement, later in zip(body, [*body[1:], None], strict=False):
-            if self._moves_into(statement, later):
+        for position, statement in enumerate(body):
+            if self._moves_into(statement, body[position + 1 :]):
                 continue
             if self.throws(statement) or _jumps_out(statement):
                 getattr(self, f"_{type(statement).__name__.lower()}", self._whole)(statement)
             else:
                 self.block.statements.append(statement)
 
-    def _moves_into(self, statement: ast.stmt, later: Any) -> bool:
-        """A roll that only the next statement uses is made there, where its use can be seen."""
-        if not isinstance(statement, ast.Assign) or later is None or not self.is_roll(statement.value):
+    def _moves_into(self, statement: ast.stmt, later: list[ast.stmt]) -> bool:
+        """A roll that only one later statement uses is thrown there, where its use can be seen."""
+        if not isinstance(statement, ast.Assign) or not self.is_roll(statement.value) or self.plan.decides:
             return False
         name = getattr(statement.targets[0], "id", "")
         roll: Any = statement.value
-        if len(statement.targets) > 1 or self._names.count(name) != 2 or self.plan.decides:
+        if len(statement.targets) > 1 or self._names.count(name) != 2:
             return False
-        if contains(ast.Tuple(roll.args), ast.Call | ast.Attribute | ast.Subscript) or contains(
-            later, ast.NamedExpr
-        ):
-            return False
-        field = "iter" if isinstance(later, ast.For) else "test" if isinstance(later, ast.If) else "value"
-        if not isinstance(later, ast.For | ast.If | ast.Assign | ast.AugAssign | ast.Return) or not getattr(
-            later, field
-        ):
+        reader = next((each for each in later if name in names_read(each)), None)
+        if reader is None or not (field := evaluated_first(reader)):
             return False
         mover = _Mover(name, roll)
-        setattr(later, field, mover.visit(getattr(later, field)))
+        setattr(reader, field, mover.visit(getattr(reader, field)))
         if mover.has_moved:
+            rebound = bindings(later[: later.index(reader) + 1])
+            roll.args = [
+                each if isinstance(each, ast.Name) and each.id not in rebound else self.saved_copy(each)
+                for each in self.values(roll.args)
+            ]
             self.announce(roll)
         return mover.has_moved
 

@@ -12,6 +12,7 @@ from dicesim.own_game.source import Source
 from dicesim.own_game.states.attempt import Attempt, Plan
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
+from dicesim.own_game.states.code.filters import move_filters
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
@@ -78,6 +79,7 @@ class Program:
     def _rewritten(self, text: bytes, path: str, module: ModuleType) -> CodeType:
         tree = ast.parse(text, path)
         unboxed = box_shared_variables(tree)
+        move_filters(tree, Purity(tree))
         self._module_names.add(module.__name__)
         # Stored choices must fit the game wherever its files are, and whatever its own is called.
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))
