@@ -107,6 +107,8 @@ def _plays(text, decides, most_paths):
     while len(plays) < most_paths:
         loops, dice = 0, _ScriptedDice(script, decides)
         result = names["play"](dice)
+        if isinstance(result, tuple) != ("-> Result" in text):
+            raise TypeError("The result is not of the declared type.")
         row = tuple(map(int, result if isinstance(result, tuple) else [result]))
         plays.append((tuple(script), dice.forks, row))
         while script and script[-1] + 1 == dice.forks[len(script) - 1][0]:

@@ -2,6 +2,7 @@
 
 import io
 import traceback
+import warnings
 from contextlib import redirect_stderr, redirect_stdout
 from enum import Enum
 from pathlib import Path
@@ -62,7 +63,8 @@ def smallest(text, finding, checked=False):
     """Returns the shrunk program, with what is wrong with it as a comment."""
 
     def still_fails(smaller):
-        found = judge(smaller, checked)
+        with warnings.catch_warnings(action="ignore", category=SyntaxWarning):
+            found = judge(smaller, checked)
         return (found.verdict, found.kind) == (finding.verdict, finding.kind)
 
     text = shrunk(text, still_fails)

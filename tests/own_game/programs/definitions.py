@@ -109,6 +109,8 @@ class Runner:
     def run(self, extra=0):
         self.square += self.dice.d(2) * self.stride + extra
         return self.square
+
+class Pilot(Runner):
     def steer(self):
         self.square += self.dice.decide([-1, 1]) * self.dice.d(2)
         return self.square
@@ -201,6 +203,7 @@ VARIABLES = {
     "hero": ["hero = Hero()", "hero = Hero(dice.d(2), items=xs)"],
     "monster": ["monster = Monster(dice)", "monster = Monster(dice, bonus=1)"],
     "runner": ["runner = Runner(dice)", "runner = Sprinter(dice)"],
+    "pilot": ["pilot = Pilot(dice)"],
     "purse": ["purse = Purse()", "purse = Purse(dice.d(2))"],
     "track": ["track = Track(dice)"],
     "push": ["push = xs.append"],

@@ -6,7 +6,15 @@ import re
 from textwrap import indent
 
 from tests.own_game.programs.definitions import TOP_LEVEL, VARIABLES
-from tests.own_game.programs.phrases import BASIC, BLOCKS, DECISIONS, DECISIONS_BY_THEME, PLAIN_THEMES, THEMES
+from tests.own_game.programs.phrases import (
+    BASIC,
+    BLOCKS,
+    DECISIONS,
+    DECISIONS_BY_THEME,
+    PLAIN_THEMES,
+    PLOTS,
+    THEMES,
+)
 
 _THROWS_A_PLAY = 5
 """About as many as the brute force can follow quickly."""
@@ -47,6 +55,12 @@ class _Writer:
         self._in_loop, self._returns_pair = False, False
         self._calls = []
         self._main_reading = self._from_a_theme("readings")
+        self._opening, self._closing = [], []
+        plots = [plot for name in names for plot in PLOTS.get(name, [])]
+        if plots and rng.random() < 0.5:
+            opening, closing, self._main_reading = rng.choice(plots)
+            self._opening = [self._filled(opening)]
+            self._closing = [self._filled("b = dice.d(2)"), self._filled(closing)]
 
     def program(self):
         rng, helper, closure = self._rng, "", ""
@@ -57,14 +71,14 @@ class _Writer:
             helper = self._helper(is_method=kind == "method")
         self._throws_left = max(self._throws_left, _THROWS_A_PLAY // 2)
         self._returns_pair = rng.random() < 0.6
-        lines = [self._statement() for _ in range(rng.randint(2, 5))]
+        lines = [self._statement() for _ in range(rng.randint(0, 2) if self._opening else rng.randint(2, 5))]
         needed = [rng.choice(self._decisions)] if self._decisions else []
         needed += self._calls
         if self._throws_left > 0:
             needed.append(self._from_a_theme("throws"))
         for phrase in needed:
             lines.insert(rng.randint(0, len(lines)), self._statement_around(phrase))
-        body = "\n".join([*closure.splitlines(), *lines, self._return()])
+        body = "\n".join([*closure.splitlines(), *self._opening, *lines, *self._closing, self._return()])
         parameters = [name for name in ("gold", "total", "b") if _mentions(body, name) and rng.random() < 0.6]
         signature = ", ".join(["dice", *(f"{name}={rng.randint(1, 5)}" for name in parameters)])
         result = "Result" if self._returns_pair else "int"

@@ -208,6 +208,7 @@ THEMES = {
             "match $T:\n    case 1 if $C:\n        $B\n    case _:\n        $B",
             "match $E, $E:\n    case (1, b):\n        $B\n    case (a, _) if $C:\n        $R",
             "match dice.roll(2, 2):\n    case [1, a]:\n        $B\n    case [*_, 2]:\n        $B",
+            f"match $T:\n    case 1 if $T > 0:\n        {_SEARCH}\n        $R\n    case _:\n        $R",
             f"match $T:\n    case 1 if $C:\n        {_SEARCH}\n    case _:\n        $B",
             f"match $E:\n    case 0:\n        $B\n    case b if $T > 0:\n        {_SEARCH}\n        $B",
         ],
@@ -224,6 +225,29 @@ THEMES = {
         ],
     ),
 }
+
+PLOTS = {
+    "counters": [
+        ("if $T == 1:\n    gold = $E", "gold += $T", "gold"),
+        ("gold -= $T", "for _ in range(2):\n    gold += $T", "gold"),
+    ],
+    "lists": [("for _ in range(2):\n    xs.append($T)", "xs[1:] = sorted(ys)", "checksum(xs)")],
+    "hands": [("for _ in range(2):\n    hand.append($T)", "hand += [$E]", "sum(hand)")],
+    "rolls": [
+        ("same = throw", "throw *= 2", "sum(same)"),
+        ("same = throw", "throw += [$E]", "sum(same)"),
+        ("kept = [face for face in throw if face > 1]", "b = max(kept, default=0)", "len(kept) + b"),
+    ],
+    "dicts": [
+        ("for _ in range(2):\n    changes.append(($K, $T))", "tally.update(changes)", "sum(tally.values())"),
+        ("for _ in range(2):\n    changes.append((1, $T))", "tally.update(changes)", "tally.get(1, 0)"),
+        ("for _ in range(2):\n    changes.append((1, $T))", "tally |= changes", "tally.get(1, 0)"),
+    ],
+    "tallies": [("for _ in range(2):\n    hand.append($T)", "bins.update(hand)", "checksum(bins)")],
+    "deques": [("for _ in range(2):\n    hand.append($T)", "queue.extendleft(hand)", "queue[0]")],
+    "decks": [("hand.append(shoe.deal())", "hand.append(shoe.deal())", "sum(hand)")],
+}
+"""An opening, a closing and a reading. A shortcut shows its faults when a value is used a throw later."""
 
 _ONLY_PLAIN = {
     "seen decks": _theme(
@@ -250,5 +274,5 @@ DECISIONS_BY_THEME = {
     "hands": _split("dice.decide(hand[-1:] + [0]); sum(hand[dice.decide([0, 1]):])"),
     "sets": _split("dice.decide(sorted(seen | {0})[:2])"),
     "dicts": _split("dice.decide(list(tally)[:2] or [0])"),
-    "classes": _split("runner.steer()"),
+    "classes": _split("pilot.steer()"),
 }
