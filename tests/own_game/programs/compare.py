@@ -13,6 +13,7 @@ from dicesim.core.dependencies import Dependencies
 from dicesim.own_game.results import declared_measures
 from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.source import Source
+from dicesim.own_game.states.solve import USUAL, solve_by
 from tests.agreement import assert_histogram_fits
 from tests.own_game.programs.brute_force import Raises, TooManyPaths, brute_force
 from tests.own_game.programs.shrink import shrunk
@@ -43,7 +44,7 @@ class Finding(NamedTuple):
 
 
 def judge(text, checked=False):
-    """Takes the solver's first answer, so that its own check hides no fault. `checked` adds its final one."""
+    """Takes the unchecked answer, so that the check hides no fault. `checked` adds the checked one."""
     try:
         truth = brute_force(text)
     except TooManyPaths:
@@ -89,6 +90,10 @@ def _judged(rules, truth, checked):
         finding = _compared(rules, first, truth)
         if finding.is_fault or not checked:
             return finding
+        # The answer is right, so a reason given now is a false alarm.
+        first = solve_by(USUAL, rules.game(), None)
+        if not first.reason:
+            return _compared(rules, first, truth)
     final = rules.solution(None)
     if final.reason:
         return Finding(Verdict.REFUSED, type(final.reason).__name__, final.why_not)
