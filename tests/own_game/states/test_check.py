@@ -21,7 +21,7 @@ def loot(dice):
 """
 ONE_IN_A_MILLION = {
     "a small chance": f"return {RIGHT} if dice.chance(1e-6) else dice.d(6)",
-    "one face of each of two dice": f"if dice.d(1000) == 123 and dice.d(1000) == 456:\n    return {RIGHT}\nreturn 0",
+    "two large dice": f"if dice.d(1000) == 123 and dice.d(1000) == 456:\n    return {RIGHT}\nreturn 0",
     "a summarised call": "return dice.d(6) + loot(dice)",
     "a streak": f"""
 run = bonus = 0
