@@ -44,9 +44,7 @@ class Functions:
             if name not in bindings(tree.body) and self._constants.code_of(value) is not None
         }
         first = self._lowered(function, fixed)
-        self.counters = self._counters(
-            first, {*given, *bindings(b for k in reachable([first]) for b in k.code())}, measures
-        )
+        self.counters = self._counters(first, set(given), measures)
         steps = self._made("main", function, first, list(given), fixed, self.counters)
         changing = [name for name in given if name not in fixed]
         return lambda fresh: steps.entry(None, *(fresh.get(name, self._dice) for name in changing))
@@ -98,13 +96,7 @@ class Functions:
     def _lowered(self, function: FunctionType, fixed: dict[str, Any]) -> Block:
         code, program = function.__code__, self._program
         dice = frozenset(name for name, value in fixed.items() if value is self._dice)
-        return lowered(
-            program.tree_of(code),
-            function.__globals__["_ds_label"],
-            dice,
-            self._plan,
-            program.purity[code.co_filename],
-        )
+        return lowered(program.tree_of(code), program.files[code.co_filename], dice, self._plan)
 
     def _made(
         self, name: Any, function: FunctionType, first: Block, given: list[str], fixed: dict, counters: Any
@@ -113,9 +105,9 @@ class Functions:
         self.cuts.update((cut.number, cut) for cut in steps.cuts.values())
         return steps
 
-    def _counters(self, first: Block, names: set[str], measures: list[str]) -> list[str]:
+    def _counters(self, first: Block, given: set[str], measures: list[str]) -> list[str]:
         blocks = reachable([first])
-        counters = counters_of(blocks, names) if self._plan.allows(COUNTERS) else []
+        counters = counters_of(blocks, given) if self._plan.allows(COUNTERS) else []
         if not self._plan.decides:
             return counters
         # A choice may ignore a counter only if each point of it is worth the same however the game ends.
@@ -139,5 +131,5 @@ class Functions:
     def fields(self, block: Block, measures: list[str]) -> list[Any] | None:
         function = self._program.function
         return fields_of(
-            block, function.__globals__, measures, self._program.purity[function.__code__.co_filename]
+            block, function.__globals__, measures, self._program.files[function.__code__.co_filename].purity
         )

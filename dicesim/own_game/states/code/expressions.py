@@ -6,7 +6,7 @@ from typing import Any
 
 from dicesim.own_game.states.attempt import LOOP, SUMS, Plan
 from dicesim.own_game.states.code.blocks import RESULT, Block
-from dicesim.own_game.states.code.purity import Purity
+from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.syntax import (
     OURS,
     SCOPES,
@@ -43,9 +43,10 @@ _EAGER = (*_COLLECTORS, "list", "tuple", "sorted", "set", "frozenset", "Counter"
 
 
 class ExpressionLowering:
-    def __init__(self, file: str, dice: frozenset[str], plan: Plan, purity: Purity, function: Any) -> None:
-        self.plan, self.purity, self._dice = plan, purity, dice
-        self._sites = {(line, column) for where, line, column in plan.sites if where == file}
+    def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
+        self.plan, self.purity, self._dice = plan, file.purity, dice
+        self._fixed_methods = file.fixed_methods
+        self._sites = {(line, column) for where, line, column in plan.sites if where == file.label}
         self._temporaries = 0
         self.block = Block(function.lineno)
 
@@ -238,10 +239,12 @@ class ExpressionLowering:
         return self.cut(node, "throw" if is_table or method == "decide" else "call", node, method)
 
     def _lower_arguments(self, node: Any, saves_all: bool) -> None:
-        """A method is looked up late, unless another function of the game's could replace it meanwhile."""
+        """Works out the function and its arguments in Python's order. A fixed method is looked up last."""
         given = [*node.args, *(word.value for word in node.keywords)]
         calls = [each for part in given for each in ast.walk(part) if self._is_site(each)]
-        is_late = isinstance(node.func, ast.Attribute) and all(map(self._method_of_dice, calls))
+        is_late = isinstance(node.func, ast.Attribute) and (
+            node.func.attr in self._fixed_methods or all(map(self._method_of_dice, calls))
+        )
         holder, field = (node.func, "value") if is_late else (node, "func")
         wrapper = getattr(holder, field)
         if name_called(wrapper) in (f"{OURS}own", f"{OURS}appending"):

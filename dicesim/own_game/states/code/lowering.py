@@ -7,8 +7,8 @@ from typing import Any
 from dicesim.own_game.states.attempt import Plan
 from dicesim.own_game.states.code.blocks import Block
 from dicesim.own_game.states.code.expressions import ExpressionLowering
+from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import evaluated_first
-from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import (
     SCOPES,
     Comprehension,
@@ -19,6 +19,7 @@ from dicesim.own_game.states.code.syntax import (
     method_called,
     name_called,
     names_read,
+    start_of,
     statements,
 )
 
@@ -33,13 +34,8 @@ def can_be_lowered(function: Any) -> bool:
             return False
         if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
             return False
-        if isinstance(node, ast.Try | ast.TryStar | ast.With):
-            inner_loops = [each for each in in_scope([node]) if isinstance(each, _LOOPS)]
-            if any(
-                isinstance(each, ast.Return)
-                for each in in_scope(inner_loops + getattr(node, "finalbody", []))
-            ):
-                return False
+        if any(isinstance(each, _JUMPS) for each in in_scope(getattr(node, "finalbody", []))):
+            return False
     for node in ast.walk(function):
         name = getattr(node, "attr", "") or getattr(node, "id", "")
         if name_called(node) in _LOOKING_AT_FRAMES or (name.startswith("__") and not name.endswith("__")):
@@ -47,7 +43,7 @@ def can_be_lowered(function: Any) -> bool:
     return True
 
 
-def lowered(function: Any, file: str, dice: frozenset[str], plan: Plan, purity: Purity) -> Block:
+def lowered(function: Any, file: File, dice: frozenset[str], plan: Plan) -> Block:
     """The first block. `dice` are the names that always hold the dice."""
     function = deepcopy(function)
     body = (
@@ -55,7 +51,7 @@ def lowered(function: Any, file: str, dice: frozenset[str], plan: Plan, purity: 
         if isinstance(function.body, list)
         else statements("return X", function, X=function.body.values[1])
     )
-    lowering = _Lowering(file, dice, plan, purity, function)
+    lowering = _Lowering(file, dice, plan, function)
     first = lowering.block
     lowering.run(body)
     lowering.run(statements("return", body[-1]))
@@ -63,8 +59,8 @@ def lowered(function: Any, file: str, dice: frozenset[str], plan: Plan, purity: 
 
 
 class _Lowering(ExpressionLowering):
-    def __init__(self, file: str, dice: frozenset[str], plan: Plan, purity: Purity, function: Any) -> None:
-        super().__init__(file, dice, plan, purity, function)
+    def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
+        super().__init__(file, dice, plan, function)
         self._loops: list[tuple[Block, Block]] = []
         """Where `continue` and `break` go."""
         self._names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
@@ -180,23 +176,23 @@ class _Lowering(ExpressionLowering):
             self.go_to(after)
 
     def _match(self, node: ast.Match) -> None:
-        if any(case.guard and self.throws(case.guard) for case in node.cases):
-            return self._whole(node)
-        node.subject, which = self.value(node.subject), self.temporary()
-        bodies = [case.body for case in node.cases]
-        for number, case in enumerate(node.cases):
-            case.body = statements(f"W = {number}", node, W=which)
-        self.add("W = -1\nM", node, W=which, M=[node])
-        chain: list[ast.stmt] = []
-        for number, body in reversed(list(enumerate(bodies))):
-            chain = statements(
-                f"if W == {number}:\n  B\nelse:\n  E",
-                node,
-                W=which,
-                B=body,
-                E=chain or statements("pass", node),
-            )
-        return self.run(chain)
+        """Tries one pattern at a time, so that a guard is a test like any other."""
+        subject, after = self.saved_copy(self.value(node.subject)), Block(node.lineno)
+        for case in node.cases:
+            guard, body, fits = case.guard, case.body, self.temporary()
+            case.guard, case.body = None, statements("F = True", case.pattern, F=fits)
+            attempt = ast.copy_location(ast.Match(subject, [case]), node)
+            self.add("F = False\nM", case.pattern, F=fits, M=[attempt])
+            yes, no = Block(node.lineno), Block(node.lineno)
+            self.branch(expression("F", start_of(case.pattern), F=fits), yes, no)
+            if guard:
+                self.block, yes = yes, Block(node.lineno)
+                self.branch(guard, yes, no)
+            self.block = yes
+            self.run(body)
+            self.go_to(after)
+            self.block = no
+        self.go_to(after)
 
     def _while(self, node: ast.While) -> None:
         head, body, ended = (Block(node.lineno) for _ in range(3))
@@ -289,6 +285,9 @@ class _Jumps(ast.NodeTransformer):
         self._jumps, self._how, self._value = jumps, how, value
 
     def visit(self, node: Any) -> Any:
+        if isinstance(node, _LOOPS) and any(jump in self._jumps for jump in in_scope(node.body)):
+            # A `break` leaves only the innermost loop, so each loop hands the jump on.
+            return [self.generic_visit(node), *statements("if H: break", start_of(node), H=self._how)]
         if node not in self._jumps:
             return self.generic_visit(node)
         value = getattr(node, "value", None) or ast.copy_location(ast.Constant(None), node)

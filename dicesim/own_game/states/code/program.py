@@ -12,6 +12,7 @@ from dicesim.own_game.source import Source
 from dicesim.own_game.states.attempt import Attempt, Plan
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
+from dicesim.own_game.states.code.files import File, fixed_methods_of
 from dicesim.own_game.states.code.filters import move_filters
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
@@ -38,8 +39,8 @@ class Program:
         self.source, self.branches = source, Branches()
         self._trees: dict[str | None, Any] = {}
         self._module_names: set[str] = set()
-        self.purity: dict[str, Purity] = {}
-        """By file."""
+        self.files: dict[str, File] = {}
+        """They are listed by path."""
         own = _BUILTINS | {"is_watched": self.branches.is_watched, "take": self.branches.take}
         builtins = {OURS + name: value for name, value in own.items()} | _hooks_of(Attempt(Plan(), None))
         module = source.rewritten_copy(self._rewritten if can_be_cut else self._marked, builtins)
@@ -84,7 +85,8 @@ class Program:
         # Stored choices must fit the game wherever its files are, and whatever its own is called.
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))
         vars(module).update(_ds_unboxed=unboxed, _ds_module=module, _ds_label=label)
-        self.purity[path], functions = watch_functions(tree, label)
+        purity, functions = watch_functions(tree, label)
+        self.files[path] = File(label, purity, fixed_methods_of(tree))
         self._trees.update(
             (mark, node) for mark, node in functions.items() if first_line(node) not in unboxed
         )

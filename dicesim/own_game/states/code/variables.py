@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dicesim.own_game.states.code.blocks import Block, reachable
-from dicesim.own_game.states.code.syntax import bindings, name_called, names_read
+from dicesim.own_game.states.code.syntax import bindings, in_scope, name_called, names_read
 
 
 def find_live_variables(blocks: list[Block], names: set[str], given: set[str]) -> None:
@@ -70,7 +70,10 @@ def last_stretch(blocks: list[Block]) -> set[Block]:
     return {block for block in blocks if not any(each.is_cut for each in reachable([block]))}
 
 
-def counters_of(blocks: list[Block], names: set[str]) -> list[str]:
+def counters_of(blocks: list[Block], given: set[str]) -> list[str]:
+    """Returns the counters of a function whose parameters are `given`."""
+    names = given.union(*(bindings(block.code()) for block in blocks))
+    find_live_variables(blocks, names, given)
     last = last_stretch(blocks)
     playing = [block for block in blocks if block not in last]
     added: dict[str, list[Block]] = {}
@@ -79,9 +82,10 @@ def counters_of(blocks: list[Block], names: set[str]) -> list[str]:
         for node in block.code():
             for name in _sort_uses(node, others):
                 added.setdefault(name, []).append(block)
-    return [
-        name for name in sorted(added.keys() & names - others) if _starts_once(name, playing, added[name])
-    ]
+    # A counter that is read before it is set must fail as it does in the game, and not start from nothing.
+    others |= blocks[0].live - given
+    candidates = sorted(added.keys() & names - others)
+    return [name for name in candidates if _starts_once(name, name in given, playing, added[name])]
 
 
 def _sort_uses(node: Any, others: set[str]) -> list[str]:
@@ -98,7 +102,8 @@ def _sort_uses(node: Any, others: set[str]) -> list[str]:
     if not isinstance(node, ast.If | ast.For | ast.While):
         others |= names_read(node)
         return []
-    others |= names_read(node.iter if isinstance(node, ast.For) else node.test)
+    heads = [node.iter, node.target] if isinstance(node, ast.For) else [node.test]
+    others.update(*map(names_read, heads))
     return [name for inner in [*node.body, *node.orelse] for name in _sort_uses(inner, others)]
 
 
@@ -111,10 +116,14 @@ def is_type_check(node: Any) -> bool:
     return isinstance(node.value, ast.BoolOp) and name_called(node.value.values[-1]) == "_ds_own"
 
 
-def _starts_once(name: str, playing: list[Block], adding: list[Block]) -> bool:
-    """Setting it again would forget what was added in earlier steps."""
-    after_adding = set(reachable([later for block in adding for later in block.following]))
+def _starts_once(name: str, is_given: bool, playing: list[Block], adding: list[Block]) -> bool:
+    """Setting a counter again would have to undo what earlier steps added, its first value included."""
     starts = [block for block in playing if _sets(name, block)]
+    if is_given:
+        after_a_cut = reachable([block for block in playing if block.is_cut])
+        if any(block in after_a_cut for block in starts):
+            return False
+    after_adding = set(reachable([later for block in adding for later in block.following]))
     after_starting = set(reachable([later for block in starts for later in block.following]))
     return not any(block in after_adding or block in after_starting for block in starts)
 
@@ -122,7 +131,6 @@ def _starts_once(name: str, playing: list[Block], adding: list[Block]) -> bool:
 def _sets(name: str, block: Block) -> bool:
     additions = sum(
         isinstance(node, ast.AugAssign) and getattr(node.target, "id", "") == name
-        for part in block.code()
-        for node in ast.walk(part)
+        for node in in_scope(block.code())
     )
     return bindings(block.code()).count(name) > additions

@@ -1,0 +1,34 @@
+"""What the solver knows of one of a game's files as a whole."""
+
+import ast
+from collections import Counter, OrderedDict, deque
+from typing import NamedTuple
+
+from dicesim.own_game.states.code.purity import Purity
+from dicesim.own_game.states.code.syntax import name_called, names_bound
+
+_CONTAINER_METHODS = {name for kind in (list, set, str, Counter, OrderedDict, deque) for name in dir(kind)}
+
+
+class File(NamedTuple):
+    label: str
+    purity: Purity
+    fixed_methods: frozenset[str]
+    """The methods that are the same whether they are looked up before a throw or after it."""
+
+
+def fixed_methods_of(module: ast.Module) -> frozenset[str]:
+    """Returns the containers' methods and the file's plain ones, but for those that it might replace."""
+    methods, replaced = set(_CONTAINER_METHODS), set[str]()
+    for node in ast.walk(module):
+        if isinstance(node, ast.Attribute) and not isinstance(node.ctx, ast.Load):
+            replaced.add(node.attr)
+        elif name_called(node) == "setattr":
+            replaced.update(each.value for each in ast.walk(node) if isinstance(each, ast.Constant))  # type: ignore[misc]
+        elif isinstance(node, ast.ClassDef):
+            for member in node.body:
+                if isinstance(member, ast.FunctionDef) and not member.decorator_list:
+                    methods.add(member.name)
+                else:
+                    replaced.update(names_bound(member))
+    return frozenset(methods - replaced)
