@@ -184,7 +184,10 @@ def quantiles(counts: "xr.DataArray", share: float, solved: "xr.Dataset | None" 
         chances = np.nan_to_num(
             solved["probability_exact"].transpose(*counts.dims).values.reshape(rows.shape)
         )
-        left_out = solved["truncated"].transpose(*like.dims).values.ravel()
+        # Chances that are withheld are as unknown as those that were left out.
+        left_out = np.maximum(
+            solved["truncated"].transpose(*like.dims).values.ravel(), 1 - chances.sum(axis=1)
+        )
     seen, known = ([(outcomes, row) for row in part] for part in (rows, chances))
     found = quantile_variables("expected_value", seen, known, left_out, share)
     found["std_dev_exact"] = np.full(like.size, np.nan)

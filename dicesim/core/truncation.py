@@ -1,15 +1,15 @@
-"""When a distribution that leaves out some rare cases still has an exact mean and spread.
+"""When a distribution that leaves out some rare cases still has exact chances, mean and spread.
 
 That they are rare is not enough: a pot that doubles at each head owes as much of its mean to the
 hundredth head as to the first. So a solver must also say how large the missing results may be.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from dicesim.core.statistics import SOLVER_ERROR, clean_sum
 
@@ -17,6 +17,9 @@ _MOST_CORRECTION = 1e-6
 """So that an exact mean always agrees with the exact probabilities beside it."""
 _EDGE_OF_THE_CUT = 1e-3
 _EDGE, _EDGE_MARGIN = 1e5, 1e6
+_NEAR_ZERO = 1e-4
+FEW_VALUES = 100
+"""A distribution with no more values than this lists even the rarest that the solver reached."""
 
 
 class Weighted(NamedTuple):
@@ -33,6 +36,47 @@ class MeanAndSpread(NamedTuple):
     std_dev: float
 
 
+class LeftOut(NamedTuple):
+    """Some cases that a solver did not list, whose results lie from `low` to `high`."""
+
+    chance: float
+    low: float = -math.inf
+    high: float = math.inf
+    is_measured: bool = False
+    """Their chance is known to nine digits. Otherwise it is only known to be no larger."""
+
+    def to_json(self) -> list[Any]:
+        low, high = (None if math.isinf(end) else end for end in (self.low, self.high))
+        return [float(self.chance), low, high, self.is_measured]
+
+    @classmethod
+    def from_json(cls, stored: list[Any]) -> "LeftOut":
+        chance, low, high, is_measured = stored
+        return cls(chance, -math.inf if low is None else low, math.inf if high is None else high, is_measured)
+
+
+def exact_chances(listed: ArrayLike, low: ArrayLike, high: ArrayLike, left_out: Sequence[LeftOut]) -> NDArray:
+    """The chances of results from each `low` to its `high`; NaN where nine digits are not known.
+
+    `listed` is what the listed outcomes add to each. A 0 stands only if nothing left out can land there.
+    """
+    chances, low, high = np.array(listed, float), np.asarray(low), np.asarray(high)
+    doubt = np.zeros(chances.shape)
+    for part in left_out:
+        is_inside = part.is_measured & (low <= part.low) & (part.high <= high)
+        chances += part.chance * is_inside
+        doubt += part.chance * ((low <= part.high) & (part.low <= high) & ~is_inside)
+    return np.where(doubt <= SOLVER_ERROR * chances, np.minimum(chances, 1.0), np.nan)
+
+
+def mean_near_zero(results: Weighted, mean: float) -> float:
+    """Mends a `mean` that was measured from the least result, where that cancels most of its digits."""
+    if not len(results.values) or not abs(mean) < -_NEAR_ZERO * float(results.values[0]):
+        return mean
+    parts = results.values.astype(float) * results.chances / results.chances.sum()
+    return float(clean_sum(parts[parts > 0].sum(), parts[parts < 0].sum()))
+
+
 def exact_moments(shown: Weighted, doubtful: Weighted, fuller: Weighted | None = None) -> MeanAndSpread:
     """The mean and the standard deviation, where the doubtful results cannot move them.
 
@@ -41,19 +85,22 @@ def exact_moments(shown: Weighted, doubtful: Weighted, fuller: Weighted | None =
         doubtful: Stands for all that is not known: at least as likely, and at least as far from the mean.
         fuller: The distribution with more of its rare cases, if the solver has followed them further.
     """
-    origin = int(shown.values[0])
+    origin, best_known = int(shown.values[0]), fuller or shown
     shown, doubtful = _measured_from(origin, shown), _measured_from(origin, doubtful)
     shown_mean, shown_variance = _moments(shown)
     mean, variance = _moments(_measured_from(origin, fuller)) if fuller else (shown_mean, shown_variance)
-    # Sizes are distances from the mean, which adding a constant does not change, and never under one unit.
-    size = max(1.0, shown.chances @ np.abs(shown.values - shown_mean))
+    stated = mean_near_zero(best_known, float(clean_sum(origin, mean)))
+    # Sizes are distances from the mean, which adding a constant does not change. A result that hardly
+    # varies is held to one unit, or to nine digits of a mean that is smaller than that.
+    least_size = min(1.0, abs(stated))
+    size = max(least_size, shown.chances @ np.abs(shown.values - shown_mean))
     distances = np.abs(doubtful.values - mean)
     if not _is_settled(doubtful.chances @ distances, mean - shown_mean, size):
         return MeanAndSpread(math.nan, math.nan)
     with np.errstate(over="ignore"):
         doubt = doubtful.chances @ distances**2
-    has_spread = _is_settled(doubt, variance - shown_variance, max(1.0, shown_variance))
-    return MeanAndSpread(float(clean_sum(origin, mean)), math.sqrt(variance) if has_spread else math.nan)
+    has_spread = _is_settled(doubt, variance - shown_variance, max(least_size**2, shown_variance))
+    return MeanAndSpread(stated, math.sqrt(variance) if has_spread else math.nan)
 
 
 def weighted(chances: Mapping[Any, float], dtype: type) -> Weighted:
@@ -72,7 +119,9 @@ def moments_with_doubt(
         mean, variance = _moments(every)
         return MeanAndSpread(mean, math.sqrt(variance))
     values, chances = every
-    at_the_edge, largest = chances <= _EDGE * doubt, 1 if is_yes_or_no else max(2**63, np.abs(values).max())
+    if is_yes_or_no:  # It has no edge to go on beyond.
+        return exact_moments(shown or every, Weighted(np.array([0, 1]), np.full(2, doubt)), every)
+    at_the_edge, largest = chances <= _EDGE * doubt, max(2**63, np.abs(values).max())
     doubtful = Weighted(
         np.append(values[at_the_edge].astype(object), [largest, -largest]),
         np.append(chances[at_the_edge] * _EDGE_MARGIN, [doubt / 2] * 2),

@@ -9,6 +9,8 @@ from dicesim.core.measures.base import Floats, Integers
 from dicesim.solving.graph import CLOSED, LOOPING, Components, Graph, edges_of
 
 _FEWEST_SWEEPS, _MOST_SWEEPS, _EDGES_SWEPT = 300, 3_000, 300_000_000
+_SWEEPS_BETWEEN_LOOKS = 20
+_SETTLED = 1e-17
 _MOST_FILL = 40_000_000
 
 
@@ -24,7 +26,11 @@ def visits(graph: Graph, parts: Components, inflow: Floats | None = None) -> Flo
     while (component := _flow(graph, parts, mass, scratch, component)) < len(parts.kinds):
         nodes = parts.nodes(component)
         edges, places = edges_of(graph, nodes)
-        mass[nodes] = factorised(graph, parts, nodes, edges, places).solve(mass[nodes], "T")
+        try:
+            mass[nodes] = factorised(graph, parts, nodes, edges, places).solve(mass[nodes], "T")
+        except TooTangled:  # A loop that is left slowly at first may yet be left in time.
+            if not _settle(graph, parts.of_node, nodes, mass, scratch, False):
+                raise
         leaving = parts.of_node[graph.targets[edges]] != component
         np.add.at(mass, graph.targets[edges[leaving]], (mass[nodes][places] * graph.chances[edges])[leaving])
         component += 1
@@ -69,7 +75,9 @@ def _flow(graph: Graph, parts: Components, mass: Floats, scratch: Floats, start:
         nodes = parts.order[parts.bounds[component] : parts.bounds[component + 1]]
         if parts.kinds[component] == CLOSED:
             continue
-        if parts.kinds[component] == LOOPING and not _settle(graph, parts.of_node, nodes, mass, scratch):
+        if parts.kinds[component] == LOOPING and not _settle(
+            graph, parts.of_node, nodes, mass, scratch, True
+        ):
             return component
         for node in nodes:
             for edge in range(first[node], first[node] + count[node]):
@@ -79,13 +87,25 @@ def _flow(graph: Graph, parts: Components, mass: Floats, scratch: Floats, start:
 
 
 @kernel()
-def _settle(graph: Graph, of_node: Integers, nodes: Integers, mass: Floats, scratch: Floats) -> bool:
-    """Passes mass round until what is left at each node is nothing beside what has been there."""
+def _settle(
+    graph: Graph, of_node: Integers, nodes: Integers, mass: Floats, scratch: Floats, may_give_up: bool
+) -> bool:
+    """Passes mass round until what is left at each node is nothing beside what has been there.
+
+    With `may_give_up`, it stops as soon as the mass drains too slowly to be gone in the sweeps allowed.
+    """
     first, count, targets, chances = graph
     left, total, size = scratch[0], scratch[1], scratch[2]
     for node in nodes:
-        left[node] = mass[node]
-    for _ in range(sweeps_for(graph, nodes)):
+        left[node], total[node], size[node] = mass[node], 0.0, 0.0
+    sweeps, moving_before = sweeps_for(graph, nodes), np.inf
+    least_drain = _SETTLED ** (_SWEEPS_BETWEEN_LOOKS / sweeps)
+    for sweep in range(1, sweeps + 1):
+        if may_give_up and sweep % _SWEEPS_BETWEEN_LOOKS == 0:
+            still_moving = np.abs(left[nodes]).sum()
+            if still_moving > least_drain * moving_before:
+                return False
+            moving_before = still_moving
         is_settled = True
         for node in nodes:
             moving, left[node], leaves = left[node], 0.0, 0.0
@@ -94,7 +114,7 @@ def _settle(graph: Graph, of_node: Integers, nodes: Integers, mass: Floats, scra
             moving /= leaves
             total[node] += moving
             size[node] += abs(moving)
-            is_settled &= abs(moving) <= 1e-17 * size[node] + 1e-300
+            is_settled &= abs(moving) <= _SETTLED * size[node] + 1e-300
             for edge in range(first[node], first[node] + count[node]):
                 if targets[edge] != node and of_node[targets[edge]] == of_node[node]:
                     left[targets[edge]] += moving * chances[edge]

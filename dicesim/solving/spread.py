@@ -3,6 +3,7 @@
 Each node holds an array of chances, for a window of the counter's values. The arrays move along the edges.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,14 @@ from numba.typed import List
 
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.measures.base import Floats, Integers
+from dicesim.core.truncation import LeftOut
 from dicesim.solving.graph import CLOSED, LOOPING, Components, Graph
 
 _MOST_NUMBERS_HELD = 40_000_000
-_WORK_AN_EDGE = 20
-_WORK, _HELD = range(2)
+WORK_AN_EDGE = 20
+"""Moving a window along an edge costs this, and one more for each of its numbers."""
+_WORK, _HELD, _MOST_HELD, _LEAST_DROPPED, _MOST_DROPPED = range(5)
+_FAR = 2**62
 
 
 class Spread(NamedTuple):
@@ -22,7 +26,8 @@ class Spread(NamedTuple):
     values: Integers
     chances: Floats
     """Of ending at that node with that value."""
-    lost: float
+    dropped: LeftOut
+    """The chances that were under the floor, and the values at which they may have ended."""
 
 
 class _Windows(NamedTuple):
@@ -35,24 +40,37 @@ class _Windows(NamedTuple):
     spent: Integers
 
 
-def spread(graph: Graph, parts: Components, gains: Integers, floor: float, work: int) -> Spread | None:
-    """Chances under `floor` are dropped from the ends of a window. None if it takes more than `work`."""
+def spread(
+    graph: Graph, parts: Components, gains: Integers, floor: float, work: int
+) -> tuple[Spread | None, int]:
+    """Chances under `floor` are dropped from the ends of a window.
+
+    Returns the spread, or None if it takes more than `work`, and the work done. It never holds more
+    numbers than `work` either.
+    """
     step = int(np.gcd.reduce(gains)) or 1
-    nodes, values, chances, lost = _spread(graph, parts, gains // step, floor, work)
-    return None if lost < 0 else Spread(nodes, values * step, chances, lost)
+    spent = np.array([0, 0, min(work, _MOST_NUMBERS_HELD), _FAR, -_FAR])
+    nodes, values, chances, lost = _spread(graph, parts, gains // step, floor, work, spent)
+    if lost < 0:
+        return None, int(spent[_WORK])
+    # A counter that never falls ends no lower than where it was dropped.
+    low = step * int(spent[_LEAST_DROPPED]) if gains.min() >= 0 else -math.inf
+    high = step * int(spent[_MOST_DROPPED]) if gains.max() <= 0 else math.inf
+    return Spread(nodes, values * step, chances, LeftOut(lost, low, high)), int(spent[_WORK])
 
 
 @kernel()
 def _add(held: _Windows, slot: int, chances: Floats, low: int, times: float) -> None:
     high, array = low + len(chances), held.arrays[slot]
-    held.spent[_WORK] += len(chances) + _WORK_AN_EDGE
+    held.spent[_WORK] += len(chances) + WORK_AN_EDGE
     if not len(array):
         held.base[slot] = held.low[slot] = held.high[slot] = low
     least, most = min(low, held.low[slot]), max(high, held.high[slot])
     if least < held.base[slot] or most > held.base[slot] + len(array):
         room = 4 + (most - least) // 4
         held.spent[_HELD] += most - least + 2 * room - len(array)
-        if held.spent[_HELD] > _MOST_NUMBERS_HELD:
+        if held.spent[_HELD] > held.spent[_MOST_HELD]:
+            held.spent[_MOST_HELD] = -1  # These chances are gone, whatever room is freed later.
             return
         wider, shift = np.zeros(most - least + 2 * room), held.base[slot] - (least - room)
         for at in range(held.low[slot] - held.base[slot], held.high[slot] - held.base[slot]):
@@ -65,6 +83,14 @@ def _add(held: _Windows, slot: int, chances: Floats, low: int, times: float) -> 
 
 
 @kernel()
+def _dropped(spent: Integers, value: int, chance: float) -> float:
+    if chance > 0:
+        spent[_LEAST_DROPPED] = min(spent[_LEAST_DROPPED], value)
+        spent[_MOST_DROPPED] = max(spent[_MOST_DROPPED], value)
+    return chance
+
+
+@kernel()
 def _take(held: _Windows, slot: int, floor: float) -> tuple[Floats, int, float]:
     """Empties it. Returns its chances, the value of the first, and what was dropped."""
     array, lost = held.arrays[slot], 0.0
@@ -72,9 +98,9 @@ def _take(held: _Windows, slot: int, floor: float) -> tuple[Floats, int, float]:
         (held.low[slot] - held.base[slot], held.high[slot] - held.base[slot]) if len(array) else (0, 0)
     )
     while start < stop and array[start] <= floor:
-        start, lost = start + 1, lost + array[start]
+        start, lost = start + 1, lost + _dropped(held.spent, held.base[slot] + start, array[start])
     while start < stop and array[stop - 1] <= floor:
-        stop, lost = stop - 1, lost + array[stop - 1]
+        stop, lost = stop - 1, lost + _dropped(held.spent, held.base[slot] + stop - 1, array[stop - 1])
     held.spent[_HELD] -= len(array)
     held.arrays[slot] = held.arrays[len(held.base) - 1]
     return array[start:stop], held.base[slot] + start, lost
@@ -82,14 +108,14 @@ def _take(held: _Windows, slot: int, floor: float) -> tuple[Floats, int, float]:
 
 @kernel()
 def _spread(
-    graph: Graph, parts: Components, gains: Integers, floor: float, work: int
+    graph: Graph, parts: Components, gains: Integers, floor: float, work: int, spent: Integers
 ) -> tuple[Integers, Integers, Floats, float]:
     """Node n has slot n for what arrives. In a loop it has two more: for the next round and the total."""
     first, count, targets, chances = graph
     size, nothing, arrays = len(first), np.zeros(0), List()
     for _ in range(3 * size + 1):
         arrays.append(nothing)
-    base, spent = np.zeros(3 * size + 1, np.int64), np.zeros(2, np.int64)
+    base = np.zeros(3 * size + 1, np.int64)
     held, lost = _Windows(arrays, base, base.copy(), base.copy(), spent), 0.0
     ended, ended_values, ended_chances = [0][:0], [0][:0], [0.0][:0]
     _add(held, 0, np.ones(1), 0, 1.0)
@@ -110,7 +136,7 @@ def _spread(
             for edge in range(first[node], first[node] + count[node] * (parts.kinds[component] != CLOSED)):
                 if len(window) and parts.of_node[targets[edge]] != component:
                     _add(held, targets[edge], window, low + gains[node], chances[edge])
-        if spent[_WORK] > work or spent[_HELD] > _MOST_NUMBERS_HELD:
+        if spent[_WORK] > work or spent[_HELD] > spent[_MOST_HELD]:
             lost = -1.0
             break
     return np.array(ended), np.array(ended_values), np.array(ended_chances), lost
@@ -126,7 +152,7 @@ def _go_round(
     # What has gained nothing must catch up within the round, or it would mix with later rounds' values.
     idle = nodes[gains[nodes] == 0]
     turns = np.concatenate((idle, idle, idle, nodes[gains[nodes] != 0]))
-    while is_moving and held.spent[_WORK] <= work and held.spent[_HELD] <= _MOST_NUMBERS_HELD:
+    while is_moving and held.spent[_WORK] <= work and held.spent[_HELD] <= held.spent[_MOST_HELD]:
         is_moving = False
         held.spent[_WORK] += len(nodes)
         for node in turns:

@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -64,11 +64,20 @@ class KeyedSums(Total):
 class KeyedMoments(Stored):
     moments: dict[Key, tuple[float, float]]
     """Each label's exact mean and standard deviation; NaN where rare results could change it."""
+    may_lack_labels: bool = False
+    """Some rare cases were left out, so a label that the solver never met is not known to be 0."""
 
     stored_as = "keyed moments"
 
+    def details(self) -> dict[str, Any]:
+        return {"may_lack_labels": True} if self.may_lack_labels else {}
+
+    def with_details(self, details: dict[str, Any]) -> Self:
+        return replace(self, may_lack_labels=details["may_lack_labels"])
+
     def of(self, keys: Sequence[Key]) -> NDArray:
-        return np.reshape([self.moments.get(key, (0.0, 0.0)) for key in keys], (-1, 2)).T
+        never_met = (math.nan, math.nan) if self.may_lack_labels else (0.0, 0.0)
+        return np.reshape([self.moments.get(key, never_met) for key in keys], (-1, 2)).T
 
     def format_version(self) -> int:
         return FORMAT_WITH_NEW_KINDS
@@ -123,7 +132,8 @@ class Keyed(Returned):
         for numbers in by_key.values():
             numbers[0.0] += max(0.0, every - math.fsum(numbers.values()))
         return KeyedMoments(
-            {k: moments_with_doubt(weighted(by_key[k], float), left_out) for k in _in_order(by_key)}
+            {k: moments_with_doubt(weighted(by_key[k], float), left_out) for k in _in_order(by_key)},
+            bool(left_out),
         )
 
     def valid(self, total: Any, trials: int) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ from dicesim.core.statistics import (
     share_surprise,
     trials_for_share,
 )
+from dicesim.core.truncation import LeftOut, exact_chances
 
 
 def checked_label(value: Any, name: str) -> str:
@@ -66,8 +67,23 @@ class LabelCounts(Total):
 class LabelChances(Stored):
     chances: dict[str, float]
     truncated: float
+    left_out: tuple[LeftOut, ...] = ()
+    """As in `Distribution`. Labels have no order, so it may go to any of them."""
 
     stored_as = "label chances"
+
+    def of(self, labels: Sequence[str]) -> NDArray:
+        """NaN for each whose chance is not known to nine digits."""
+        listed = np.array([self.chances.get(label, 0.0) for label in labels])
+        if math.isnan(self.truncated):
+            return np.full(len(labels), np.nan)
+        return exact_chances(listed, 0, 0, self.left_out) if self.left_out else listed
+
+    def details(self) -> dict[str, Any]:
+        return {"left_out": [part.to_json() for part in self.left_out]} if self.left_out else {}
+
+    def with_details(self, details: dict[str, Any]) -> Self:
+        return replace(self, left_out=tuple(map(LeftOut.from_json, details["left_out"])))
 
     def format_version(self) -> int:
         return FORMAT_WITH_NEW_KINDS
@@ -80,6 +96,7 @@ class LabelChances(Stored):
         return cls(*fields)
 
 
+_ALMOST_NEVER = 1e-6
 _NOTHING_SEEN, _UNSOLVED = LabelCounts({}), LabelChances({}, math.nan)
 
 
@@ -102,7 +119,8 @@ class Labelled(Returned):
         return sorted(labels) if len(labels) <= MOST_GROUPS else None
 
     def exact(self, chances: Mapping[Any, float], left_out: float) -> LabelChances:
-        return LabelChances({label: float(chances[label]) for label in sorted(chances)}, float(left_out))
+        listed = {label: float(chances[label]) for label in sorted(chances)}
+        return LabelChances(listed, float(left_out), (LeftOut(left_out),) if left_out else ())
 
     def valid(self, total: Any, trials: int) -> int:
         return sum(total.counts.values())
@@ -175,15 +193,16 @@ class LabelTable(MeasureTable):
         return total.counts, self._answer(cell).chances
 
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
-        rows = [
-            [[part.get(label, 0) for label in self._labels] for part in self._parts(cell)] for cell in cells
-        ]
-        counts = np.array([row[0] for row in rows], np.int64)
+        seen = [self._parts(cell)[0] for cell in cells]
+        counts = np.array([[row.get(label, 0) for label in self._labels] for row in seen], np.int64)
         truncated = np.array([self._answer(cell).truncated for cell in cells])
-        exact = np.where(np.isnan(truncated)[:, None], np.nan, np.array([row[1] for row in rows], float))
+        exact = np.array([self._answer(cell).of(self._labels) for cell in cells])
+        # For a label that is almost certain, 1 - p has no digits left, but the others' sum has.
+        others = np.where(exact > 0.5, np.where(exact > 0.5, 0, exact).sum(axis=-1, keepdims=True), np.nan)
+        against = np.where(others < _ALMOST_NEVER, others, 1 - exact)
         arrays = share_variables("probability", counts, trials, exact)
         share, size = arrays["probability"], trials[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
             arrays |= moment_variables(share, np.sqrt(share * (1 - share) * size / (size - 1)), size, True)
-            arrays |= {"expected_value_exact": exact, "std_dev_exact": np.sqrt(exact * (1 - exact))}
+            arrays |= {"expected_value_exact": exact, "std_dev_exact": np.sqrt(exact * against)}
         return arrays | {"counts": counts, "truncated": truncated}

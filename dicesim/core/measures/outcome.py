@@ -38,8 +38,11 @@ from dicesim.core.statistics import (
     with_sample_sizes,
 )
 from dicesim.core.truncation import (
+    LeftOut,
     MeanAndSpread,
     Weighted,
+    exact_chances,
+    mean_near_zero,
     moments_judged_by_the_edge,
     moments_with_doubt,
     weighted,
@@ -123,6 +126,8 @@ class Distribution(Stored):
     """The probability of outcomes that the solver left out. NaN if it found only the mean and spread."""
     stated_moments: MeanAndSpread | None = None
     """From a solver that left some outcomes out, and has looked at how large they can be."""
+    left_out: tuple[LeftOut, ...] = ()
+    """Where `truncated` may lie. Answers that were stored without this are read as they were written."""
 
     stored_as = "distribution"
 
@@ -143,11 +148,15 @@ class Distribution(Stored):
 
     def details(self) -> dict[str, Any]:
         stated = self.stated_moments._asdict() if self.stated_moments else {}
-        return {name: None if math.isnan(value) else value for name, value in stated.items()}
+        details = {name: None if math.isnan(value) else value for name, value in stated.items()}
+        if self.left_out:
+            details["left_out"] = [part.to_json() for part in self.left_out]
+        return details
 
     def with_details(self, details: dict[str, Any]) -> Self:
         stated = (math.nan if details[name] is None else details[name] for name in MeanAndSpread._fields)
-        return replace(self, stated_moments=MeanAndSpread(*stated))
+        left_out = tuple(map(LeftOut.from_json, details.get("left_out", ())))
+        return replace(self, stated_moments=MeanAndSpread(*stated), left_out=left_out)
 
     def pack(self, put: PutArray) -> list[Any]:
         return [put("outcomes", self.values), put("floats", self.probabilities), self.truncated]
@@ -191,9 +200,14 @@ class Outcome(Returned):
 
     def exact(self, chances: Mapping[Any, float], left_out: float) -> Distribution:
         every = weighted(chances, np.int64)
-        return Distribution(
-            *every, left_out, moments_with_doubt(every, left_out, self.binary) if left_out else None
-        )
+        if not left_out:
+            return Distribution(*every)
+        moments = moments_with_doubt(every, left_out, self.binary)
+        return Distribution(*every, left_out, moments, (self.anywhere(left_out),))
+
+    def anywhere(self, chance: float) -> LeftOut:
+        """Cases of which nothing is known but their chance."""
+        return LeftOut(chance, 0, 1) if self.binary else LeftOut(chance)
 
     def valid(self, total: Any, trials: int) -> int:
         return int(total.counts.sum()) if self.optional else trials
@@ -344,6 +358,9 @@ class OutcomeTable(MeasureTable):
         for row, distribution in enumerate(solved):
             if moments := distribution.moments:
                 arrays["expected_value_exact"][row], arrays["std_dev_exact"][row] = moments
+            else:
+                rough = arrays["expected_value_exact"][row]
+                arrays["expected_value_exact"][row] = mean_near_zero(distribution.weighted, rough)
         arrays["truncated"] = np.array([d.truncated for d in solved])
         for name, share in self._quantiles.items():
             if any(each.startswith(name) for each in names):
@@ -356,11 +373,11 @@ class OutcomeTable(MeasureTable):
             unsolved = np.isnan(arrays["truncated"])[:, None]
             if "outcome" in wanted:
                 arrays["counts"] = counts
-                arrays |= share_variables("probability", counts, trials, np.where(unsolved, np.nan, chances))
+                each = _where_exact(np.where(unsolved, np.nan, chances), self.outcomes, self.outcomes, solved)
+                arrays |= share_variables("probability", counts, trials, each)
             if "threshold" in wanted:
-                arrays |= share_variables(
-                    "at_least", self._tails(counts), trials, self._exact_tails(chances, unsolved)
-                )
+                tails = _where_exact(self._exact_tails(chances, unsolved), self.thresholds, np.inf, solved)
+                arrays |= share_variables("at_least", self._tails(counts), trials, tails)
         return arrays
 
     def _tails(self, weights: NDArray) -> NDArray:
@@ -374,6 +391,14 @@ class OutcomeTable(MeasureTable):
         possible = chances > 0
         certain = self._tails(possible.astype(np.int32)) == possible.sum(axis=1, keepdims=True)
         return np.where(unsolved, np.nan, np.where(certain, 1.0, tails))
+
+
+def _where_exact(chances: NDArray, low: Any, high: Any, solved: Sequence[Distribution]) -> NDArray:
+    """Withholds, in each cell's row, the chances that what its solver left out could change."""
+    for row, distribution in enumerate(solved):
+        if distribution.left_out:
+            chances[row] = exact_chances(chances[row], low, high, distribution.left_out)
+    return chances
 
 
 class Ragged:

@@ -97,7 +97,8 @@ class Real(Outcome):
         every, by_bin = weighted(chances, float), defaultdict[int, float](float)
         for at, chance in zip(bins_of(every.values).tolist(), every.chances.tolist(), strict=True):
             by_bin[at] += chance
-        return Distribution(*weighted(by_bin, np.int64), left_out, moments_with_doubt(every, left_out))
+        where = (self.anywhere(left_out),) if left_out else ()
+        return Distribution(*weighted(by_bin, np.int64), left_out, moments_with_doubt(every, left_out), where)
 
     def format_version(self) -> int:
         return FORMAT_WITH_NEW_KINDS

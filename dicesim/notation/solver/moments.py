@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from dicesim.core.measures.outcome import Distribution
-from dicesim.core.truncation import Weighted, exact_moments
+from dicesim.core.truncation import FEW_VALUES, Weighted, exact_moments
 from dicesim.notation.parser.bounds import BEYOND_BOUNDS
 from dicesim.notation.parser.intervals import Bounds
 from dicesim.notation.parser.tree import Node
 from dicesim.notation.solver.budget import WORK
+from dicesim.notation.solver.cuts import ALLOWANCE
+from dicesim.notation.solver.reach import left_out_of
 from dicesim.notation.solver.solve import solve
 
 # Both are far above `BEYOND_BOUNDS`, past which a roll's arithmetic could overflow.
@@ -24,11 +26,15 @@ def solve_with_moments(roll: Node, bounds: Bounds) -> Distribution | None:
     if shown is None or not shown.truncated:
         return shown
     moments = exact_moments(shown.weighted, _at_worst(shown, bounds))
+    shown_allowance = ALLOWANCE
     for allowance in _DEEPER_ALLOWANCES:
         if not math.isnan(moments.std_dev) or (deeper := solve(roll, allowance, _DEEPER_WORK)) is None:
             break
+        if len(deeper.values) <= FEW_VALUES:  # Such as a comparison that hardly ever holds.
+            shown, shown_allowance = deeper, allowance
         moments = exact_moments(shown.weighted, _at_worst(deeper, bounds), deeper.weighted)
-    return replace(shown, stated_moments=moments)
+    left_out = left_out_of(roll, shown.truncated, shown_allowance)
+    return replace(shown, stated_moments=moments, left_out=(left_out,))
 
 
 def _at_worst(solved: Distribution, bounds: Bounds) -> Weighted:

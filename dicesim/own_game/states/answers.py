@@ -1,34 +1,63 @@
 """From the chances of a game's endings, and of its counters there, to each measure's distribution."""
 
-import math
 from collections import defaultdict
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError
-from dicesim.core.measures.base import NO_INTEGERS, Answers, Label, Stored
+from dicesim.core.measures.base import Answers, Label, Stored
+from dicesim.core.measures.labelled import Labelled
 from dicesim.core.measures.outcome import Distribution
 from dicesim.core.measures.returned import MOST_GROUPS, Returned
 from dicesim.core.measures.splits import MOST_LEFT_OUT, SPLITS, Splits, conditions_among, exact_among
-from dicesim.core.statistics import clean_sum
-from dicesim.core.truncation import MeanAndSpread, Weighted, moments_with_doubt
+from dicesim.core.statistics import SOLVER_ERROR
+from dicesim.core.truncation import LeftOut, MeanAndSpread, exact_chances
 from dicesim.own_game.guard import marker
-from dicesim.own_game.states.attempt import Signal
+from dicesim.own_game.states.attempt import OverBudget
 from dicesim.own_game.states.endings import Ending, Endings
 from dicesim.own_game.states.exploring import Explorer, Flow, GameFailed
-from dicesim.solving.flow import visits
-from dicesim.solving.graph import PASSING
-from dicesim.solving.spread import Spread, spread
+from dicesim.solving.counters import Counters, TooWide, Weights
+from dicesim.solving.distribution import (
+    BEYOND_64_BITS,
+    BEYOND_FLOATS,
+    ResultTooLarge,
+    distribution,
+    only_moments,
+)
+from dicesim.solving.moments import Ends, moments_at
 
-_LARGEST, _HOPELESS = 2**63, 10**150
-_UNSHOWN_TAIL = 1e-18
-_FLOORS = {"sum": [1e-24, 1e-16], "yes or no": [1e-24, 1e-16], "other": [1e-110, 1e-24]}
-"""Below which a counter's chances are dropped, by what the measure is. A lower floor costs more."""
-_NUMBERS_A_UNIT = 250
+_USUAL_FLOORS, _LOW_FLOORS, _LOWEST_FLOOR = (1e-24, 1e-16), (1e-110, 1e-24), 1e-290
+"""Below which a counter's chances are dropped. A lower floor costs more."""
+_FLOOR_BELOW_A_CHANCE = 1e-14
+"""Leaves room for 100,000 states just under the floor, beside nine digits of the chance."""
+_NUMBERS_A_UNIT, _UNITS_A_VALUE = 250, 3
+_LAST_ALLOWANCE = 0.1
+"""The share of the budget that the answers may take even if exploring has spent it all."""
+_MOST_WITHHELD = 1e-3
+"""A distribution is not worth listing if the chances without nine digits add up to more."""
 _HARMLESS_FAILURE = 1e-30
+
+_Groups = dict[tuple[Weights | None, tuple[int, ...]], dict[int, Ending]]
+"""Endings by their weights and the counters that they read, and then by node."""
+
+
+class _Listing(NamedTuple):
+    chances: dict[Any, float]
+    dropped: list[LeftOut]
+
+    @property
+    def lost(self) -> float:
+        return sum(part.chance for part in self.dropped)
+
+    def small_chance(self, doubt: float) -> float | None:
+        """The least of its chances, if `doubt` spoils it. Where only one value was met, it is 0."""
+        known = [chance for chance in self.chances.values() if chance > 0]
+        least = min(known) if len(known) > 1 else 0.0
+        return least if doubt > SOLVER_ERROR * least else None
 
 
 def _where(ending: Ending, condition: Ending, label: Label) -> Ending:
@@ -41,11 +70,9 @@ def _where(ending: Ending, condition: Ending, label: Label) -> Ending:
     )
 
 
-class _TooWide(Signal):
-    """A counter takes too many values to list."""
-
-
 class AnswerFinder:
+    """`is_whole`, `wanted_floor` and `may_do_better_without_counters` are known once `answers` has run."""
+
     def __init__(self, explorer: Explorer, flow: Flow) -> None:
         self._explorer, self._flow, self._budget = explorer, flow, explorer.budget
         self._endings = Endings(explorer.machine, explorer.states)
@@ -53,16 +80,35 @@ class AnswerFinder:
         unknown = explorer.unknown()
         unknown = unknown[flow.parts.of_node[unknown] >= 0]
         self.lost = max(float(flow.mass[unknown].sum()), 1e-300 * bool(len(unknown)))
-        self._gains = np.zeros((len(flow.mass), len(self._endings.counters)), np.int64)
-        self._gains[explorer.gains] = np.reshape(
-            [explorer.states[node][2:] for node in explorer.gains],
-            (len(explorer.gains), self._gains.shape[1]),
-        )
-        self._spreads: dict[Any, Spread | None] = {}
-        self._zeros = [0] * self._gains.shape[1]
+        """The chance of the states that were not explored."""
+        gains = np.zeros((len(flow.mass), len(self._endings.counters)), np.int64)
+        gained = [explorer.states[node][2:] for node in explorer.gains]
+        gains[explorer.gains] = np.reshape(gained, (len(gained), gains.shape[1]))
+        self._allowance = _NUMBERS_A_UNIT * max(self._budget.left, _LAST_ALLOWANCE * self._budget.work)
+        self._counters = Counters(*flow, gains, self._allowance)
+        self._zeros = [0] * gains.shape[1]
+        self._has_wide_counters = False
         self.is_whole = True
+        self.wanted_floor: float | None = None
+        """Exploring the states that are likelier than this may give a small chance its nine digits."""
+
+    @property
+    def may_do_better_without_counters(self) -> bool:
+        """Whether a measure failed for its counters' sake, and their values might fit among the states."""
+        return (
+            self._has_wide_counters
+            and self._budget.left > 0
+            and self._counters.least_states_without_counters() <= self._budget.states
+        )
 
     def answers(self) -> Answers:
+        try:
+            return self._answers()
+        finally:
+            with suppress(OverBudget):  # What has been found is kept.
+                self._budget.spend((self._allowance - self._counters.work_left) / _NUMBERS_A_UNIT)
+
+    def _answers(self) -> Answers:
         outcomes, found, parts = self._explorer.machine.game.outcomes, dict[str, Any](), dict[str, Any]()
         endings = [{node: self._endings.at(node, at) for node in self._nodes} for at in range(len(outcomes))]
         values = []
@@ -101,45 +147,126 @@ class AnswerFinder:
         self, outcome: Returned, endings: dict[int, Ending], is_part: bool = False
     ) -> tuple[Stored | None, Collection[Any] | None]:
         """Among the plays that have a value. Also gives the values, unless there are too many."""
-        groups: defaultdict[Any, dict[int, Ending]] = defaultdict(dict)
+        groups: _Groups = defaultdict(dict)
         starts = {n: self._value(e, n, self._zeros) for n, e in endings.items() if e.weights is not None}
         for node, ending in endings.items():
             if starts.get(node, 0) is not None:
                 groups[ending.weights, ending.reads][node] = ending
-        is_sum = all(weights is not None for weights, _ in groups)
-        moments = (
-            self._moments_of_sums(groups, starts) if is_sum and any(reads for _, reads in groups) else None
-        )
-        chances, lost = defaultdict[Any, float](float), 0.0
-        floors = _FLOORS["sum" if is_sum else "yes or no" if outcome.binary else "other"]
+        moments = self._moments(groups, starts)
+        mean_alone = only_moments(moments) if moments and not self.lost else None
         try:
-            for (weights, reads), group in groups.items():
-                if weights is None:
-                    lost += self._add_others(chances, group, reads, floors)
-                else:
-                    lost += self._add_sums(chances, group, starts, weights, floors)
-            if len(chances) > limits.OUTCOMES or lost + self.lost > MOST_LEFT_OUT:
-                raise _TooWide
-        except _TooWide:
-            mean = (
-                Distribution(NO_INTEGERS, np.empty(0), math.nan, moments)
-                if moments and not self.lost
-                else None
-            )
-            return mean, None
+            listing = self._best_listing(outcome, groups, starts, is_part)
+        except TooWide:
+            self._has_wide_counters |= not is_part
+            return mean_alone, None
+        chances = listing.chances
+        if len(chances) > limits.OUTCOMES:
+            return mean_alone, None
         chances.pop(None, None)
-        if not outcome.is_integer:
-            answer = exact_among(outcome, chances, lost + self.lost)
+        if outcome.is_integer:
+            answer: Stored | None = self._distribution(outcome, listing, moments, is_part)
+        else:
+            answer = exact_among(outcome, chances, listing.lost + self.lost)
             try:
                 outcome.count(np.fromiter(chances, object), 0).check_limits(outcome.name)
             except DicesimError:
                 return None, None
-            return answer, chances
-        whole = sum(chances.values()) if is_part or outcome.optional else 1.0
-        if not whole or lost + self.lost > MOST_LEFT_OUT * whole:
-            return None, chances
-        shares = {value: chance / whole for value, chance in chances.items()}
-        return _distribution(shares, outcome, self.lost / whole, lost / whole, moments), chances
+        if isinstance(answer, Distribution) and answer.moments and _withheld(answer) > _MOST_WITHHELD:
+            return None if np.isnan(answer.moments.mean) else only_moments(answer.moments), None
+        return answer, chances
+
+    def _moments(self, groups: _Groups, starts: dict[int, int]) -> MeanAndSpread | None:
+        """Of a measure that is a sum of counters at every ending."""
+        if any(weights is None for weights, _ in groups) or not any(reads for _, reads in groups):
+            return None
+        marker.slots[marker.PLACE] = marker.IDLE
+        return moments_at(
+            [
+                Ends(
+                    np.array(list(group)),
+                    [starts[node] for node in group],
+                    self._counters.sums(weights or ()),
+                )
+                for (weights, _), group in groups.items()
+            ]
+        )
+
+    def _best_listing(
+        self, outcome: Returned, groups: _Groups, starts: dict[int, int], is_part: bool
+    ) -> _Listing:
+        """Follows the counters further where that would give a small chance its digits."""
+        is_bounded = outcome.binary or all(weights is not None for weights, _ in groups)
+        floors = _USUAL_FLOORS if is_bounded else _LOW_FLOORS
+        listing = self._listing(groups, starts, floors)
+        if not is_part and (len(listing.chances.keys() - {None}) <= 2 or isinstance(outcome, Labelled)):
+            for floor in _LOW_FLOORS[0], _LOWEST_FLOOR:
+                if listing.lost > self.lost and listing.small_chance(listing.lost) is not None:
+                    with suppress(TooWide):
+                        listing = self._listing(groups, starts, (floor, *floors))
+            if (small := listing.small_chance(self.lost)) is not None:
+                floor = max(small * _FLOOR_BELOW_A_CHANCE, _LOWEST_FLOOR)
+                self.wanted_floor = min(floor, self.wanted_floor or floor)
+        if listing.lost + self.lost > MOST_LEFT_OUT:
+            raise TooWide
+        if len(groups) == 1 and not (is_part or outcome.optional or self.lost) and listing.dropped:
+            listing.dropped[0] = listing.dropped[0]._replace(is_measured=next(iter(groups))[0] is not None)
+        return listing
+
+    def _listing(self, groups: _Groups, starts: dict[int, int], floors: Sequence[float]) -> _Listing:
+        listing = _Listing(defaultdict(float), [])
+        for (weights, reads), group in groups.items():
+            marker.slots[marker.PLACE] = marker.IDLE
+            if weights is None:
+                self._add_others(listing, group, reads, floors)
+            else:
+                self._add_sums(listing, {node: starts[node] for node in group}, weights, floors)
+        return listing
+
+    def _add_sums(
+        self, listing: _Listing, starts: dict[int, Any], weights: Weights, floors: Sequence[float]
+    ) -> None:
+        if not any(weights):
+            for node, start in starts.items():
+                listing.chances[start] += self._flow.mass[node]
+            return
+        found = self._counters.spread(weights, floors)
+        entries = np.isin(found.nodes, list(starts))
+        for node, value, chance in zip(*(part[entries].tolist() for part in found[:3]), strict=True):
+            listing.chances[starts[node] + value] += chance
+        lost, low, high, _ = found.dropped
+        least, most = np.clip(
+            np.array([min(starts.values()), max(starts.values())], object), -BEYOND_FLOATS, BEYOND_FLOATS
+        )
+        listing.dropped.append(LeftOut(lost, low + least, high + most))
+
+    def _add_others(
+        self, listing: _Listing, group: dict[int, Ending], reads: tuple[int, ...], floors: Sequence[float]
+    ) -> None:
+        nodes, counters, chances, lost = self._counters.joint(list(group), reads, floors)
+        self._counters.spend(_NUMBERS_A_UNIT * _UNITS_A_VALUE * len(nodes))
+        for at, (node, chance) in enumerate(zip(nodes.tolist(), chances.tolist(), strict=True)):
+            value = self._value(group[node], node, counters[at].tolist(), chance)
+            listing.chances[value] += chance
+            if type(value) is int and abs(value) >= BEYOND_FLOATS:
+                lost += float(chances[at:].sum())  # The rarer ones could be too large to work out.
+                break
+        listing.dropped.append(LeftOut(lost))
+
+    def _distribution(
+        self, outcome: Returned, listing: _Listing, moments: MeanAndSpread | None, is_part: bool
+    ) -> Distribution | None:
+        whole = sum(listing.chances.values()) if is_part or outcome.optional else 1.0
+        if not whole or listing.lost + self.lost > MOST_LEFT_OUT * whole:
+            return None
+        shares = {value: chance / whole for value, chance in listing.chances.items()}
+        unknown, *dropped = (
+            part._replace(chance=part.chance / whole) for part in (LeftOut(self.lost), *listing.dropped)
+        )
+        try:
+            return distribution(shares, unknown, dropped, moments, outcome.binary)
+        except ResultTooLarge as error:
+            why = f"it can return {str(error.value)[:40]}, and a result must be within 64 bits"
+            raise GameFailed(TypeError(why)) from None
 
     def _value(self, ending: Ending, node: int, counters: list[int], chance: float | None = None) -> Any:
         """A failure that is too rare to matter stands as a result that is too large to show."""
@@ -149,124 +276,10 @@ class AnswerFinder:
         except Exception as error:
             if (self._flow.mass[node] if chance is None else chance) > _HARMLESS_FAILURE:
                 raise GameFailed(error) from None
-            return _LARGEST if self._explorer.machine.game.has_only_ints else None
-
-    def _spread(self, weights: tuple[int, ...], floors: list[float]) -> Spread:
-        marker.slots[marker.PLACE] = marker.IDLE
-        if np.abs(self._gains).max(initial=0) * sum(map(abs, weights)) > 2**40:
-            raise _TooWide
-        has_loops = (self._flow.parts.kinds != PASSING).any()
-        attempts = [(0.0, 0.1)] * (not has_loops) + [
-            (floor, 1.0 if floor == floors[-1] else 0.3) for floor in floors
-        ]
-        for floor, share in attempts:
-            if (weights, floor) not in self._spreads:
-                work = int(share * _NUMBERS_A_UNIT * self._budget.work)
-                self._spreads[weights, floor] = spread(
-                    self._flow.graph, self._flow.parts, self._gains @ weights, floor, work
-                )
-            if found := self._spreads[weights, floor]:
-                return found
-        raise _TooWide
-
-    def _add_sums(
-        self,
-        chances: Any,
-        group: dict[int, Ending],
-        starts: dict[int, int],
-        weights: tuple[int, ...],
-        floors: list[float],
-    ) -> float:
-        if not any(weights):
-            for node in group:
-                chances[starts[node]] += self._flow.mass[node]
-            return 0.0
-        found = self._spread(weights, floors)
-        for node, value, chance in zip(*(part.tolist() for part in found[:3]), strict=True):
-            if node in group:
-                chances[starts[node] + value] += chance
-        return found.lost
-
-    def _add_others(
-        self, chances: Any, group: dict[int, Ending], reads: tuple[int, ...], floors: list[float]
-    ) -> float:
-        """Several counters are followed as the digits of one number."""
-        size, nodes = self._gains.shape[1], list(group)
-        weights, digits, stride, lost = [0] * size, [], 1, 0.0
-        for place in reads:
-            alone = self._spread(tuple(int(at == place) for at in range(size)), floors)
-            values = alone.values[np.isin(alone.nodes, nodes)]
-            low, width = (int(values.min()), int(np.ptp(values)) + 1) if len(values) else (0, 1)
-            digits.append((place, low, width, stride))
-            weights[place], stride, lost = stride, stride * width, lost + alone.lost * (len(reads) > 1)
-        found = self._spread(tuple(weights), floors)
-        entries = np.flatnonzero(np.isin(found.nodes, nodes))
-        if 3 * len(entries) > self._budget.work:
-            raise _TooWide
-        origin, counters = sum(low * stride for _, low, _, stride in digits), [0] * size
-        entries = entries[np.argsort(-found.chances[entries], kind="stable")]
-        for at, (node, number, chance) in enumerate(
-            zip(*(part[entries].tolist() for part in found[:3]), strict=True)
-        ):
-            for place, low, width, stride in digits:
-                counters[place] = (number - origin) // stride % width + low
-            chances[value := self._value(group[node], node, counters, chance)] += chance
-            if (
-                type(value) is int and abs(value) >= _HOPELESS
-            ):  # The rarer ones could be too large to work out.
-                return lost + found.lost + float(found.chances[entries[at:]].sum())
-        return lost + found.lost
-
-    def _moments_of_sums(self, groups: Any, starts: dict[int, int]) -> MeanAndSpread | None:
-        """By linear equations, which leave nothing out."""
-        graph, parts, mass = self._flow
-        known = [start for start in starts.values() if start is not None]
-        origin = min(known, key=abs, default=0)
-        if any(abs(start - origin) >= 2**53 for start in known):
-            return None
-        mean = square = whole = 0.0
-        for (weights, _), group in groups.items():
-            gains, nodes = self._gains @ np.array(weights, float), list(group)
-            start = np.array([starts[node] - origin for node in nodes], float)
-            first = visits(graph, parts, gains * mass) if any(weights) else np.zeros(len(mass))
-            second = visits(graph, parts, gains * (2 * first - gains * mass)) if any(weights) else first
-            whole += mass[nodes].sum()
-            mean += (first[nodes] + start * mass[nodes]).sum()
-            square += (second[nodes] + 2 * start * first[nodes] + start**2 * mass[nodes]).sum()
-        if not whole:
-            return None
-        mean, square = mean / whole, square / whole
-        variance = square - mean**2
-        return MeanAndSpread(
-            float(clean_sum(origin, mean)), math.sqrt(variance) if variance > 1e-6 * square else math.nan
-        )
+            return BEYOND_64_BITS if self._explorer.machine.game.has_only_ints else None
 
 
-def _distribution(
-    chances: dict[int, float],
-    outcome: Returned,
-    unknown: float,
-    dropped: float,
-    moments: MeanAndSpread | None,
-) -> Distribution:
-    """`unknown` is the chance of unexplored states, and `dropped` that of a counter's rare values."""
-    values = np.array(sorted(value for value, chance in chances.items() if chance > 0), object)
-    known = np.array([chances[value] for value in values])
-    fits = (np.abs(values) < _LARGEST).astype(bool)
-    if known[~fits].sum() > MOST_LEFT_OUT * 10:
-        raise GameFailed(
-            TypeError(f"it can return {str(values[~fits][0])[:40]}, and a result must be within 64 bits")
-        )
-    lost = unknown + dropped
-    if not lost and fits.all():
-        return Distribution(values.astype(np.int64), known / known.sum())
-    if not outcome.binary:
-        fits &= (np.cumsum(known) > _UNSHOWN_TAIL) & (np.cumsum(known[::-1])[::-1] > _UNSHOWN_TAIL)
-    shown = Weighted(values[fits].astype(np.int64), known[fits])
-    every = Weighted(np.clip(values, -_HOPELESS, _HOPELESS), known)
-    stated = moments_with_doubt(every, unknown if moments else lost, outcome.binary, shown)
-    if moments and not math.isnan(stated.mean):
-        stated = MeanAndSpread(
-            moments.mean, stated.std_dev if math.isnan(stated.std_dev + moments.std_dev) else moments.std_dev
-        )
-    return Distribution(*shown, lost + float(known[~fits].sum()), stated)
+def _withheld(answer: Distribution) -> float:
+    """The total chance of the listed outcomes whose own chances lack nine digits."""
+    exact = exact_chances(answer.probabilities, answer.values, answer.values, answer.left_out)
+    return float(answer.probabilities[np.isnan(exact)].sum())
