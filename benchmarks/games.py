@@ -40,3 +40,18 @@ def pig(dice: Dice, goal: int = 100) -> bool:
         if scores[player] >= goal:
             return player == 0
         player = 1 - player
+
+
+def _drift(dice, seat, seats):
+    return (seat + (-1, 0, 0, 0, 0, 1)[dice.d(6) - 1]) % seats
+
+
+@dicesim.model
+def chase(dice, seats: int = 100):
+    """Two pieces drift round a ring, from opposite seats, until they meet."""
+    fox, hound, turns = 0, seats // 2, 0
+    while fox != hound:
+        fox = _drift(dice, fox, seats)
+        hound = _drift(dice, hound, seats)
+        turns += 1
+    return turns

@@ -31,6 +31,14 @@ def rows() -> Iterator[Row]:
     assert abs(answers["won"].probabilities[1] - chance) < 1e-6
     yield Row("solve the duel", f"{ours:.2f} s", f"Icepool: {theirs:.1f} s", ours / theirs)
 
+    rules_of("chase", params={"seats": 30}).solution(None)  # Loads SciPy.
+    solution, ours = _timed(rules_of("chase").solution, None)
+    mean, theirs = _timed(_chase_by_hand, 100)
+    assert abs(solution.answers["result"].moments.mean / mean - 1) < 1e-9
+    yield Row(
+        "mean of a chase round 100 seats", f"{ours:.1f} s", f"SciPy by hand: {theirs:.2f} s", ours / theirs
+    )
+
     rules_of("pig", params={"goal": 10}).solution(None)
     rules = rules_of("pig")
     solution, ours = _timed(rules.solution, None)
@@ -77,6 +85,19 @@ def _duel_by_icepool() -> float:
     answer = icepool.d20.map(lambda face: icepool.d8 if face >= 8 else 0)
     ends = icepool.Die([(20, 30, 0)]).map(one_round, star=True, repeat=30)
     return float(ends.marginals[1].probability(0))
+
+
+def _chase_by_hand(seats: int) -> float:
+    """One equation for each pair of seats: the turns still to come are one more than after a turn."""
+    import numpy as np
+    from scipy import sparse
+    from scipy.sparse.linalg import spsolve
+
+    still = np.eye(seats)
+    one = sparse.csr_array((4 * still + np.roll(still, 1, 0) + np.roll(still, -1, 0)) / 6)
+    goes_on = 1 - still.ravel()
+    moves = sparse.diags_array(goes_on) @ sparse.kron(one, one)
+    return float(spsolve((sparse.eye_array(seats**2) - moves).tocsc(), goes_on)[seats // 2])
 
 
 def _pig_by_hand(goal: int) -> float:

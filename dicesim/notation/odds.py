@@ -2,18 +2,21 @@
 
 import hashlib
 import math
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from dicesim.core.cautions import few_trials_cautions, withheld_cautions
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
+from dicesim.core.measures.outcome import Distribution
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells
 from dicesim.core.text import printable
+from dicesim.core.truncation import LeftOut, exact_chances
 from dicesim.notation.rules import DiceRules
 
 _DICE_TO_SIMULATE = 10**9
@@ -34,13 +37,17 @@ class _Tails(dict[int, float]):
         return next((chance for outcome, chance in self.items() if outcome >= n), 0.0)
 
 
-class _RoundedTails(_Tails):
+class _RoundedTails(dict[int, float]):
+    def __init__(self, tails: Mapping[int, float]) -> None:
+        super().__init__(tails)
+        self._tails = tails
+
     def __missing__(self, n: int) -> float:
         from dicesim.core.measures.real import bins_of, numbers_of
 
         [rounded] = numbers_of(bins_of(np.array([n], float))) if math.isfinite(n) else [n]
         if rounded not in self:
-            return super().__missing__(n)
+            return self._tails[n]
         if math.isclose(n, rounded, rel_tol=_SAME_WITHIN):
             return self[rounded]
         raise InputError(f"The chance of {n} or more is not known. {_ROUNDED} Ask about {rounded:g}.")
@@ -49,6 +56,41 @@ class _RoundedTails(_Tails):
 class _Heads(dict[int, float]):
     def __missing__(self, n: int) -> float:
         return next((chance for outcome, chance in reversed(self.items()) if outcome <= n), 0.0)
+
+
+class _Listed(NamedTuple):
+    """All that a solver listed, beside what it left out. A chance that lacks nine digits is NaN."""
+
+    chances: dict[Any, float]
+    left_out: tuple[LeftOut, ...]
+
+    def exactly(self, outcome: Any) -> float:
+        number = 0 if isinstance(outcome, str) else outcome
+        return float(exact_chances(self.chances.get(outcome, 0.0), number, number, self.left_out))
+
+    def at_least(self, n: float) -> float:
+        return self._between(n, math.inf)
+
+    def at_most(self, n: float) -> float:
+        return self._between(-math.inf, n)
+
+    def _between(self, low: float, high: float) -> float:
+        inside = [chance for outcome, chance in self.chances.items() if low <= outcome <= high]
+        listed = 1.0 if len(inside) == len(self.chances) else math.fsum(inside)
+        return float(exact_chances(listed, low, high, self.left_out))
+
+
+class _ExactOnly(dict[int, float]):
+    """Holds the chances that are exact, so that they can be summed. Any other is looked up."""
+
+    def __init__(
+        self, chances: Mapping[Any, float], listed: _Listed, look_up: Callable[[_Listed, Any], float]
+    ) -> None:
+        super().__init__(chances)
+        self.listed, self._look_up = listed, look_up
+
+    def __missing__(self, outcome: Any) -> float:
+        return self._look_up(self.listed, outcome)
 
 
 @dataclass(frozen=True)
@@ -63,7 +105,11 @@ class Odds:
     expected_value: float
     std_dev: float
     probability: dict[int, float] = field(repr=False)
-    """P(X = outcome), for each outcome that can happen or, if simulated, that came up. Any other gives 0."""
+    """P(X = outcome), for each outcome that can happen or, if simulated, that came up. Any other gives 0.
+
+    If some cases were left out, a chance that they could change in its first nine digits is not listed,
+    and gives NaN. So it is with `at_least` and `at_most`.
+    """
     at_least: dict[int, float] = field(repr=False)
     """P(X ≥ outcome), for the same outcomes. Any other number may be looked up too. Empty for labels."""
     truncated: float
@@ -80,6 +126,8 @@ class Odds:
         """P(X ≤ outcome), for any number. Summed from the bottom, so a small chance keeps its digits."""
         if not self.at_least:  # Labels have no order.
             return {}
+        if isinstance(self.probability, _ExactOnly):
+            return _exact_heads(self.probability)
         chances = np.minimum(np.cumsum(list(self.probability.values())), 1.0)
         if not self.truncated:
             chances[-1] = 1.0
@@ -124,6 +172,23 @@ def _solved_or_simulated(rules: DiceRules, trials: int | None) -> Record:
     return Record(trials, rules.totals(key, 0, trials))
 
 
+def _without_inexact_chances(odds: Odds, listed: _Listed) -> Odds:
+    outcomes = [each for each, chance in odds.probability.items() if not math.isnan(chance)]
+    if odds.at_least:
+        outcomes = [each for each in outcomes if not math.isnan(odds.at_least[each])]
+        tails = _ExactOnly({each: odds.at_least[each] for each in outcomes}, listed, _Listed.at_least)
+        odds = replace(odds, at_least=tails)
+    chances = {each: odds.probability[each] for each in outcomes}
+    return replace(odds, probability=_ExactOnly(chances, listed, _Listed.exactly))
+
+
+def _exact_heads(probability: _ExactOnly) -> _ExactOnly:
+    chances, left_out = probability.listed
+    heads = exact_chances(np.cumsum(list(chances.values())), -math.inf, list(chances), left_out)
+    every = dict(zip(chances, heads.tolist(), strict=True))
+    return _ExactOnly({each: every[each] for each in probability}, probability.listed, _Listed.at_most)
+
+
 def _is_rounded(odds: Odds) -> bool:
     """Floats are only rounded down, and the mean keeps every digit, so any rounding shows against it."""
     if not isinstance(next(iter(odds.probability)), float):
@@ -160,6 +225,14 @@ def odds_from(
         truncated=0.0 if record.trials else found["truncated"],
         why_not_exact=record.why_not_exact or None,
     )
+    answer: Any = record.answers.get(measure.name)
+    if not record.trials and answer.left_out:
+        chances = (
+            answer.probabilities.tolist() if isinstance(answer, Distribution) else answer.chances.values()
+        )
+        odds = _without_inexact_chances(
+            odds, _Listed(dict(zip(outcomes, chances, strict=True)), answer.left_out)
+        )
     notes = [_AMONG_SOME] * measure.optional + record.choices.seen.split()
     if _is_rounded(odds):
         odds, notes = replace(odds, at_least=_RoundedTails(odds.at_least)), [*notes, _ROUNDED]

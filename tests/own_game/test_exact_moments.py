@@ -1,11 +1,14 @@
 """A mean or spread is exact only where the paths left out cannot change it."""
 
 import math
+from fractions import Fraction
 
 import pytest
 
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.outcome import Distribution
+from dicesim.core.measures.record import Record
+from dicesim.notation.odds import odds_from
 from tests.own_game.test_engines import cell
 
 HEADS = """
@@ -63,8 +66,8 @@ def test_a_doubling_pot_has_exact_chances_and_no_mean():
         ("(-2) ** n", NAN, NAN),
         ("2**n // (n + 1)", NAN, NAN),
         ("2**n + 10**12 * (n % 2)", NAN, NAN),
-        ("10**18 if n >= 70 else n", NAN, NAN),
-        ("10**18 if n == 100 else 0", 10**18 / 2**101, NAN),
+        ("10**18 if n >= 70 else n", 1 + 1e18 / 2**70, 2 + 1e36 / 2**70),
+        ("10**18 if n == 100 else 0", 10**18 / 2**101, 1e36 / 2**101),
         ("10**80 if n == 250 else n", NAN, NAN),
         ("n if n < 65 else 2 ** 2 ** (n - 60)", NAN, NAN),
         ("100 * 2**n", NAN, NAN),
@@ -109,3 +112,62 @@ def test_a_result_too_large_for_a_likely_path_is_still_an_error():
 def test_the_first_release_s_answers_are_judged_by_what_it_stored(result, mean, variance):
     found = solved(result)
     assert_moments(Distribution(found.values, found.probabilities, found.truncated), mean, variance)
+
+
+def odds_of(game, **parts):
+    rules = cell(game.format(**parts))[1]
+    return odds_from("game", "", rules.measures()[0], Record(answers=rules.solve()))[0]
+
+
+@pytest.mark.parametrize("heads", [62, 83, 500])
+@pytest.mark.parametrize(
+    ("result", "rare"), [("n >= {}", 1), ("n < {}", 0), ("'long' if n >= {} else 'short'", "long")]
+)
+def test_a_rare_answer_about_a_counter_has_nine_digits(result, rare, heads):
+    returns = " -> str" if rare == "long" else " -> bool"
+    odds = odds_of(HEADS, result=result.format(heads), sides=2, face=1, returns=returns)
+    assert odds.probability[rare] == pytest.approx(0.5**heads, rel=1e-9, abs=0)
+
+
+def test_a_counters_tail_has_nine_digits_until_it_is_withheld():
+    odds = odds_of(HEADS, result="n", sides=2, face=1, returns="")
+    assert odds.at_least == pytest.approx({n: 0.5**n for n in range(max(odds.at_least) + 1)}, rel=1e-9, abs=0)
+    assert max(odds.at_least) > 50 and math.isnan(odds.at_least[200]) and math.isnan(odds.probability[200])
+    assert odds.probability[-1] == 0
+
+
+WALK = """
+import dicesim
+
+@dicesim.model
+def play(dice) -> {returns}:
+    place = 1
+    while place > 0:
+        place += 1 if dice.d(10) == 1 else -1
+        if place == {goal}:
+            return {far}
+        if place > 3 and dice.d(2) == 1:
+            place += dice.d(2) * 10**6
+            while dice.d(2) == 1 and place % 7 < 9:
+                place += 1
+            return {near}
+    return {near}
+"""
+
+
+@pytest.mark.parametrize("goal", [6, 12, 16, 20, 40])
+@pytest.mark.parametrize(("returns", "far", "near"), [("bool", 1, 0), ("int", -1, 0), ("str", "far", "near")])
+def test_a_chance_beyond_the_explored_states_has_nine_digits_or_is_withheld(goal, returns, far, near):
+    odds = odds_of(WALK, goal=goal, returns=returns, far=repr(far), near=repr(near))
+    # Each ratio is the chance of winning from one place, over that from the next.
+    ratio, chance = Fraction(0), Fraction(1)
+    for place in range(1, goal):
+        up = Fraction(1, 20 if 3 < place + 1 < goal else 10)
+        ratio = up / (1 - Fraction(9, 20 if place - 1 > 3 else 10) * ratio)
+        chance *= ratio
+    found = (
+        [odds.probability[far]] if returns == "str" else [odds.probability[far], odds.expected_value * far]
+    )
+    assert goal > 6 or not math.isnan(found[0])
+    for each in found:
+        assert math.isnan(each) or each == pytest.approx(float(chance), rel=1e-9, abs=0)
