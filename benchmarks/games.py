@@ -42,12 +42,12 @@ def pig(dice: Dice, goal: int = 100) -> bool:
         player = 1 - player
 
 
-def _drift(dice, seat, seats):
+def _drift(dice: Dice, seat: int, seats: int) -> int:
     return (seat + (-1, 0, 0, 0, 0, 1)[dice.d(6) - 1]) % seats
 
 
 @dicesim.model
-def chase(dice, seats: int = 100):
+def chase(dice: Dice, seats: int = 100) -> int:
     """Two pieces drift round a ring, from opposite seats, until they meet."""
     fox, hound, turns = 0, seats // 2, 0
     while fox != hound:

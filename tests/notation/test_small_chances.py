@@ -1,7 +1,7 @@
 """A roll's chance is given only if nine digits of it are known."""
 
+import copy
 import math
-import pickle
 import warnings
 
 import numpy as np
@@ -21,7 +21,7 @@ def test_an_exploding_die_has_digits_as_far_as_it_was_followed_and_no_further():
     assert math.isnan(odds.at_least[200]) and math.isnan(odds.probability[199])
     assert odds.probability[6] == odds.probability[0] == odds.at_most[0] == 0
     assert odds.at_least[-3] == odds.at_most[200] == 1
-    assert math.isnan(pickle.loads(pickle.dumps(odds)).at_least[200])
+    assert math.isnan(copy.deepcopy(odds).at_least[200])
 
 
 def test_a_subtracted_explosion_is_unknown_at_the_bottom():
