@@ -1,15 +1,14 @@
 """Checks the trials against the exact answers."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from dicesim.analysis.completion import CHECKPOINTS
 from dicesim.analysis.results import Results
+from dicesim.core.measures.disagreement import allowed_surprise, comparisons, fault_in
 from dicesim.core.statistics import SOLVER_ERROR, estimate_names
 
-FALSE_ALARM = 1e-6
 _MOST_FAULTS = 5
 
 
@@ -29,19 +28,16 @@ def agreement_of(results: Results) -> list[Agreement]:
     sweep = results.sweep
     cells = {key: cell for cell, key in enumerate(sweep.keys) if results.records[cell].trials}.values()
     measures = {measure.name: measure for measure in sweep.layouts[0]}
-    answers = (pair for cell in cells for pair in results.records[cell].answers.items())
-    tests = sum(measures[name].comparisons(answer) for name, answer in answers if name in measures)
-    # The chance is shared out between both sides of every test, at every count where a cell could stop.
-    allowed = math.log(2 * max(1, tests) * (len(CHECKPOINTS) if sweep.precision else 1) / FALSE_ALARM)
+    tests = sum(comparisons(measures.values(), results.records[cell]) for cell in cells)
+    # Each test counts once for every number of trials at which a cell could stop.
+    allowed = allowed_surprise(max(1, tests) * (len(CHECKPOINTS) if sweep.precision else 1))
     found = []
     for name, measure in measures.items():
         if checked := [cell for cell in cells if name in results.records[cell].answers]:
             faults = [
                 f"{name} disagrees with its exact answer in {sweep.cell_text(cell)}: {fault}."
                 for cell in checked
-                for record in [results.records[cell]]
-                if (valid := measure.valid(total := record.totals[name], record.trials))
-                and (fault := measure.disagreement(total, record.answers[name], valid, allowed))
+                if (fault := fault_in(measure, results.records[cell], allowed))
             ]
             if len(faults) > _MOST_FAULTS:
                 faults[_MOST_FAULTS:] = [f"{name} disagrees in {len(faults) - _MOST_FAULTS:,} more cells."]

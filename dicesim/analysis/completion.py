@@ -1,7 +1,7 @@
 """Whether a stored cell is finished: at its target of trials or, earlier, once it is precise enough."""
 
 from dicesim.core import limits
-from dicesim.core.measures.record import Record
+from dicesim.core.measures.record import Record, Stage
 from dicesim.sweep.resolved import ResolvedSweep
 
 # Precision is tested only at these counts, so where a cell stops does not depend on shards or interruptions.
@@ -26,11 +26,21 @@ def needs_solving(sweep: ResolvedSweep, record: Record) -> bool:
     if not sweep.exact:
         return False
     is_budget_larger = 0 < record.spent_budget < (sweep.most_states or limits.USUAL_STATES)
-    return record.solver_version < sweep.solver_version or is_budget_larger
+    is_doubted = record.stage == Stage.DOUBTED
+    return record.solver_version < sweep.solver_version or is_budget_larger or is_doubted
+
+
+def has_work(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
+    """Whether a run has anything to do for it."""
+    awaits_check = record.is_unchecked and bool(sweep.exact)
+    return not has_enough_trials(sweep, cell, record) or needs_solving(sweep, record) or awaits_check
 
 
 def is_done(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
-    return has_enough_trials(sweep, cell, record) and not needs_solving(sweep, record)
+    """A cell whose solver was stopped has its trials to show, though the next run tries the solver again."""
+    if record.solver_stop:
+        return has_enough_trials(sweep, cell, record)
+    return not has_work(sweep, cell, record)
 
 
 def hit_the_cap(sweep: ResolvedSweep, cell: int, record: Record) -> bool:

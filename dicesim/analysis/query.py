@@ -71,7 +71,8 @@ def ask(
     wide: str | None = None,
 ) -> tuple[Rows, list[str]]:
     """A query as it was typed, with its cautions. The steps go in the order of the arguments."""
-    table = results.table(measure)
+    # Plain rows show what is stored. Nothing is worked out from exact values that are not trusted.
+    table = (results if versus or average_over or wide else results.as_stored).table(measure)
     shown = shown_variables(table, several(show))
     labels = labels_by_dimension(table, shown)
     chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)

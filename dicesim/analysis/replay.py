@@ -6,7 +6,7 @@ from itertools import chain
 from dicesim.analysis.policy import stored_policy
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
-from dicesim.core.commands import quoted_word
+from dicesim.core.commands import folder_command, quoted_word
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.measures.base import Measure
@@ -37,6 +37,11 @@ class Replay:
                 f"{reloaded.model.version}. Replay them with dicesim {stored.libraries.get('dicesim')}."
             )
         self._rules = reloaded.rules[key]
+        if results.records[cell].choices.digest and cell in results.distrusted:
+            raise DicesimError(
+                "These trials followed choices that an earlier dicesim found, and cannot be replayed. Run "
+                f"the sweep again first: {folder_command('resume', results.storage.location, '--trust')}"
+            )
         if results.records[cell].choices.digest:
             self._rules = self._rules.following(stored_policy(results, cell), explains=True)
 

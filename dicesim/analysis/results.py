@@ -5,21 +5,23 @@ import json
 import os
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from dicesim.analysis.cautions import table_cautions
-from dicesim.analysis.completion import hit_the_cap, is_done
+from dicesim.analysis.completion import hit_the_cap, is_done, needs_solving
 from dicesim.analysis.given import given_that
 from dicesim.analysis.selection import Selection
+from dicesim.analysis.trust import disagreement_caution, distrust_caution, readable, trust_attrs
 from dicesim.core import limits
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
-from dicesim.core.measures.record import NOT_RUN
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import CellView, Where
+from dicesim.core.reasons import Interrupted
 from dicesim.core.statistics import PAIRING, RANKED_VARIABLES, estimate_names, with_sample_sizes
-from dicesim.core.text import counted, listed
+from dicesim.core.text import counted, listed, printable
 from dicesim.store.datasets import publish_dataset, withdraw_other_datasets
 from dicesim.store.format import FORMAT_VERSION
 from dicesim.store.ledger import SEGMENTS, Ledger
@@ -42,13 +44,29 @@ class Results:
     def __init__(self, storage: Storage, sweep: ResolvedSweep, ledger: Ledger) -> None:
         self.storage = storage
         self.sweep = with_rulings(storage, sweep)
-        self.records = [ledger[key] for key in sweep.keys]
-        if not sweep.exact:  # Whatever an earlier sweep found.
-            self.records = [record.with_answers_of(NOT_RUN) for record in self.records]
+        self.records = [readable(sweep, ledger[key]) for key in sweep.keys]
         self.damaged = [storage.path(f"{SEGMENTS}/{name}") for name in ledger.damaged]
         self._tables: dict[str, MeasureTable] = {}
         self._condition: tuple[str, list[str]] | None = None
         self._is_earlier = False
+        self.distrusted = [cell for cell, record in enumerate(self.records) if sweep.distrusts(record)]
+        """The cells whose exact answers were never checked. Only `as_stored` has those."""
+        self._as_stored: Self | None = None
+        if self.distrusted:
+            self._as_stored = copy.copy(self)
+            self._leave_out_distrusted()
+
+    def _leave_out_distrusted(self) -> None:
+        self.records, self._tables = list(self.records), {}
+        for cell in self.distrusted:
+            self.records[cell] = replace(self.records[cell], answers={})
+        # A race may have ruled by those answers.
+        self.sweep = replace(self.sweep, rulings=self.sweep.rulings._replace(raced={}))
+
+    @property
+    def as_stored(self) -> Self:
+        """With every stored value, trusted or not. It is for showing them, and never for a verdict."""
+        return self._as_stored or self
 
     @classmethod
     def read(cls, location: str | os.PathLike[str], revision: int | None = None) -> Self:
@@ -66,6 +84,7 @@ class Results:
         among = copy.copy(self)
         name, among.sweep, among.records, cautions = given_that(conditions, self.sweep, self.records)
         among._tables, among._condition = {}, (name, cautions)
+        among._as_stored = self._as_stored and self._as_stored.given(conditions)
         return among
 
     @property
@@ -89,9 +108,32 @@ class Results:
     @cached_property
     def why_not_exact(self) -> dict[int, str]:
         """By cell, where the solver has said."""
-        return {
-            cell: record.why_not_exact for cell, record in enumerate(self.records) if record.why_not_exact
-        }
+        reasons = (
+            self._solver_stop(cell) or record.why_not_exact for cell, record in enumerate(self.records)
+        )
+        return {cell: reason for cell, reason in enumerate(reasons) if reason}
+
+    def reason_kind(self, cell: int) -> str:
+        return Interrupted.kind if self._solver_stop(cell) else self.records[cell].reason_kind
+
+    def _solver_stop(self, cell: int) -> str:
+        record = self.records[cell]
+        return record.solver_stop if record.solver_stop and needs_solving(self.sweep, record) else ""
+
+    @cached_property
+    def disagreed(self) -> list[int]:
+        """The cells whose exact answers are withheld, because the game contradicted them."""
+        return [cell for cell, record in enumerate(self.records) if record.has_disagreed]
+
+    def exact_cautions(self, with_remedy: bool = True) -> list[str]:
+        """About exact answers that are withheld, or not trusted."""
+        cautions = []
+        if self.disagreed:
+            cautions.append(disagreement_caution(self.sweep, self.records, self.disagreed))
+        if self.distrusted:
+            location = self.storage.location if with_remedy and not self._is_earlier else None
+            cautions.append(distrust_caution(self.sweep, self.records, self.distrusted, location))
+        return cautions
 
     def cautions(self) -> list[str]:
         """What anyone reading these numbers must be told."""
@@ -107,7 +149,7 @@ class Results:
 
     def left_out(self, measure: str) -> str:
         """What its dataset lacks, if anything."""
-        table = self.table(measure)
+        table = self.as_stored.table(measure)
         dims = {
             dim: None
             for name in table.variables
@@ -125,7 +167,11 @@ class Results:
     def folder_cautions(self) -> list[str]:
         """Those that hold whichever numbers are asked for."""
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
-        notes += [*self.sweep.cautions, *(self._condition[1] if self._condition else ())]
+        notes += [
+            *self.sweep.cautions,
+            *(self._condition[1] if self._condition else ()),
+            *self.exact_cautions(),
+        ]
         if self.unfinished:
             notes.append(f"{len(self.unfinished):,} of {self.sweep.size:,} cells are not finished.")
             if self._is_earlier:
@@ -165,7 +211,7 @@ class Results:
         """It rests on this snapshot alone, so a later run cannot change it."""
         from dicesim.analysis.lazy import whole_dataset
 
-        table = self.table(measure)
+        table = self.as_stored.table(measure)
         return whole_dataset(table).assign_attrs(self.attrs(table.measure.name))
 
     def select(self, measure: str, *show: str, where: Where | None = None) -> "xr.Dataset":
@@ -190,12 +236,12 @@ class Results:
 
     def publish(self) -> None:
         for name in self.sweep.measure_names:
-            publish_dataset(self.storage, name, self.table(name), self.attrs(name))
+            publish_dataset(self.storage, name, self.as_stored.table(name), self.attrs(name))
         withdraw_other_datasets(self.storage, self.sweep.measure_names)
 
     def attrs(self, measure: str) -> dict[str, Any]:
         sweep = self.sweep
-        return {
+        attrs = {
             "format_version": FORMAT_VERSION,
             "name": sweep.name,
             "measure": measure,
@@ -206,7 +252,10 @@ class Results:
             "sweep": json.dumps(sweep.as_run(), ensure_ascii=False),
             "libraries": json.dumps(sweep.libraries),
             "complete": not self.unfinished,
-        } | ({"left_out": note} if (note := self.left_out(measure)) else {})
+        }
+        if note := self.left_out(measure):
+            attrs["left_out"] = note
+        return attrs | trust_attrs(sweep, bool(self.distrusted), self.exact_cautions(with_remedy=False))
 
 
 def open_dataset(
@@ -228,6 +277,8 @@ def open_dataset(
     results = Results.read(dir, revision).given(given)
     for caution in results._condition[1] if results._condition else ():
         warnings.warn(caution, stacklevel=2)
+    for caution in results.exact_cautions():
+        warnings.warn(printable(caution), stacklevel=2)
     for path in results.damaged:
         warnings.warn(f"{path} is damaged, and was left out. Resume the run to recompute it.", stacklevel=2)
     if note := results.left_out(results.table(measure).measure.name):

@@ -1,25 +1,27 @@
 """What the solver has to tell: why a cell has no exact answer, and what a game's choices see."""
 
 from dicesim.analysis.results import Results
-from dicesim.core.text import counted
+from dicesim.analysis.trust import cells_text
 
 _MOST_TOLD = 3
 
 
 def solver_notes(results: Results) -> list[str]:
-    """Each may take several lines. Reasons that start alike are told once, for their first cell."""
-    sweep, cells_by_reason = results.sweep, dict[str, list[int]]()
-    for cell, why in results.why_not_exact.items():
-        cells_by_reason.setdefault(why[:25], []).append(cell)
+    """Each may take several lines. Reasons of one kind are told once, for their first cell.
+
+    A disagreement is not among them, since it is one of the folder's cautions.
+    """
+    cells_by_kind: dict[str, list[int]] = {}
+    for cell, reason in results.why_not_exact.items():
+        if not results.records[cell].has_disagreed or results.records[cell].solver_stop:
+            # Earlier releases stored no kind.
+            cells_by_kind.setdefault(results.reason_kind(cell) or reason, []).append(cell)
     notes = []
-    for first, *others in list(cells_by_reason.values())[:_MOST_TOLD]:
-        place = f" for {sweep.cell_text(first)}" * bool(sweep.axes)
-        place += f" (and {counted(len(others), 'other cell')})" * bool(others)
-        lack = (
-            "Part of the exact answer is missing"
-            if results.records[first].answers
-            else "There is no exact answer"
-        )
-        notes.append(f"{lack}{place}. {results.why_not_exact[first]}")
+    for cells in list(cells_by_kind.values())[:_MOST_TOLD]:
+        has_some = results.records[cells[0]].answers
+        lack = "Part of the exact answer is missing" if has_some else "There is no exact answer"
+        notes.append(f"{lack}{cells_text(results.sweep, cells)}. {results.why_not_exact[cells[0]]}")
     seen = dict.fromkeys(line for record in results.records for line in record.choices.seen.splitlines())
-    return notes + ["\n".join(list(seen)[: 3 * _MOST_TOLD])] * bool(seen)
+    if seen:
+        notes.append("\n".join(list(seen)[: 3 * _MOST_TOLD]))
+    return notes

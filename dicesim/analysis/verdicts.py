@@ -18,6 +18,7 @@ from dicesim.analysis.query import (
     variable_named,
 )
 from dicesim.analysis.results import Results
+from dicesim.analysis.trust import trusted_part
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.statistics import (
@@ -108,7 +109,7 @@ def best(
         raise InputError('among and show each take one name, as in among="strategy".')
     is_labelled = "expected_value" not in dataset and "probability" in dataset
     show = ranked_variable(show or ("probability" if is_labelled else "expected_value"), dataset.data_vars)
-    measure, dataset = dataset.attrs.get("measure", "the measure"), with_sample_sizes(dataset)
+    measure, dataset = dataset.attrs.get("measure", "the measure"), with_sample_sizes(trusted_part(dataset))
     goal: dict[str, Any] = {"lowest": lowest, "closest_to": closest_to}
     whole, asked = dataset, show
     if share := quantile_share(show):

@@ -7,6 +7,7 @@ import numpy as np
 
 from dicesim.analysis.policy import deciding_cells
 from dicesim.analysis.results import Results
+from dicesim.analysis.trust import CAUTION
 from dicesim.core.commands import folder_command
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.table import MeasureTable
@@ -62,11 +63,12 @@ def dataset_faults(results: Results) -> Iterator[str]:
 def _differences(results: Results, measure: str) -> Iterator[str]:
     import zarr
 
-    store, table = results.storage.zarr_store(dataset_folder(measure)), results.table(measure)
+    store, table = results.storage.zarr_store(dataset_folder(measure)), results.as_stored.table(measure)
     group = zarr.open_group(store, mode="r", use_consolidated=True)
     separately = zarr.open_group(store, mode="r", use_consolidated=False)
     attrs = results.attrs(measure)
-    if {"measures": attrs["measures"], **group.attrs} != attrs:  # The first release did not list them.
+    added_since = {"measures", CAUTION} if results.distrusted else {"measures"}  # Earlier releases lack them.
+    if {name: attrs[name] for name in added_since} | dict(group.attrs) != attrs:
         yield "its attributes differ, so it is damaged or from before the latest run"
     arrays: dict[str, Any] = {
         name: group[storable(name)] for name in (*table.published_coords, *table.published)

@@ -3,16 +3,14 @@
 from dicesim.analysis.results import Results
 from dicesim.cli.output import write_rows
 from dicesim.core.terminal import say
-from dicesim.report.tables import command, mean_rows
+from dicesim.report.tables import ROWS_IN_A_TERMINAL, command, mean_rows
 from dicesim.store.ledger import Ledger
 from dicesim.sweep.resolved import ResolvedSweep
-
-_MOST_ROWS = 30
 
 
 def print_answer(results: Results, with_report: bool, earlier: ResolvedSweep | None = None) -> None:
     table = results.table()
-    columns, rows, left_out = mean_rows(table, _MOST_ROWS)
+    columns, rows, left_out = mean_rows(table, ROWS_IN_A_TERMINAL)
     quantity = table.variables[table.headline].attrs["long_name"]
     if left_out:
         say(f"\n{left_out} For all of them: {command(results, 'query')}")

@@ -25,10 +25,19 @@ def verify(dir: str, /) -> None:
     checks |= {
         f"{a.measure} against exact answers, in {counted(a.cells, 'cell')}": a.faults for a in agreements
     }
+    if results.disagreed and not results.sweep.holds_code:
+        checks["the model against its solver"] = results.exact_cautions()
     for name, faults in checks.items():
         print("\n  ".join(map(one_line, [f"{name}: {'FAULT' if faults else 'ok'}", *faults])))
-    if not agreements:
+    if results.distrusted:
+        print(
+            f"exact answers that are not trusted, in {counted(len(results.distrusted), 'cell')}: passed over"
+        )
+    elif not agreements:
         print("no exact answers to check the trials against")
+    if results.sweep.holds_code:
+        for caution in results.exact_cautions():
+            say(caution)
     if failed := sum(map(bool, checks.values())):
         raise DicesimError(f"{counted(failed, 'check')} failed.")
 

@@ -52,6 +52,7 @@ def status(
     state = status_of(results)
     if format == "json":
         print(json.dumps(state, indent=1))
+        _say_all(results.exact_cautions())
         return
     title = one_line(f"{state['name']} ({state['model']})")
     lines = [
@@ -74,7 +75,7 @@ def status(
         lines.append(f"failed: {labels or 'the only cell'}: {failure['error']}")
     if (unlisted := state["failed"] - _MOST_FAILURES_SHOWN) > 0:
         lines.append(f"and {counted(unlisted, 'more failure')}: see --format json")
-    print(printable("\n".join([*lines, *solver_notes(results)])))
+    print(printable("\n".join([*lines, *results.exact_cautions(), *solver_notes(results)])))
     if (not state["complete"] or state["damaged"]) and revision is None:
         command = Options().resume_command(dir, results.sweep.holds_code)
         say(f"If no run is under way, go on with: {command}")

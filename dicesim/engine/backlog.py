@@ -7,20 +7,23 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from dicesim.analysis.completion import is_done, needs_solving
+from dicesim.analysis.completion import has_work, needs_solving
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.base import Totals, add_totals
-from dicesim.core.measures.record import ChoicesMark, Record
-from dicesim.core.policy import seen
+from dicesim.core.measures.record import CHECKED_EDITION, NO_CHOICES, ChoicesMark, Record, Stage
+from dicesim.core.policy import Policy, seen
+from dicesim.core.reasons import Interrupted
 from dicesim.core.rules import Rules, Solution
 from dicesim.engine.shards import Batch, Shard, ShardResult
 from dicesim.engine.stopping import likely_total, next_stop
+from dicesim.store.checking import after_disagreement, checked, takes_shortcuts, with_solution
 from dicesim.store.ledger import Ledger
 from dicesim.store.policies import read_policy, store_policy
 from dicesim.sweep.resolved import ResolvedSweep
 
 ATTEMPTS = 3
+_ATTEMPTS_AFTER_A_STALL = 2
 _PROBE_SECONDS = 0.05
 _MOST_SHARDS_IN_A_BATCH = 2_000
 _PATIENCE_GROWTH = 4
@@ -51,6 +54,8 @@ class _Cell:
     is_set_aside: bool = False
     awaits_choices: bool = False
     """It gets no trials until it has been solved."""
+    solver_stops: int = 0
+    restarts: int = 0
 
     @property
     def trials_left(self) -> int:
@@ -63,6 +68,11 @@ class _Cell:
         if self.failing_trial:
             return bool(self.gaps) and self.gaps[0][0] < self.failing_trial[0]
         return bool(self.gaps or self.unsent_solve)
+
+
+def _only_solves(shard: Shard) -> bool:
+    """A user's game is solved in shards that have no trials."""
+    return shard.solve and shard.rules.is_users_code
 
 
 class Backlog:
@@ -93,8 +103,8 @@ class Backlog:
         """By cell: what it is waiting for."""
         self.trials_run = 0
         for index, key in enumerate(sweep.keys):
-            record = replace(ledger[key], failure="", slow_trial="")
-            if key not in self._cells and not is_done(sweep, index, record):
+            record = replace(ledger[key], failure="", slow_trial="", solver_stop="")
+            if key not in self._cells and has_work(sweep, index, record):
                 solves_at_once = needs_solving(sweep, record) and not rules[key].is_users_code
                 cell = self._cells[key] = _Cell(index, key, record, record.trials, solves_at_once)
                 if rules[key].may_decide and self._lacks_choices(cell):
@@ -104,12 +114,14 @@ class Backlog:
                     self._extend(cell)
                     self._await_solver(cell)
                 self._enqueue(cell)
+                if record.is_unchecked and record.trials == cell.stop and not cell.awaits_choices:
+                    self._advance(cell)  # An earlier run ended before its check.
 
     def _lacks_choices(self, cell: _Cell) -> bool:
         mark = cell.record.choices
-        return needs_solving(self._sweep, cell.record) or bool(
-            mark.digest and not self._following(cell.key, mark)
-        )
+        if needs_solving(self._sweep, cell.record):
+            return True
+        return not self._following(cell.key, mark) if mark.digest else cell.record.has_disagreed
 
     def _rules_with_choices(self, key: str, mark: ChoicesMark) -> Rules | None:
         policy = read_policy(self._ledger.storage, mark)
@@ -139,6 +151,9 @@ class Backlog:
             for key, c in self._cells.items()
             if not c.awaits_choices
         ]
+
+    def awaiting_choices(self) -> int:
+        return sum(cell.awaits_choices for cell in self._cells.values())
 
     def missing_trials(self) -> int:
         return sum(cell.trials_left for cell in self._cells.values())
@@ -173,7 +188,7 @@ class Backlog:
     def accept(self, batch: Batch, results: list[ShardResult]) -> None:
         probes = []
         for shard, result in zip(batch.shards, results, strict=False):
-            if cell := self._cells.get(shard.key):
+            if cell := self._cell_of(shard):
                 if not cell.trials_a_second and not cell.awaits_choices:
                     probes.append(result.seconds)
                 self._accept(cell, shard, result)
@@ -185,12 +200,21 @@ class Backlog:
     def reject(self, batch: Batch, error: str) -> None:
         """The whole batch was lost. Which cell is to blame shows once each runs alone."""
         for shard in batch.shards:
-            if cell := self._cells.get(shard.key):
+            if cell := self._cell_of(shard):
                 cell.alone = True
                 self._give_back(shard, shard.start, shard.solve)
-                if len(batch.shards) == 1:
+                if len(batch.shards) == 1 and _only_solves(shard):
+                    self._count_solver_stop(cell, error)
+                    self._advance(cell)
+                    self._end_if_stuck(cell)
+                elif len(batch.shards) == 1:
                     self._count_failure(cell, shard.start, error)
                     self._end_if_stuck(cell)
+
+    def _cell_of(self, shard: Shard) -> _Cell | None:
+        """None if it has ended, or if its trials have started afresh since the shard was cut."""
+        cell = self._cells.get(shard.key)
+        return cell if cell and cell.restarts == shard.restarts else None
 
     def _take_up_those_set_aside(self) -> None:
         self.is_solving = bool(self._to_solve)
@@ -201,7 +225,8 @@ class Backlog:
         waiting.clear()
 
     def _await_solver(self, cell: _Cell) -> None:
-        if cell.record.trials == cell.stop and self._rules[cell.key].is_users_code:
+        is_due = cell.record.trials == cell.stop and needs_solving(self._sweep, cell.record)
+        if is_due and self._rules[cell.key].is_users_code:
             self._slow.pop(cell.key, None)
             self._to_solve[cell.key] = cell
             cell.is_set_aside = True
@@ -236,6 +261,8 @@ class Backlog:
             trial_seconds,
             self._sweep.most_states,
             bool(self._sweep.exact),
+            takes_shortcuts(self._sweep, cell.record),
+            cell.restarts,
         )
 
     def _expected_seconds(self, cell: _Cell, shard: Shard, room: float) -> float:
@@ -258,6 +285,11 @@ class Backlog:
         if result.solution:
             self._take_solution(cell, result.solution)
             self._solve_seconds = (result.seconds + (self._solve_seconds or result.seconds)) / 2
+        elif result.error and _only_solves(shard):
+            self._count_solver_stop(cell, result.error, result.is_certain)
+            result = replace(result, error="")
+        if result.has_diverged and self._solves_again_after(cell, result.error):
+            return
         is_waiting = result.is_slow and shard.trial_seconds < self._trial_timeout
         if is_waiting:
             self._set_aside_as_slow(cell, shard, result)
@@ -272,29 +304,68 @@ class Backlog:
         self._end_if_stuck(cell)
 
     def _take_solution(self, cell: _Cell, solution: Solution) -> None:
-        record, cell.awaits_choices = cell.record, False
-        if solution.is_refusal:
-            cell.failing_trial = (record.trials, f"its best choices cannot be found. {solution.why_not}")
+        record = with_solution(self._sweep, cell.record, solution)
+        if record.stage == Stage.DOUBTED and (cell.awaits_choices or solution.is_refusal):
+            # An earlier release's choices must not pass for this solver's.
+            cell.record = self._with_choices(cell, record, None) if self._is_stale(cell) else record
+            cell.awaits_choices = cell.unsent_solve = True
             return
-        if policy := solution.policy:
-            earlier = record.choices
+        cell.awaits_choices = solution.is_refusal
+        if solution.is_refusal:
+            why = record.why_not_exact if record.has_disagreed else solution.why_not
+            cell.failing_trial = (cell.record.trials, f"its best choices cannot be found. {why}")
+            if record.stage == Stage.WITHHELD:
+                cell.record = record
+        elif solution.policy or self._is_stale(cell):
+            cell.record = self._with_choices(cell, record, solution.policy)
+        else:
+            cell.record = record
+
+    def _is_stale(self, cell: _Cell) -> bool:
+        """Whether its trials were played by an earlier release's copy of the game, which may be wrong."""
+        return bool(cell.record.choices.digest) and self._sweep.distrusts(cell.record)
+
+    def _with_choices(self, cell: _Cell, record: Record, policy: Policy | None) -> Record:
+        """The record keeps its trials only if they are sound, and followed these same choices."""
+        earlier = record.choices
+        mark = NO_CHOICES
+        if policy:
             mark = ChoicesMark(
                 earlier.generation + 1, policy.choices.digest, seen(policy), policy.values_digest
             )
             store_policy(self._ledger.storage, mark, policy)
             self._following.cache_clear()
-            if mark.digest != earlier.digest:
-                record, cell.stop = Record(choices=mark), 0
-            elif mark.values != earlier.values:
-                record = replace(record, choices=mark)
-        cell.record = replace(
-            record,
-            solver_version=self._sweep.solver_version,
-            # What an earlier solver found within its budget still holds.
-            answers=record.answers | solution.answers if solution.spent_budget else solution.answers,
-            why_not_exact=solution.why_not,
-            spent_budget=solution.spent_budget,
-        )
+        if mark.digest != earlier.digest or self._is_stale(cell):
+            cell.stop, self.is_solving = 0, False
+            return Record(choices=mark, edition=CHECKED_EDITION).with_answers_of(record)
+        return replace(record, choices=mark) if mark.values != earlier.values else record
+
+    def _solves_again_after(self, cell: _Cell, divergence: str) -> bool:
+        """Withdraws the cell's answers. Returns whether there is a plainer way to find its choices."""
+        if cell.record.stage != Stage.WITHHELD:
+            cell.record = after_disagreement(self._sweep, cell.record, divergence)
+        if cell.record.stage != Stage.DOUBTED:
+            return False
+        self._ledger.update(cell.key, cell.record)
+        self._slow.pop(cell.key, None)
+        cell.gaps.clear()
+        cell.ahead.clear()
+        cell.restarts += 1
+        cell.stop, cell.failing_trial, cell.is_set_aside = cell.record.trials, None, False
+        cell.awaits_choices = cell.unsent_solve = True
+        self._enqueue(cell)
+        return True
+
+    def _count_solver_stop(self, cell: _Cell, cause: str, is_likely_again: bool = False) -> None:
+        """After a few, this run gives up on solving the cell. Nothing stops the next run from trying."""
+        cell.solver_stops += 1
+        if cell.solver_stops < (_ATTEMPTS_AFTER_A_STALL if is_likely_again else ATTEMPTS):
+            return
+        why = f"{Interrupted.by(cause).text}\nThe next run will try again."
+        if cell.awaits_choices:
+            cell.failing_trial = (cell.record.trials, f"its best choices were not found. {why}")
+        else:
+            cell.record = replace(cell.record, solver_stop=why)
 
     def _advance(self, cell: _Cell) -> None:
         while cell.record.trials in cell.ahead:
@@ -309,15 +380,24 @@ class Backlog:
         if cell.record.trials == cell.stop and not cell.awaits_choices:
             self._extend(cell)
             self._enqueue(cell)
-            if cell.record.trials == cell.stop and not needs_solving(self._sweep, cell.record):
-                self._remove(cell)
-            else:
-                self._await_solver(cell)
+            if cell.record.trials == cell.stop:
+                self._conclude(cell)
+
+    def _conclude(self, cell: _Cell) -> None:
+        """Once it has all its trials. They are checked only here, so that no verdict depends on shards."""
+        if self._sweep.exact and not needs_solving(self._sweep, cell.record):
+            cell.record = checked(self._sweep, cell.index, cell.record)
+            self._ledger.update(cell.key, cell.record)
+        if needs_solving(self._sweep, cell.record) and not cell.record.solver_stop:
+            self._await_solver(cell)
+        else:
+            self._remove(cell)
 
     def _remove(self, cell: _Cell) -> None:
         for cells in (self._cells, self._to_solve, self._slow):
             cells.pop(cell.key, None)
         self.slow_trials.pop(cell.index, None)
+        cell.unsent_solve = False
 
     def _extend(self, cell: _Cell) -> None:
         stop = next_stop(self._sweep, cell.index, cell.record)
@@ -327,7 +407,7 @@ class Backlog:
             cell.likely_total = likely_total(self._sweep, cell.index, cell.record)
 
     def _give_back(self, shard: Shard, start: int, solve: bool, first: bool = True) -> None:
-        if cell := self._cells.get(shard.key):
+        if cell := self._cell_of(shard):
             if start < shard.stop:
                 heapq.heappush(cell.gaps, (start, shard.stop))
             cell.unsent_solve |= solve
@@ -348,5 +428,4 @@ class Backlog:
         if cell.failing_trial and cell.record.trials >= cell.failing_trial[0] and cell.key in self._cells:
             self._remove(cell)
             cell.gaps.clear()
-            cell.unsent_solve = False
             self._ledger.update(cell.key, replace(cell.record, failure=cell.failing_trial[1], slow_trial=""))

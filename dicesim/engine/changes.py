@@ -2,7 +2,8 @@
 
 from itertools import product
 
-from dicesim.analysis.completion import is_done
+from dicesim.analysis.completion import has_work
+from dicesim.core.measures.record import Record
 from dicesim.core.text import counted, one_line
 from dicesim.engine.job import Job
 from dicesim.store.ledger import Ledger
@@ -36,14 +37,27 @@ def _changes(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledge
             )
         )
     records = [ledger[key] for key in sweep.keys]
-    if more := sum(record.trials > sweep.trials for record in records):
+    if sweep.exact and (distrusted := [record for record in records if sweep.distrusts(record)]):
+        notes.append(_why_solved_again(distrusted))
+    kept = [record for record in records if not (record.choices.digest and sweep.distrusts(record))]
+    if more := sum(record.trials > sweep.trials for record in kept):
         notes.append(
             f"Keeping the trials of {counted(more, 'cell')} with more than {sweep.trials:,} already."
         )
-    done = sum(is_done(sweep, cell, record) for cell, record in enumerate(records))
+    done = sum(not has_work(sweep, cell, record) for cell, record in enumerate(records))
     if 0 < done < sweep.size:
         notes.append(f"{done:,} of {counted(sweep.size, 'cell')} done already.")
     return notes
+
+
+def _why_solved_again(records: list[Record]) -> str:
+    note = (
+        f"Solving {counted(len(records), 'cell')} again: an earlier dicesim did not check its exact answers "
+        "against the game, and some such answers are wrong."
+    )
+    if deciding := sum(bool(record.choices.digest) for record in records):
+        note += f" The trials of {counted(deciding, 'cell')} followed its choices, so they are played again."
+    return note
 
 
 def _why_afresh(sweep: ResolvedSweep, previous: ResolvedSweep | None, cells: str) -> str:

@@ -13,6 +13,7 @@ from dicesim.cluster.workers import SchedulerLost, Workers
 from dicesim.core.dependencies import Lookup
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.shards import Batch, ShardResult, describe_error, run_batch
+from dicesim.own_game.guard.supervisor import solver_positions
 from dicesim.store.ledger import Ledger
 
 _USUAL_BATCH_SECONDS = 1.0
@@ -58,6 +59,9 @@ class Progress(NamedTuple):
     seconds_left: float | None
     is_solving: bool = False
     slow_cells: int = 0
+    awaiting_choices: int = 0
+    positions: int = 0
+    """Those that the solver has found, if it runs on this process's own thread."""
 
 
 def batch_seconds(threads: int, seconds_left: float | None) -> float:
@@ -140,6 +144,8 @@ class FanOut:
                 seconds_left,
                 backlog.is_solving,
                 len(backlog.slow_trials),
+                backlog.awaiting_choices(),
+                solver_positions(),
             )
         )
         self._next_tick = _after(began, _TICK_SECONDS if threads else _TICK_SECONDS / 10)

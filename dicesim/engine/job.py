@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 
 import dicesim
-from dicesim.analysis.completion import is_done, next_look
+from dicesim.analysis.completion import has_work, next_look
 from dicesim.analysis.results import Results
 from dicesim.core.dependencies import Lookup, key_with
 from dicesim.core.errors import DicesimError, InputError
@@ -46,8 +46,8 @@ class Job:
     @property
     def has_work(self) -> bool:
         keys = self.sweep.keys
-        return next_look(self.sweep) is not None or not all(
-            is_done(self.sweep, cell, self.ledger[key]) for cell, key in enumerate(keys)
+        return next_look(self.sweep) is not None or any(
+            has_work(self.sweep, cell, self.ledger[key]) for cell, key in enumerate(keys)
         )
 
     def results(self) -> Results:

@@ -12,7 +12,7 @@ from rich.progress import Progress as ProgressBar
 
 from dicesim.analysis.results import Results
 from dicesim.core.terminal import say
-from dicesim.core.text import counted, duration
+from dicesim.core.text import counted, duration, positions_so_far
 from dicesim.engine.fan_out import Progress
 
 _LOG_EVERY_SECONDS = 10
@@ -52,8 +52,11 @@ def progress_text(progress: Progress) -> str:
         return "done"
     if not progress.threads:
         return "waiting for workers"
+    to_solve = f"{counted(progress.cells_left, 'cell')} to go{positions_so_far(progress.positions)}"
     if progress.is_solving:
-        return f"the trials are done; finding exact answers, {counted(progress.cells_left, 'cell')} to go"
+        return f"the trials are done; finding exact answers, {to_solve}"
+    if progress.awaiting_choices == progress.cells_left:
+        return f"finding the best choices, {to_solve}"
     if progress.slow_cells == progress.cells_left:
         return f"waiting for slow trials in {counted(progress.cells_left, 'cell')}"
     if progress.seconds_left is None:

@@ -5,9 +5,8 @@ import time
 from dataclasses import dataclass, field, replace
 
 from dicesim.core.dependencies import Lookup
-from dicesim.core.errors import DicesimError, EndlessTrial, TrialError, TrialStopped
+from dicesim.core.errors import DicesimError, EndlessTrial, TrialDiverged, TrialError, TrialStopped
 from dicesim.core.measures.base import Totals, add_totals
-from dicesim.core.reasons import CannotFollow
 from dicesim.core.rules import Rules, Solution
 
 _GROWTH = 32
@@ -30,6 +29,10 @@ class Shard:
     most_states: int | None = None
     exact: bool = False
     """Whether the sweep allows solving."""
+    shortcuts: bool = True
+    """Whether the solver may take any."""
+    restarts: int = 0
+    """How often this run had dropped the cell's choices when the shard was cut."""
 
 
 @dataclass
@@ -45,6 +48,8 @@ class ShardResult:
     """The error would only come again, at a price."""
     is_slow: bool = False
     """The error is that a trial took longer than `trial_seconds`."""
+    has_diverged: bool = False
+    """The error is that the game and the solver's copy of it went different ways."""
     printed: str = ""
     new_lookups: list[Lookup] = field(default_factory=list)
     """What a user's game asked of the disk beyond its rules. If there are any, the rest does not count."""
@@ -91,9 +96,7 @@ def run_shard(shard: Shard) -> ShardResult | None:
 def _before(stop: TrialStopped, shard: Shard) -> ShardResult | None:
     """The sound trials went with the game's process, so they are played again."""
     if shard.start == shard.stop:
-        return ShardResult(
-            shard.start, solution=Solution({}, CannotFollow(f"While it was being solved, {stop}"))
-        )
+        return ShardResult(shard.start, error=str(stop), is_certain=not stop.may_be_chance)
     result: ShardResult | None = ShardResult(shard.start)
     if stop.trial > shard.start:
         result = run_shard(replace(shard, stop=stop.trial, solve=False, seconds=_NO_HURRY_SECONDS))
@@ -110,9 +113,10 @@ def _run_here(shard: Shard) -> ShardResult | None:
     try:
         _simulate(shard, result, began + _OVERRUN * shard.seconds)
         if shard.solve:
-            result.solution = shard.rules.solution(shard.most_states)
+            result.solution = shard.rules.solution(shard.most_states, shard.shortcuts)
     except Exception as error:  # One cell's fault must not cost the others in its batch.
         result.error, result.is_certain = describe_error(error), isinstance(error, EndlessTrial)
+        result.has_diverged = isinstance(error, TrialDiverged)
         if result.is_certain and shard.exact:
             result.error += f"\n{shard.rules.why_endless(shard.most_states)}".rstrip()
     try:

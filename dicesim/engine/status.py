@@ -34,6 +34,8 @@ def status_of(results: Results) -> dict[str, Any]:
         "not_exact": [
             {"cell": sweep.labels(cell), "reason": why} for cell, why in results.why_not_exact.items()
         ],
+        "disagreed": [sweep.labels(cell) for cell in results.disagreed],
+        "not_trusted": [sweep.labels(cell) for cell in results.distrusted],
         "capped": [sweep.labels(cell) for cell in results.capped],
         "damaged": results.damaged,
     }

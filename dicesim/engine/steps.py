@@ -15,6 +15,7 @@ from dicesim.core.errors import DicesimError
 from dicesim.core.text import counted, duration
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.changes import late_files
+from dicesim.engine.early_table import EarlyTable
 from dicesim.engine.failures import describe_failures
 from dicesim.engine.fan_out import FanOut, Progress
 from dicesim.engine.game_news import GameNews
@@ -33,6 +34,11 @@ def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:
     reporter.run_step(report, job, results, reporter)
     if results.unfinished:
         raise DicesimError(describe_failures(results))
+    if results.disagreed and not job.sweep.holds_code:
+        raise DicesimError(
+            f"The trials contradict the exact answers of {counted(len(results.disagreed), 'cell')}. "
+            f"That is a fault in dicesim's model {job.sweep.model}: please report it."
+        )
     return results
 
 
@@ -55,7 +61,7 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
                 return job
             with closing(workers):
                 while True:
-                    if lookups := _fan_out(job, backlog, workers, show, news):
+                    if lookups := _fan_out(job, backlog, workers, show, news, reporter):
                         job = _go_on_with(job, lookups, reporter)
                     elif after_a_look := _look(job, reporter):
                         job = after_a_look
@@ -74,9 +80,17 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
 
 
 def _fan_out(
-    job: Job, backlog: Backlog, workers: Workers, show: Callable[[Progress], None], news: GameNews
+    job: Job,
+    backlog: Backlog,
+    workers: Workers,
+    show: Callable[[Progress], None],
+    news: GameNews,
+    reporter: Reporter,
 ) -> set[Lookup]:
+    early_table = EarlyTable(job, reporter)
+
     def show_with_news(progress: Progress) -> None:
+        early_table.show_if_due(progress)
         news.name_slow_trials(backlog.slow_trials)
         news.advise_compiling(progress, workers)
         show(progress)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import xarray as xr
 
+from dicesim.analysis.trust import trusted_part
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
@@ -38,7 +39,7 @@ def plot(
     """
     if not isinstance(dataset, xr.Dataset) or "trials" not in dataset:
         raise InputError("plot takes a whole dataset, as dicesim.open gives. Name the variable with show=.")
-    data = with_sample_sizes(dataset).drop_vars(PAIRING, errors="ignore")
+    data = with_sample_sizes(trusted_part(dataset)).drop_vars(PAIRING, errors="ignore")
     choices = [name for name in _OWN_DIMENSION if set(estimate_names(name)) <= set(data.data_vars)]
     is_lone = "probability" in choices and data["trials"].size == 1 and data.sizes.get("outcome", 0) > 2
     show = str(show or ("probability" if is_lone else next(iter(choices), "expected_value"))).lower()

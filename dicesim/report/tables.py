@@ -15,6 +15,7 @@ from dicesim.core.statistics import estimate_names
 from dicesim.report.excerpts import extremes
 from dicesim.report.rules import reading_of
 
+ROWS_IN_A_TERMINAL = 30
 _MOST_ROWS = 120
 _NUMBER_HEADINGS = ("Simulated", "95% interval", "Exact")
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from dicesim.core.errors import InputError
+from dicesim.core.measures.record import Record
+from dicesim.store.checking import checked
 from dicesim.store.ledger import Ledger
 from dicesim.store.policies import read_policy, store_policy
 from dicesim.store.revisions import required_sweep
@@ -28,19 +30,15 @@ def merge_folders(storage: Storage, others: Sequence[Storage]) -> list[Gain]:
             raise InputError(
                 f"{other.location} holds results of {model}, not {sweep.model}, so nothing was merged."
             )
-    ledger, own, gains = Ledger(storage, sweep.keys), set(sweep.keys), []
+    ledger, own, gains = Ledger(storage, sweep.keys), {key: cell for cell, key in enumerate(sweep.keys)}, []
     for other in others:
         theirs = Ledger(other)
         ledger.refresh(also=theirs.records)
-        fitting = {
-            key: record
-            for key, record in theirs.records.items()
-            if ledger[key].choices.digest == record.choices.digest or not ledger[key].trials
-        }
+        fitting = {key: record for key, record in theirs.records.items() if _fits(record, ledger[key])}
         better = {
             key: replace(record, failure="", slow_trial="")
             for key, record in fitting.items()
-            if record.trials > ledger[key].trials or record.solver_rank > ledger[key].solver_rank
+            if _adds(record, ledger[key])
         }
         for mark in {record.choices for record in better.values()}:
             if policy := read_policy(other, mark):
@@ -50,12 +48,27 @@ def merge_folders(storage: Storage, others: Sequence[Storage]) -> list[Gain]:
             Gain(
                 len(better),
                 trials,
-                len(better.keys() - own),
+                len(better.keys() - own.keys()),
                 theirs.damaged,
                 len(theirs.records) - len(fitting),
             )
         )
         for key, record in better.items():
             ledger.update(key, record)
+            if key in own and not ledger[key].is_unchecked:
+                # One folder's trials have yet to meet the other's answers.
+                ledger.update(key, checked(sweep, own[key], ledger[key]))
         ledger.compact()
     return gains
+
+
+def _fits(theirs: Record, ours: Record) -> bool:
+    if theirs.edition != ours.edition:
+        return theirs.edition > ours.edition
+    return theirs.choices.digest == ours.choices.digest or not ours.trials
+
+
+def _adds(theirs: Record, ours: Record) -> bool:
+    return (
+        theirs.trials > ours.trials or theirs.solver_rank > ours.solver_rank or theirs.edition > ours.edition
+    )

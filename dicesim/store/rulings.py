@@ -5,7 +5,7 @@ import json
 from dataclasses import replace
 
 from dicesim.store.storage import Storage
-from dicesim.sweep.resolved import ResolvedSweep, Rulings
+from dicesim.sweep.resolved import FIRST_CHECKED_SOLVER, ResolvedSweep, Rulings
 
 RULINGS = "ledger/rulings"
 
@@ -30,7 +30,10 @@ def store_rulings(storage: Storage, sweep: ResolvedSweep) -> None:
 
 def _stem(sweep: ResolvedSweep) -> str:
     """Rulings hold for one question about one set of cells, whatever the cap."""
-    return _digest(json.dumps([sweep.find, sweep.axes, sweep.keys, sweep.exact]).encode())
+    question = [sweep.find, sweep.axes, sweep.keys, sweep.exact]
+    if sweep.holds_code and sweep.exact and sweep.solver_version >= FIRST_CHECKED_SOLVER:
+        question.append("checked")  # Earlier rulings may rest on wrong exact answers.
+    return _digest(json.dumps(question).encode())
 
 
 def _digest(content: bytes) -> str:

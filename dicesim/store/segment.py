@@ -14,7 +14,16 @@ from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, Record
 from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.store.format import FORMAT_VERSION, check_format
 
-_OPTIONAL = {"slow_trial": "slow_trial", "why_not_exact": "why_not_exact", "spent_budget": "spent_budget"}
+_OPTIONAL = {
+    "slow_trial": "slow_trial",
+    "why_not_exact": "why_not_exact",
+    "spent_budget": "spent_budget",
+    "reason_kind": "reason_kind",
+    "stage": "stage",
+    "unchecked": "is_unchecked",
+    "solver_stop": "solver_stop",
+    "edition": "edition",
+}
 """Stored names, and the fields of `Record` that they fill. They are left out while they are empty."""
 
 

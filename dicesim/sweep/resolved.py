@@ -17,6 +17,8 @@ from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
 from dicesim.core.text import one_line
 
+FIRST_CHECKED_SOLVER = 4
+"""The first version of the solver of users' games whose answers were checked against the game."""
 _CAUTIONS = "cautions"
 _MOST_CAUTIONS = 8
 
@@ -129,6 +131,11 @@ class ResolvedSweep:
     def holds_code(self) -> bool:
         """Whether the model is a user's function, whose source is among the files."""
         return ":" in self.model
+
+    def distrusts(self, record: Record) -> bool:
+        """Whether the cell has answers or choices for a user's game that were never checked against it."""
+        is_early = 0 < record.solver_version < FIRST_CHECKED_SOLVER
+        return is_early and self.holds_code and bool(record.answers or record.choices.digest)
 
     @property
     def measure_names(self) -> list[str]:

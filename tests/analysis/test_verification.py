@@ -4,6 +4,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from dicesim.core.errors import DicesimError
+from dicesim.engine import backlog
 from dicesim.games.monopoly_walk.model import WalkRules
 from dicesim.notation.rules import DiceRules
 from dicesim.sweep.loading import load_sweep
@@ -69,7 +71,18 @@ def test_a_dataset_from_another_run_is_a_fault_that_report_mends(run, cli):
 def test_a_biased_model_is_a_fault(run, cli, monkeypatch, loaded, trials):
     fair = DiceRules.totals
     monkeypatch.setattr(DiceRules, "totals", lambda _, *shard: fair(DiceRules.of(loaded), *shard))
-    run(dice("d6", trials=trials))
+    with pytest.raises(DicesimError, match="contradict"):
+        run(dice("d6", trials=trials))
+    done = cli("verify", "out")
+    assert done.status == 1
+    assert "roll=d6. The solver and the game disagreed" in done.out
+
+
+def test_a_wrong_answer_that_no_run_has_checked_is_a_fault(run, cli, monkeypatch):
+    fair = DiceRules.totals
+    monkeypatch.setattr(DiceRules, "totals", lambda _, *shard: fair(DiceRules.of("min(d6, 5)"), *shard))
+    monkeypatch.setattr(backlog, "checked", lambda _sweep, _cell, record: record)
+    run(dice("d6", trials=300))
     done = cli("verify", "out")
     assert done.status == 1
     assert "total disagrees with its exact answer in roll=d6" in done.out
@@ -84,8 +97,9 @@ def test_a_biased_tally_is_a_fault(run, cli, monkeypatch):
         )
 
     monkeypatch.setattr(WalkRules, "trials", never_jailed_by_doubles)
-    run({"model": "monopoly-walk", "trials": 300, "params": {"decks": "random"}})
-    assert "landings disagrees" in cli("verify", "out").out
+    with pytest.raises(DicesimError, match="contradict"):
+        run({"model": "monopoly-walk", "trials": 300, "params": {"decks": "random"}})
+    assert "The trials of landings contradict" in cli("verify", "out").out
 
 
 def test_replay_gives_the_very_trials_that_were_counted(run, cli):

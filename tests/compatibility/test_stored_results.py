@@ -12,6 +12,8 @@ import xarray as xr
 
 import dicesim
 
+pytestmark = pytest.mark.filterwarnings("ignore:The exact answers .* are not trusted")
+
 MEASURES = {
     "format-1/dice": ["total"],
     "format-1/mario-party": ["spaces", "coins", "success"],
@@ -76,6 +78,9 @@ def test_stored_results_extend_to_the_pinned_counts(measures, cli, client):
     finished = cli("resume", "results", "--trials", target, "--trust", *quickly)
 
     assert finished.status == 0, finished.err
+    if "are played again" in finished.err:  # An earlier release's trials of a game that decides may be wrong.
+        assert measures == MEASURES["second-release/every-kind"]
+        before = 0
     # Starting afresh would reach the same counts, so the stored trials must be seen to be kept.
     assert f"Simulated {(after - before).sum().item():,} trials" in finished.err
     for measure in measures:

@@ -1,9 +1,11 @@
 """All that is known about one cell."""
 
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from typing import NamedTuple
 
 from dicesim.core.measures.base import Answers, Totals
+from dicesim.core.reasons import Disagreed
 
 
 class ChoicesMark(NamedTuple):
@@ -25,6 +27,22 @@ class ChoicesMark(NamedTuple):
 NO_CHOICES = ChoicesMark()
 
 
+CHECKED_EDITION = 1
+"""Of a deciding cell's trials whose results come from the untouched function."""
+
+
+class Stage(IntEnum):
+    """How far one version of the solver has got with a cell. A later stage wins every merge."""
+
+    USUAL = 0
+    DOUBTED = 1
+    """The game contradicted the usual way, and the cell is yet to be solved without shortcuts."""
+    PLAIN = 2
+    """It was solved without shortcuts."""
+    WITHHELD = 3
+    """The game contradicted every way that there is."""
+
+
 @dataclass(frozen=True, slots=True)
 class Record:
     trials: int = 0
@@ -41,11 +59,31 @@ class Record:
     spent_budget: int = 0
     """The budget, in states, that was too small for the solver; 0 if a larger one would not help."""
     choices: ChoicesMark = NO_CHOICES
+    reason_kind: str = ""
+    """The `kind` of the reason that `why_not_exact` tells."""
+    stage: int = Stage.USUAL
+    is_unchecked: bool = False
+    """The answers came before the trials that must bear them out, and are not given until then."""
+    solver_stop: str = ""
+    """Why the last run's solver did not finish. Like a failure, it lasts only until the next run."""
+    edition: int = 0
+    """Trials of a later edition replace all those of an earlier one, whatever their choices."""
 
     @property
-    def solver_rank(self) -> tuple[int, bool, int]:
+    def solver_rank(self) -> tuple[int, int, bool, int, bool]:
         """The better of two attempts at exact answers has the higher rank."""
-        return self.solver_version, not self.spent_budget, self.spent_budget
+        return (
+            self.solver_version,
+            self.stage,
+            not self.spent_budget,
+            self.spent_budget,
+            not self.is_unchecked,
+        )
+
+    @property
+    def has_disagreed(self) -> bool:
+        """It has no exact answers, because the solver and the game disagreed."""
+        return self.reason_kind == Disagreed.kind
 
     def with_answers_of(self, other: "Record") -> "Record":
         return replace(
@@ -54,10 +92,15 @@ class Record:
             answers=other.answers,
             why_not_exact=other.why_not_exact,
             spent_budget=other.spent_budget,
+            reason_kind=other.reason_kind,
+            stage=other.stage,
+            is_unchecked=other.is_unchecked,
         )
 
     def merged(self, later: "Record") -> "Record":
         """The further-run totals, and the better solver's answers. Nothing mixes across other choices."""
+        if self.edition != later.edition:
+            return later if later.edition > self.edition else self
         if self.choices.digest != later.choices.digest:
             return later if later.choices > self.choices else self
         ahead = later if later.trials >= self.trials else self
