@@ -47,7 +47,7 @@ def checked_record(rules: FunctionRules, key: str, measure: str, trials: int | N
             continue
         if not (fault := disagreement_in(rules.measures(), record)):
             return record
-    withheld = solution._replace(answers={}, reason=Disagreed.withheld_for(fault))
+    withheld = solution._replace(answers={}, reason=Disagreed(fault))
     return _with_trials(rules, key, withheld, measure, trials)
 
 

@@ -51,7 +51,7 @@ class Results:
         self._is_earlier = False
         self.distrusted = [cell for cell, record in enumerate(self.records) if sweep.distrusts(record)]
         """The cells whose exact answers were never checked. Only `as_stored` has those."""
-        self._as_stored: Self | None = None
+        self._as_stored: Results | None = None
         if self.distrusted:
             self._as_stored = copy.copy(self)
             self._leave_out_distrusted()
@@ -64,7 +64,7 @@ class Results:
         self.sweep = replace(self.sweep, rulings=self.sweep.rulings._replace(raced={}))
 
     @property
-    def as_stored(self) -> Self:
+    def as_stored(self) -> "Results":
         """With every stored value, trusted or not. It is for showing them, and never for a verdict."""
         return self._as_stored or self
 

@@ -41,7 +41,7 @@ def cells_text(sweep: ResolvedSweep, cells: Sequence[int]) -> str:
 
 def disagreement_caution(sweep: ResolvedSweep, records: Sequence[Record], cells: Sequence[int]) -> str:
     first = records[cells[0]]
-    caution = f"There is no exact answer{cells_text(sweep, cells)}. {first.why_not_exact}"
+    caution = f"The exact answer{cells_text(sweep, cells)} is withheld. {first.why_not_exact}"
     if any(records[cell].choices.digest for cell in cells):
         caution += " The choices that the trials follow may therefore not be the best."
     return caution

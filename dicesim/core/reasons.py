@@ -40,14 +40,12 @@ class GameFails(Reason):
 
 
 class Disagreed(Reason):
-    """The solver's answer did not match the user's own function, and is withheld."""
+    """The solver's answer did not match the user's own function, and is withheld.
+
+    The text says that the solver and the game disagreed, and where.
+    """
 
     kind = "disagreed"
-
-    @classmethod
-    def withheld_for(cls, fault: str) -> Self:
-        """As the user is told it, once there is nothing left to try. `fault` says where they differed."""
-        return cls(f"The solver and the game disagreed, so the solver's answer is withheld. {fault}")
 
 
 class Interrupted(Reason):

@@ -330,9 +330,7 @@ class Backlog:
         earlier = record.choices
         mark = NO_CHOICES
         if policy:
-            mark = ChoicesMark(
-                earlier.generation + 1, policy.choices.digest, seen(policy), policy.values_digest
-            )
+            mark = ChoicesMark(earlier.generation + 1, policy.digest, seen(policy), policy.values_digest)
             store_policy(self._ledger.storage, mark, policy)
             self._following.cache_clear()
         if mark.digest != earlier.digest or self._is_stale(cell):

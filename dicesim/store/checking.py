@@ -42,7 +42,7 @@ def with_solution(sweep: ResolvedSweep, record: Record, solution: Solution) -> R
 
 def checked(sweep: ResolvedSweep, cell: int, record: Record) -> Record:
     """The record with its answers if its trials bear them out, and otherwise without."""
-    if not record.answers or sweep.distrusts(record):
+    if not record.answers:
         return record
     if fault := disagreement_in(sweep.layouts[sweep.layout_of[cell]], record, sweep.size):
         return after_disagreement(sweep, record, fault)
@@ -52,12 +52,11 @@ def checked(sweep: ResolvedSweep, cell: int, record: Record) -> Record:
 def after_disagreement(sweep: ResolvedSweep, record: Record, fault: str) -> Record:
     """A user's game gets one more try, without shortcuts. A built-in solver has only the one way."""
     has_another_way = sweep.holds_code and record.stage == Stage.USUAL
-    reason = Disagreed.withheld_for(fault)
     return replace(
         record,
         answers={},
-        why_not_exact=reason.text,
-        reason_kind=reason.kind,
+        why_not_exact=fault,
+        reason_kind=Disagreed.kind,
         spent_budget=0,
         stage=Stage.DOUBTED if has_another_way else Stage.WITHHELD,
         is_unchecked=False,

@@ -55,7 +55,7 @@ def merge_folders(storage: Storage, others: Sequence[Storage]) -> list[Gain]:
         )
         for key, record in better.items():
             ledger.update(key, record)
-            if key in own and not ledger[key].is_unchecked:
+            if key in own and not ledger[key].is_unchecked and not sweep.distrusts(ledger[key]):
                 # One folder's trials have yet to meet the other's answers.
                 ledger.update(key, checked(sweep, own[key], ledger[key]))
         ledger.compact()

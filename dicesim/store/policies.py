@@ -1,11 +1,8 @@
 """The best choices of deciding games, each stored under the digests of its choices and their values."""
 
-import hashlib
 import re
 from contextlib import suppress
 from zipfile import BadZipFile
-
-import numpy as np
 
 from dicesim.core.measures.record import ChoicesMark
 from dicesim.core.policy import Policy
@@ -24,13 +21,7 @@ def read_policy(storage: Storage, mark: ChoicesMark) -> Policy | None:
     if _NAME.fullmatch(mark.file_name) and (content := storage.read(f"{POLICIES}/{mark.file_name}")):
         with suppress(ValueError, KeyError, TypeError, EOFError, BadZipFile):
             policy = Policy.from_bytes(content)
-            if mark.digest == policy.choices.digest or mark.digest == _digest_with_plan(policy):
+            # Earlier releases named a policy by the digest of its table, which covers the solver's plan.
+            if mark.digest == policy.digest or mark.digest == policy.choices.digest:
                 return policy
     return None
-
-
-def _digest_with_plan(policy: Policy) -> str:
-    """Earlier releases stored a policy under a digest that also covered the solver's plan."""
-    keys = np.concatenate([place.keys for place in policy.places]).astype("<u8")
-    picks, order = np.concatenate([place.picks for place in policy.places]).astype("<u4"), np.argsort(keys)
-    return hashlib.sha256(policy.plan.encode() + keys[order].tobytes() + picks[order].tobytes()).hexdigest()

@@ -30,7 +30,7 @@ def store_rulings(storage: Storage, sweep: ResolvedSweep) -> None:
 
 def _stem(sweep: ResolvedSweep) -> str:
     """Rulings hold for one question about one set of cells, whatever the cap."""
-    question = [sweep.find, sweep.axes, sweep.keys, sweep.exact]
+    question: list[object] = [sweep.find, sweep.axes, sweep.keys, sweep.exact]
     if sweep.holds_code and sweep.exact and sweep.solver_version >= FIRST_CHECKED_SOLVER:
         question.append("checked")  # Earlier rulings may rest on wrong exact answers.
     return _digest(json.dumps(question).encode())

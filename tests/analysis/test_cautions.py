@@ -68,14 +68,15 @@ def test_the_first_release_s_wrong_mean_is_hidden_and_then_solved_again(run, mon
         release.setattr(
             FunctionRules,
             "solution",
-            lambda self, states: Solution(
+            lambda self, states, _shortcuts: Solution(
                 {"result": replace(solve(self, states).answers["result"], stated_moments=None)}
             ),
         )
         release.setattr(FunctionRules, "guarded", lambda self, call, *given, seconds=0: (call(*given), ""))
         before = run(sweep)
-    assert Results.read("out").records[1].answers["result"].stated_moments is None
-    np.testing.assert_allclose(dicesim.open("out").expected_value_exact, [2, np.nan])
+    assert Results.read("out").as_stored.records[1].answers["result"].stated_moments is None
+    with pytest.warns(UserWarning, match="not trusted"):
+        np.testing.assert_allclose(dicesim.open("out").expected_value_exact, [2, np.nan])
     capsys.readouterr()
 
     after = run(sweep)

@@ -75,7 +75,7 @@ def test_a_biased_model_is_a_fault(run, cli, monkeypatch, loaded, trials):
         run(dice("d6", trials=trials))
     done = cli("verify", "out")
     assert done.status == 1
-    assert "roll=d6. The solver and the game disagreed" in done.out
+    assert "roll=d6 is withheld. The solver and the game disagreed" in done.out
 
 
 def test_a_wrong_answer_that_no_run_has_checked_is_a_fault(run, cli, monkeypatch):
@@ -99,7 +99,7 @@ def test_a_biased_tally_is_a_fault(run, cli, monkeypatch):
     monkeypatch.setattr(WalkRules, "trials", never_jailed_by_doubles)
     with pytest.raises(DicesimError, match="contradict"):
         run({"model": "monopoly-walk", "trials": 300, "params": {"decks": "random"}})
-    assert "The trials of landings contradict" in cli("verify", "out").out
+    assert "disagreed about landings" in cli("verify", "out").out
 
 
 def test_replay_gives_the_very_trials_that_were_counted(run, cli):

@@ -72,7 +72,9 @@ class FaultyRules(FunctionRules):
             while not Path("go on").exists():
                 marker.note_solver_alive()
         if fault == "says it disagreed" or (fault == "says its shortcuts disagreed" and shortcuts):
-            return Solution({}, Disagreed("See line 5."), is_refusal=self.may_decide)
+            return Solution(
+                {}, Disagreed("The solver and the game disagreed. See line 5."), is_refusal=self.may_decide
+            )
         solution = super().solution(most_states, shortcuts)
         right = solution.answers["result"]
         if fault == "wrong" or (fault == "wrong shortcuts" and shortcuts):
@@ -96,5 +98,5 @@ class FaultyRules(FunctionRules):
         fault = os.environ[FAULT]
         diverges = fault == "diverges" or (fault == "shortcuts diverge" and attempts() == [True])
         if diverges and self.choices_digest and stop > 70:
-            raise TrialDiverged(max(start, 70), "trial 70 went another way in the solver's copy.")
+            raise TrialDiverged(max(start, 70), "The solver and the game disagreed in trial 70.")
         return super().plain_trials(key, start, stop)

@@ -221,7 +221,9 @@ def test_stored_choices_serve_a_folder_that_has_moved_and_are_found_again_if_dam
 def test_totals_are_never_mixed_across_other_choices(run, sweep):
     run(sweep)
     record = Results.read("out").records[1]
-    other = type(record)(trials=5, choices=record.choices._replace(generation=2, digest="0" * 64))
+    other = type(record)(
+        trials=5, edition=record.edition, choices=record.choices._replace(generation=2, digest="0" * 64)
+    )
     assert record.merged(other) == other.merged(record) == other
     assert math.isclose(mean(record.answers["result"]), 14 / 3)
 

@@ -34,5 +34,5 @@ def disagreement_in(measures: Sequence[Measure], record: Record, cells: int = 1)
     allowed = allowed_surprise(cells * comparisons(measures, record))
     for measure in measures:
         if fault := fault_in(measure, record, allowed):
-            return f"The trials of {measure.name} contradict the solver: {fault}."
+            return f"The solver and the game disagreed about {measure.name}: {fault}."
     return ""
