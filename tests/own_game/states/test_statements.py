@@ -13,13 +13,9 @@ def small(dice):
 
 class Bot:
     def __init__(self):
-        self.act = self.low
-    def low(self, face):
-        return face
-    def high(self, face):
-        return 10 * face
+        self.act = lambda face: face
     def learn(self, dice):
-        self.act = self.high
+        self.act = lambda face: 10 * face
         return dice.d(3)
 """
 METHODS = {
