@@ -18,8 +18,6 @@ _MOST_CORRECTION = 1e-6
 _EDGE_OF_THE_CUT = 1e-3
 _EDGE, _EDGE_MARGIN = 1e5, 1e6
 _NEAR_ZERO = 1e-4
-FEW_VALUES = 100
-"""A distribution with no more values than this lists even the rarest that the solver reached."""
 
 
 class Weighted(NamedTuple):

@@ -9,11 +9,13 @@ from numpy.typing import NDArray
 from dicesim.core.measures.base import NO_INTEGERS
 from dicesim.core.measures.outcome import Distribution
 from dicesim.core.measures.splits import MOST_LEFT_OUT
-from dicesim.core.truncation import FEW_VALUES, LeftOut, MeanAndSpread, Weighted, moments_with_doubt, weighted
+from dicesim.core.truncation import LeftOut, MeanAndSpread, Weighted, moments_with_doubt, weighted
 
 BEYOND_64_BITS, BEYOND_FLOATS = 2**63, 10**150
 """The square of a larger result than the second could overflow."""
 _UNLISTED_TAIL = 1e-18
+_FEW_VALUES = 100
+"""A distribution with no more values than this lists even the rarest that the solver reached."""
 
 
 class ResultTooLarge(Exception):
@@ -48,7 +50,7 @@ def distribution(
     lost = unknown.chance + sum(part.chance for part in dropped)
     if not lost and is_listed.all():
         return Distribution(values.astype(np.int64), known / known.sum())
-    if len(values) > FEW_VALUES:
+    if len(values) > _FEW_VALUES:
         is_listed &= (np.cumsum(known) > _UNLISTED_TAIL) & (np.cumsum(known[::-1])[::-1] > _UNLISTED_TAIL)
     shown = Weighted(values[is_listed].astype(np.int64), known[is_listed])
     every = Weighted(np.clip(values, -BEYOND_FLOATS, BEYOND_FLOATS), known)

@@ -8,6 +8,7 @@ import pytest
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.outcome import Distribution
 from dicesim.core.measures.record import Record
+from dicesim.core.measures.splits import SPLITS
 from dicesim.notation.odds import odds_from
 from tests.own_game.test_engines import cell
 
@@ -171,3 +172,27 @@ def test_a_chance_beyond_the_explored_states_has_nine_digits_or_is_withheld(goal
     assert goal > 6 or not math.isnan(found[0])
     for each in found:
         assert math.isnan(each) or each == pytest.approx(float(chance), rel=1e-9, abs=0)
+
+
+PARTS = """
+from typing import NamedTuple
+
+import dicesim
+
+class Run(NamedTuple):
+    won: bool
+    is_long: bool
+
+@dicesim.model
+def play(dice) -> Run:
+    n = 0
+    while dice.d(2) == 1:
+        n += 1
+    return Run(dice.d(4) == 1, n >= 83)
+"""
+
+
+def test_a_small_chance_keeps_its_digits_in_a_part_and_as_a_condition():
+    parts = cell(PARTS)[1].solve()[SPLITS].parts
+    assert parts["won"][1]["is_long"].moments.mean == pytest.approx(0.5**83, rel=1e-9, abs=0)
+    assert parts["is_long"][1]["won"].moments.mean == pytest.approx(0.25, rel=1e-9)

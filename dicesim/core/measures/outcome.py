@@ -149,7 +149,7 @@ class Distribution(Stored):
     def details(self) -> dict[str, Any]:
         stated = self.stated_moments._asdict() if self.stated_moments else {}
         details = {name: None if math.isnan(value) else value for name, value in stated.items()}
-        if self.left_out:
+        if stated and self.left_out:
             details["left_out"] = [part.to_json() for part in self.left_out]
         return details
 

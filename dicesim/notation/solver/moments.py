@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from dicesim.core.measures.outcome import Distribution
-from dicesim.core.truncation import FEW_VALUES, Weighted, exact_moments
+from dicesim.core.truncation import Weighted, exact_moments
 from dicesim.notation.parser.bounds import BEYOND_BOUNDS
 from dicesim.notation.parser.intervals import Bounds
 from dicesim.notation.parser.tree import Node
@@ -30,7 +30,7 @@ def solve_with_moments(roll: Node, bounds: Bounds) -> Distribution | None:
     for allowance in _DEEPER_ALLOWANCES:
         if not math.isnan(moments.std_dev) or (deeper := solve(roll, allowance, _DEEPER_WORK)) is None:
             break
-        if len(deeper.values) <= FEW_VALUES:  # Such as a comparison that hardly ever holds.
+        if len(deeper.values) <= 2:  # Such as a comparison that hardly ever holds.
             shown, shown_allowance = deeper, allowance
         moments = exact_moments(shown.weighted, _at_worst(deeper, bounds), deeper.weighted)
     left_out = left_out_of(roll, shown.truncated, shown_allowance)

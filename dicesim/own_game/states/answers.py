@@ -88,6 +88,7 @@ class AnswerFinder:
         self._counters = Counters(*flow, gains, self._allowance)
         self._zeros = [0] * gains.shape[1]
         self._has_wide_counters = False
+        self._deeper_floors: set[float] = set()
         self.is_whole = True
         self.wanted_floor: float | None = None
         """Exploring the states that are likelier than this may give a small chance its nine digits."""
@@ -196,13 +197,16 @@ class AnswerFinder:
     ) -> _Listing:
         """Follows the counters further where that would give a small chance its digits."""
         is_bounded = outcome.binary or all(weights is not None for weights, _ in groups)
-        floors = _USUAL_FLOORS if is_bounded else _LOW_FLOORS
+        floors: tuple[float, ...] = _USUAL_FLOORS if is_bounded else _LOW_FLOORS
+        if is_part and self._deeper_floors:  # Its condition or its measure may be that small chance.
+            floors = (min(self._deeper_floors), *floors)
         listing = self._listing(groups, starts, floors)
         if not is_part and (len(listing.chances.keys() - {None}) <= 2 or isinstance(outcome, Labelled)):
             for floor in _LOW_FLOORS[0], _LOWEST_FLOOR:
                 if listing.lost > self.lost and listing.small_chance(listing.lost) is not None:
                     with suppress(TooWide):
                         listing = self._listing(groups, starts, (floor, *floors))
+                        self._deeper_floors.add(floor)
             if (small := listing.small_chance(self.lost)) is not None:
                 floor = max(small * _FLOOR_BELOW_A_CHANCE, _LOWEST_FLOOR)
                 self.wanted_floor = min(floor, self.wanted_floor or floor)
