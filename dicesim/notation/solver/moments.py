@@ -30,7 +30,7 @@ def solve_with_moments(roll: Node, bounds: Bounds) -> Distribution | None:
     for allowance in _DEEPER_ALLOWANCES:
         if not math.isnan(moments.std_dev) or (deeper := solve(roll, allowance, _DEEPER_WORK)) is None:
             break
-        if len(deeper.values) <= 2:  # Such as a comparison that hardly ever holds.
+        if bounds.low >= 0 and bounds.high <= 1:  # A comparison that hardly ever holds gets its digits.
             shown, shown_allowance = deeper, allowance
         moments = exact_moments(shown.weighted, _at_worst(deeper, bounds), deeper.weighted)
     left_out = left_out_of(roll, shown.truncated, shown_allowance)
