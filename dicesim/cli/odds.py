@@ -135,7 +135,8 @@ def _as_json(answer: "Odds", asked: dict[str, int]) -> dict[str, Any]:
         chances = [getattr(answer, name)[outcome] for outcome in outcomes]
         ends = zip(("_low", "_high"), _interval(chances, answer.trials), strict=True) if answer.trials else ()
         for suffix, column in [("", chances), *ends]:
-            values[name + suffix] = dict(zip(outcomes, column, strict=True))
+            known = [None if math.isnan(chance) else chance for chance in column]
+            values[name + suffix] = dict(zip(outcomes, known, strict=True))
     return values
 
 

@@ -73,6 +73,11 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
     lines = [printable(answer.reading), moments + method]
     for variable, total in asked.items():
         chance = getattr(answer, variable)[total]
+        if math.isnan(chance):
+            lines.append(
+                f"{_EVENTS[variable].format(total)}: too rare for the solver to know nine digits of it"
+            )
+            continue
         lines.append(f"{_EVENTS[variable].format(total)}: {_percent(chance, 4)}")
         if answer.trials:
             low, high = (_percent(float(end), 4) for end in wilson(chance, answer.trials))

@@ -90,4 +90,8 @@ def test_stored_results_extend_to_the_pinned_counts(measures, cli, client):
         ):  # A later solver may answer for more cells.
             pinned = pinned.drop_vars([name for name in pinned if name.endswith(("_exact", "truncated"))])
             found = found.sel({dim: pinned[dim] for dim in ("outcome", "threshold") if dim in pinned.dims})
+        for name in {"probability_exact", "at_least_exact"} & set(pinned):
+            # A cell that is solved again withholds the chances that lack nine digits, and no others.
+            lacks_digits = found[name].isnull() & (pinned[name] < 1e9 * found.truncated)
+            found[name] = found[name].where(~lacks_digits, pinned[name])
         assert_holds_all_of(found, pinned)

@@ -131,7 +131,9 @@ class Solver:
         self._program.count_work_with(Budget(self.budget.states).tick)
         return self._answers(explorer, explorer.flow())
 
-    def _answers(self, explorer: Explorer, flow: Flow, best: BestPlay | None = None) -> Solution:
+    def _answers(
+        self, explorer: Explorer, flow: Flow, best: BestPlay | None = None, may_go_on: bool = True
+    ) -> Solution:
         if endless := reasons.never_ends(explorer, flow, self._game.source):
             return Solution({}, NeverEnds(endless))
         finder = AnswerFinder(explorer, flow)
@@ -145,6 +147,12 @@ class Solver:
         if abs(flow.mass[explorer.endings].sum() + finder.lost - 1) > MOST_LEFT_OUT:
             raise Unsolvable("It lasts so long that rounding errors would spoil the answer.")
         solution = Solution(finder.answers())
+        if finder.wanted_floor and not best and may_go_on and self.budget.left > 0.5 * self.budget.work:
+            self._program.count_work_with(self.budget.tick)
+            with suppress(OverBudget):  # A small chance lacks its digits.
+                explorer.explore(finder.wanted_floor, 4 * len(explorer.states) + 50_000)
+            self._program.count_work_with(Budget(self.budget.states).tick)
+            return self._answers(explorer, explorer.flow(), may_go_on=False)
         if self._untouched and (solution.answers or best):
             graph, edges = (best.graph, best.choices.edges) if best else (flow.graph, None)
             check_plays(explorer, graph, self._untouched, edges)
@@ -156,7 +164,7 @@ class Solver:
             reason=CannotFollow(f"There are too many values of {names} to give each its chance. Round it.")
         )
         self._in_part = solution if len(solution.answers) >= len(self._in_part.answers) else self._in_part
-        if explorer.machine.functions.counters and not self.plan.decides:
+        if not self.plan.decides and finder.may_do_better_without_counters:
             raise Restart(self.plan.keeping(COUNTERS))
         return solution
 
