@@ -21,7 +21,7 @@ def withheld_cautions(measure: str, means: NDArray, spreads: NDArray, name: Plac
     if means.any():
         cautions.append(
             f"There is no exact mean of {measure}{_places(means, name)}: {cause}, or to make it infinite. "
-            f"The exact probabilities still hold, so {_USE_A_CHANCE}."
+            f"The exact probabilities that are given still hold, so {_USE_A_CHANCE}."
         )
     if (only_spreads := spreads & ~means).any():
         cautions.append(

@@ -104,6 +104,10 @@ class NeedsChoices(RuntimeError):
     """A game that has not been solved has asked for the best choice."""
 
 
+class ChoicesDoNotFit(RuntimeError):
+    """A game did not play as the solver's copy of it did, so its best choices may be wrong."""
+
+
 class Dice:
     """What a game's function is handed as its first argument. Use it as that argument's annotation."""
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.errors import EndlessTrial, TrialError
-from dicesim.own_game.dice import BLOCK, METHODS, NEVER_ENDS, Dice, StreamDice
+from dicesim.core.errors import EndlessTrial, TrialDiverged, TrialError
+from dicesim.own_game.dice import BLOCK, METHODS, NEVER_ENDS, ChoicesDoNotFit, Dice, StreamDice
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.places import paired_dice
@@ -82,7 +82,9 @@ class Game:
                 rows += self.row(dice)
         except BaseException as error:
             raise_if_interrupt(error)
-            kind = EndlessTrial if error.args == (NEVER_ENDS,) else TrialError
+            kind: type[TrialError] = EndlessTrial if error.args == (NEVER_ENDS,) else TrialError
+            if isinstance(error, ChoicesDoNotFit):
+                kind = TrialDiverged
             raise kind(trial, f"trial {trial} failed.\n{self.explain(error)}") from None
         return np.fromiter(rows, np.int64 if self.has_only_ints else object, len(rows)).reshape(
             -1, len(self.outcomes)

@@ -14,7 +14,14 @@ from typing import Any
 
 from dicesim.core.measures.base import Floats
 from dicesim.core.policy import Choices, Policy
-from dicesim.own_game.dice import NEVER_ENDS, Dice, checked_chance, checked_count, checked_options
+from dicesim.own_game.dice import (
+    NEVER_ENDS,
+    ChoicesDoNotFit,
+    Dice,
+    checked_chance,
+    checked_count,
+    checked_options,
+)
 from dicesim.own_game.item_text import item_text
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import ROLLS, Attempt, Signal
@@ -30,7 +37,7 @@ from dicesim.own_game.states.values.states import State
 from dicesim.own_game.states.values.unordered import UnorderedList
 from dicesim.own_game.story import TellingDice
 
-_DISAGREED = "the solver and the game disagreed, so its best choices cannot be trusted."
+_DISAGREED = "The solver and the game disagreed, so its best choices cannot be trusted."
 _UNKNOWN = "This trial reached a position that the solver did not foresee."
 _MOST_OPTIONS_TOLD = 12
 _PLAYERS_KEPT = 4
@@ -172,12 +179,12 @@ class Player(Stepper):
             )
             scripted.finish()
         except Diverged as error:
-            raise RuntimeError(f"{_DISAGREED} {failure or error}").with_traceback(
+            raise ChoicesDoNotFit(f"{_DISAGREED} {failure or error}").with_traceback(
                 error.__traceback__
             ) from None
         if failure or not self._is_alike(result, expected):
             cause = failure or f"The game returns {item_text(result)}, and the solver {item_text(expected)}."
-            raise RuntimeError(f"{_DISAGREED} {cause}")
+            raise ChoicesDoNotFit(f"{_DISAGREED} {cause}")
         return result
 
     def _is_alike(self, result: Any, expected: Any) -> bool:

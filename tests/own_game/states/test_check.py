@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import pytest
 
-from dicesim.core.errors import TrialError
+from dicesim.core.errors import TrialDiverged
 from dicesim.core.reasons import Disagreed
 from dicesim.own_game.states import tables
 from dicesim.own_game.states.code.program import Program
@@ -146,7 +146,7 @@ def test_a_deciding_trial_never_takes_its_result_from_the_solvers_copy(misreadin
     policy = rules.solution(None).policy
     assert rules.following(policy).trials(KEY, 0, 3)["result"].tolist() == [2 * int(RIGHT)] * 3
     misreading(RIGHT, WRONG)
-    with pytest.raises(TrialError, match="the solver and the game disagreed"):
+    with pytest.raises(TrialDiverged, match="The solver and the game disagreed"):
         rules.following(policy).trials(KEY, 0, 3)
 
 
