@@ -6,6 +6,7 @@ from types import FunctionType, MethodType
 from typing import Any
 
 from dicesim.own_game.states.attempt import COUNTERS, Attempt
+from dicesim.own_game.states.callees import Callees
 from dicesim.own_game.states.code.blocks import Block, reachable
 from dicesim.own_game.states.code.endings import fields_of, weights_in
 from dicesim.own_game.states.code.lowering import can_be_lowered, lowered
@@ -22,7 +23,8 @@ class Functions:
         """`machine` has what compiled steps call, by name."""
         self._program, self._hooks = program, Hooks(attempt)
         self._plan, self._constants, self._dice = attempt.plan, attempt.constants, attempt.dice
-        self._machine = machine
+        self._callees = Callees(program, self.can_enter)
+        self._machine = {"_ds_parts": self._callees.call_of, "_ds_dice": self._dice, **machine}
         self._steps: dict[Any, Steps] = {}
         self._signatures: dict[Any, tuple[Any, set[str]] | None] = {}
         self.cuts: dict[int, Cut] = {}
@@ -31,7 +33,7 @@ class Functions:
         """In a deciding game, what one more of each counter adds to the main measure."""
 
     def start(self, arguments: dict[str, Any], measures: list[str]) -> Callable[[dict[str, Any]], Any] | None:
-        """What takes a fresh copy of the game's arguments to its first cut. None if it cannot be cut."""
+        """Returns what takes a fresh copy of the arguments to the first cut, or None if there are no cuts."""
         function = self._program.function
         if not self._signature(function) or function.__closure__:
             return None
@@ -72,14 +74,14 @@ class Functions:
         dice = tuple([name for name, value in given.items() if value is self._dice and name not in rebound])
         if (steps := self._steps.get((id(code), dice))) is None:
             fixed = dict.fromkeys(dice, self._dice)
-            name = self._constants.code_of(code), dice
+            name = self._constants.code_of(code), dice, self._callees.result_of(code)
             steps = self._steps[id(code), dice] = self._made(
                 name, function, self._lowered(function, fixed), list(given), fixed, None
             )
         return steps.entry(caller, *[value for name, value in given.items() if name not in dice])
 
     def _signature(self, function: FunctionType) -> tuple[Any, set[str]] | None:
-        """Its parameters if they are all positional, and the names that it sets."""
+        """Returns its parameters if all are positional, and the names it sets, or None if it stays whole."""
         code = function.__code__
         if id(code) not in self._signatures:
             tree = self._program.tree_of(code) if self._program.is_own(function) else None
@@ -96,7 +98,7 @@ class Functions:
     def _lowered(self, function: FunctionType, fixed: dict[str, Any]) -> Block:
         code, program = function.__code__, self._program
         dice = frozenset(name for name, value in fixed.items() if value is self._dice)
-        return lowered(program.tree_of(code), program.files[code.co_filename], dice, self._plan)
+        return lowered(self._callees.tree_of(code), program.files[code.co_filename], dice, self._plan)
 
     def _made(
         self, name: Any, function: FunctionType, first: Block, given: list[str], fixed: dict, counters: Any
@@ -121,7 +123,7 @@ class Functions:
         return list(self.worths)
 
     def _worth(self, block: Block, counter: str, measures: list[str]) -> int | None:
-        """What one more of the counter adds to the main measure, if the game ends from this block."""
+        """Returns what one more of the counter adds to the main measure, if the game ends from this block."""
         if not any(counter in names_read(part) for each in reachable([block]) for part in each.code()):
             return 0
         fields = self.fields(block, measures)

@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-CALLER, RESULT = "_ds_caller", "_ds_result"
+CALLER, RESULT, ERROR = "_ds_caller", "_ds_result", "_ds_error"
 
 
 @dataclass(eq=False)
@@ -25,7 +25,9 @@ class Block:
     statements: list[ast.stmt] = field(default_factory=list)
     test: ast.expr | None = None
     following: list["Block"] = field(default_factory=list)
-    """One, or else those for a true and a false `test`, or none after `returns`."""
+    """There is one, or one each for a true and a false `test`, or none after `returns`."""
+    handler: "Block | None" = None
+    """Inside a `try`, an error goes on from this block, which finds it in `ERROR`."""
     returns: ast.expr | None = None
     live: set[str] = field(default_factory=set)
     maybe_unset: set[str] = field(default_factory=set)
@@ -36,23 +38,30 @@ class Block:
 
     @property
     def is_tail_call(self) -> bool:
-        return self.kind == "call" and not self.statements and getattr(self.returns, "id", "") == RESULT
+        returns_the_result = not self.statements and getattr(self.returns, "id", "") == RESULT
+        return self.kind == "call" and returns_the_result and self.handler is None
+
+    @property
+    def successors(self) -> list["Block"]:
+        """The blocks that can come next, with or without an error."""
+        return [*self.following, self.handler] if self.handler else self.following
 
     def code(self) -> list[Any]:
-        """All that it runs, in order."""
+        """Returns all that it runs, in order."""
         return [part for part in (self.call, *self.statements, self.test, self.returns) if part]
 
 
 def reachable(starts: list[Block], past: Any = lambda block: True) -> list[Block]:
-    """In an order in which only loops jump back. It goes on only from blocks that are `past`."""
+    """Returns blocks in an order in which only loops jump back. It goes on only from those `past`."""
     order: list[Block] = []
     seen: set[Block] = set()
 
     def visit(block: Block) -> None:
         seen.add(block)
-        for later in reversed(block.following) if past(block) else ():
-            if later not in seen:
-                visit(later)
+        if past(block):
+            for later in reversed(block.successors):
+                if later not in seen:
+                    visit(later)
         order.append(block)
 
     for start in starts:

@@ -67,6 +67,8 @@ class _Marker:
                 node.values = [first, *map(self._value, others)]
             case ast.match_case(pattern):
                 node.body = self._body(pattern, "case", node.body)
+            case ast.ExceptHandler(ast.Name(name)) if name.startswith(OURS):
+                pass
             case ast.ExceptHandler():
                 node.body = self._body(node, "except", node.body)
             case ast.For() | ast.While():

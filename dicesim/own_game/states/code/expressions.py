@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from copy import deepcopy
 from typing import Any
 
 from dicesim.own_game.states.attempt import LOOP, SUMS, Plan
@@ -37,7 +38,7 @@ _COLLECTORS = {
     "max": ("()", "A = (F(*A, X, X0),)"),
     "min": ("()", "A = (F(*A, X, X0),)"),
 }
-"""The start and the step of those that need not keep every item."""
+"""These functions need not keep every item. Each has a first value and a step."""
 _LAZY = {"keys", "values", "items", "filter", "map", "zip", "enumerate", "reversed"}
 _EAGER = (*_COLLECTORS, "list", "tuple", "sorted", "set", "frozenset", "Counter", "dict")
 
@@ -48,7 +49,9 @@ class ExpressionLowering:
         self._fixed_methods = file.fixed_methods
         self._sites = {(line, column) for where, line, column in plan.sites if where == file.label}
         self._temporaries = 0
-        self.block = Block(function.lineno)
+        self.handler: Block | None = None
+        """An error goes here from the blocks that are made from now on."""
+        self.block = self.new_block(function)
 
     def run(self, body: list[ast.stmt]) -> None:
         raise NotImplementedError
@@ -60,12 +63,15 @@ class ExpressionLowering:
     def add(self, template: str, at: ast.AST, **parts: Any) -> None:
         self.block.statements += statements(template, at, **parts)
 
+    def new_block(self, at: Any) -> Block:
+        return Block(at.lineno, handler=self.handler)
+
     def go_to(self, block: Block) -> None:
         self.block.following = [block]
         self.block = block
 
     def cut(self, at: Any, kind: Any, call: Any = None, method: str = "") -> Any:
-        self.go_to(Block(at.lineno, kind, call, method, getattr(call, "announced", "")))
+        self.go_to(Block(at.lineno, kind, call, method, getattr(call, "announced", ""), handler=self.handler))
         if call:
             name = self.temporary(f"value_{at.lineno}")
             self.add("T = R", at, T=name, R=RESULT)
@@ -75,7 +81,7 @@ class ExpressionLowering:
     def branch(self, test: Any, yes: Block, no: Block) -> None:
         if isinstance(test, ast.BoolOp) and self.throws(test):
             for part in test.values[:-1]:
-                later = Block(test.lineno)
+                later = self.new_block(test)
                 self.branch(part, *((later, no) if isinstance(test.op, ast.And) else (yes, later)))
                 self.block = later
             self.branch(test.values[-1], yes, no)
@@ -100,12 +106,12 @@ class ExpressionLowering:
             else ""
         )
 
-    def _is_site(self, node: Any) -> bool:
+    def is_site(self, node: Any) -> bool:
         if isinstance(node, ast.Call):
             given = [*node.args, *(word.value for word in node.keywords)]
             if self._method_of_dice(node) or any(getattr(each, "id", "") in self._dice for each in given):
                 return True
-        is_possible = isinstance(node, ast.Call | ast.Subscript | ast.Compare)
+        is_possible = isinstance(node, ast.Call | ast.Subscript | ast.Compare | ast.Attribute)
         return is_possible and (node.end_lineno, node.end_col_offset) in self._sites
 
     def is_loop_site(self, loop: Any) -> bool:
@@ -119,19 +125,19 @@ class ExpressionLowering:
     def throws(self, node: Any) -> bool:
         if isinstance(node, SCOPES):
             return False
-        if self._is_site(node) or (isinstance(node, ast.For | ast.comprehension) and self.is_loop_site(node)):
+        if self.is_site(node) or (isinstance(node, ast.For | ast.comprehension) and self.is_loop_site(node)):
             return True
         return any(map(self.throws, ast.iter_child_nodes(node)))
 
     def saved(self, node: Any) -> Any:
-        """Worked out now, for use after a throw."""
+        """Works the value out now, and returns what stands for it after a throw."""
         if isinstance(node, ast.Starred):
             node.value = self.saved(expression("(*X,)", node, X=node.value))
         elif isinstance(node, ast.Slice):
             node.lower, node.upper, node.step = (
                 part and self.saved(part) for part in (node.lower, node.upper, node.step)
             )
-        elif not isinstance(node, ast.Constant | ast.Name):
+        elif not isinstance(node, ast.Constant | ast.Name) and not _is_super(node):
             return self.saved_copy(node)
         return node
 
@@ -169,9 +175,12 @@ class ExpressionLowering:
             return kept
         if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp):
             return self._comprehension(node, "") or self._whole_value(node)
+        if isinstance(node, ast.Attribute) and self.is_site(node):
+            owner = self.saved(self.value(node.value))
+            return self.cut(node, "call", expression(f"_ds_getattr(X, {node.attr!r})", node, X=owner))
         if not self._lower_operands(node):
             return self._whole_value(node)
-        return self._whole_value(node) if self._is_site(node) else node
+        return self._whole_value(node) if self.is_site(node) else node
 
     def _lower_operands(self, node: Any) -> bool:
         if fields := _OPERANDS.get(type(node)):
@@ -197,9 +206,9 @@ class ExpressionLowering:
         return node
 
     def _either(self, node: Any) -> Any:
-        result, after = self.temporary(f"value_{node.lineno}"), Block(node.lineno)
+        result, after = self.temporary(f"value_{node.lineno}"), self.new_block(node)
         if isinstance(node, ast.IfExp):
-            yes, no = Block(node.lineno), Block(node.lineno)
+            yes, no = self.new_block(node), self.new_block(node)
             self.branch(node.test, yes, no)
             for self.block, part in ((yes, node.body), (no, node.orelse)):
                 value = self.value(part)
@@ -210,7 +219,7 @@ class ExpressionLowering:
             value = self.value(part)
             self.add("T = X", node, T=result, X=value)
             if part is not node.values[-1]:
-                later = Block(node.lineno)
+                later = self.new_block(node)
                 self.block.test = expression("T", node, T=result)
                 self.block.following = [later, after] if isinstance(node.op, ast.And) else [after, later]
                 self.block = later
@@ -227,24 +236,41 @@ class ExpressionLowering:
         if name == f"{OURS}whole":
             node.args = self.values(node.args)
             return node
-        if self._is_site(node) and self._method_of_dice(node) == "decide" and node.args:
+        if self.is_site(node) and self._method_of_dice(node) == "decide" and node.args:
             node.args[0] = self._as_a_list(node.args[0])
-        self._lower_arguments(node, saves_all=self._is_site(node) and not is_builtin)
-        if not self._is_site(node):
+        self._lower_arguments(node, saves_all=self.is_site(node) and not is_builtin)
+        if not self.is_site(node):
             return self._whole_value(node) if any(map(self.throws, node.args)) else node
         if is_builtin:
             return self._whole_value(node)
         method = self._method_of_dice(node)
-        is_table = method in _TABLE_ARGUMENTS and _has_plain_arguments(node, _TABLE_ARGUMENTS[method])
-        return self.cut(node, "throw" if is_table or method == "decide" else "call", node, method)
+        if method and _has_a_table(node):
+            return self.cut(node, "throw", node, method)
+        if _has_a_table(node) and isinstance(node.func.value, ast.Name):  # type: ignore[attr-defined]
+            return self._call_of_dice_perhaps(node)
+        return self.cut(node, "call", node, method)
+
+    def _call_of_dice_perhaps(self, node: Any) -> Any:
+        """Makes `self.dice.d(6)` a plain throw wherever its owner turns out to be the dice."""
+        result, throw = self.temporary(f"value_{node.lineno}"), deepcopy(node)
+        throw.func.value = expression("_ds_dice", node.func.value)
+        yes, no, after = (self.new_block(node) for _ in range(3))
+        self.block.test = expression("X is _ds_dice", start_of(node), X=node.func.value.id)
+        self.block.following = [yes, no]
+        for self.block, cut in ((yes, ("throw", throw, node.func.attr)), (no, ("call", node))):
+            value = self.cut(node, *cut)
+            self.add("T = X", node, T=result, X=value)
+            self.go_to(after)
+        return expression("T", node, T=result)
 
     def _lower_arguments(self, node: Any, saves_all: bool) -> None:
         """Works out the function and its arguments in Python's order. A fixed method is looked up last."""
         given = [*node.args, *(word.value for word in node.keywords)]
-        calls = [each for part in given for each in ast.walk(part) if self._is_site(each)]
+        calls = [each for part in given for each in ast.walk(part) if self.is_site(each)]
         is_late = isinstance(node.func, ast.Attribute) and (
             node.func.attr in self._fixed_methods or all(map(self._method_of_dice, calls))
         )
+        is_late = is_late and not self.is_site(node.func)  # That would be a property that throws.
         holder, field = (node.func, "value") if is_late else (node, "func")
         wrapper = getattr(holder, field)
         if name_called(wrapper) in (f"{OURS}own", f"{OURS}appending"):
@@ -316,7 +342,7 @@ class ExpressionLowering:
         return node
 
     def _comprehension(self, loop: Any, collector: str) -> Any:
-        """As a loop of statements. None if it cannot be one."""
+        """Adds it as a loop of statements and returns its value, or None if it cannot be one."""
         if contains(loop, ast.Lambda | ast.NamedExpr):
             return None
         first, items = loop.generators[0], self.temporary(f"items_{loop.lineno}")
@@ -343,7 +369,8 @@ class ExpressionLowering:
                 "for T in X:\n  B", generator.target, T=generator.target, X=generator.iter, B=body
             )
             if collector in ("any", "all") and isinstance(loop, ast.GeneratorExp):
-                body[0].body += statements(f"if {'not ' * (collector == 'all')}A: break", loop, A=items)  # type: ignore[attr-defined]
+                stop = "if A: break" if collector == "any" else "if not A: break"
+                body[0].body += statements(stop, loop, A=items)  # type: ignore[attr-defined]
         self.run([*statements(f"A = {start}", loop, A=items), *body])
         return expression("A", loop, A=items)
 
@@ -351,7 +378,7 @@ class ExpressionLowering:
         item = self.temporary()
         start, step = _COLLECTORS.get(collector, ("[]", "_ds_appending(A, P).append(X)"))
         place = ast.copy_location(ast.Constant(f"append {loop.lineno}:{loop.col_offset}"), loop)
-        check = "\n_ds_summand(X)" * (collector == "sum")
+        check = "\n_ds_summand(X)" if collector == "sum" else ""
         unplaced = ast.Pass(lineno=loop.lineno, end_lineno=loop.lineno, col_offset=0, end_col_offset=1)
         body = statements(
             f"X = E{check}\n{step}", unplaced, X=item, X0=item, E=loop.elt, A=items, F=collector, P=place
@@ -363,6 +390,19 @@ def _unwrapped(node: Any) -> Any:
     while name_called(node) in _WRAPPERS:
         node = node.args[0]
     return node
+
+
+def _is_super(node: Any) -> bool:
+    """A state cannot hold what `super` returns, but it is the same whenever it is worked out."""
+    return name_called(node) == "super" and all(isinstance(each, ast.Name) for each in node.args)
+
+
+def _has_a_table(call: Any) -> bool:
+    """Tells whether the outcomes can be listed at once, if the method is the dice's."""
+    method = method_called(call)
+    if method in _TABLE_ARGUMENTS:
+        return _has_plain_arguments(call, _TABLE_ARGUMENTS[method])
+    return method == "decide"
 
 
 def _has_plain_arguments(call: Any, count: int) -> bool:

@@ -15,6 +15,8 @@ class File(NamedTuple):
     purity: Purity
     fixed_methods: frozenset[str]
     """The methods that are the same whether they are looked up before a throw or after it."""
+    suppressors: frozenset[str]
+    """The file writes `contextlib.suppress` in these ways."""
 
 
 def fixed_methods_of(module: ast.Module) -> frozenset[str]:
@@ -32,3 +34,16 @@ def fixed_methods_of(module: ast.Module) -> frozenset[str]:
                 else:
                     replaced.update(names_bound(member))
     return frozenset(methods - replaced)
+
+
+def suppressors_of(module: ast.Module) -> frozenset[str]:
+    nodes, found = list(ast.walk(module)), set[str]()
+    for node in nodes:
+        if isinstance(node, ast.Import):
+            names = [each.asname or each.name for each in node.names if each.name == "contextlib"]
+            found.update(f"{name}.suppress" for name in names)
+        elif isinstance(node, ast.ImportFrom) and node.module == "contextlib":
+            found.update(each.asname or each.name for each in node.names if each.name == "suppress")
+    bound = Counter(name for node in nodes for name in names_bound(node))
+    bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+    return frozenset(text for text in found if bound[text.partition(".")[0]] == 1)

@@ -6,13 +6,13 @@ from typing import Any
 
 from dicesim.own_game.states.attempt import Plan
 from dicesim.own_game.states.code.blocks import Block
-from dicesim.own_game.states.code.expressions import ExpressionLowering
 from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import evaluated_first
+from dicesim.own_game.states.code.jumps import JumpLowering, jumps_out
 from dicesim.own_game.states.code.syntax import (
-    SCOPES,
     Comprehension,
     bindings,
+    body_of,
     contains,
     expression,
     in_scope,
@@ -23,28 +23,31 @@ from dicesim.own_game.states.code.syntax import (
     statements,
 )
 
-_LOOKING_AT_FRAMES = {"locals", "vars", "eval", "exec", "dir", "super", "globals"}
-_LOOPS = (ast.For, ast.While)
-_JUMPS = (ast.Break, ast.Continue, ast.Return)
+_LOOKING_AT_FRAMES = {"locals", "eval", "exec", "globals"}
+_LOOKING_AT_FRAMES_IF_BARE = {"vars", "dir", "super"}
 
 
 def can_be_lowered(function: Any) -> bool:
-    for node in in_scope(function.body if isinstance(function.body, list) else [function.body]):
+    for node in in_scope(body_of(function)):
         if isinstance(node, ast.Yield | ast.YieldFrom | ast.Await | ast.Nonlocal | ast.Global | ast.ClassDef):
             return False
-        if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Del):
+        if isinstance(node, ast.With | ast.TryStar) and any(map(_jumps_from_finally, in_scope([node]))):
             return False
-        if any(isinstance(each, _JUMPS) for each in in_scope(getattr(node, "finalbody", []))):
-            return False
-    for node in ast.walk(function):
-        name = getattr(node, "attr", "") or getattr(node, "id", "")
-        if name_called(node) in _LOOKING_AT_FRAMES or (name.startswith("__") and not name.endswith("__")):
-            return False  # Inside a class, Python renames `__name`.
-    return True
+    return not any(map(_looks_at_its_frame, ast.walk(function)))
+
+
+def _jumps_from_finally(node: ast.AST) -> bool:
+    """In a statement that stays whole, a jump that is only noted could not be overruled by another."""
+    return any(map(jumps_out, getattr(node, "finalbody", ())))
+
+
+def _looks_at_its_frame(node: Any) -> bool:
+    name = name_called(node)
+    return name in _LOOKING_AT_FRAMES or (name in _LOOKING_AT_FRAMES_IF_BARE and not node.args)
 
 
 def lowered(function: Any, file: File, dice: frozenset[str], plan: Plan) -> Block:
-    """The first block. `dice` are the names that always hold the dice."""
+    """Returns the first block. `dice` are the names that always hold the dice."""
     function = deepcopy(function)
     body = (
         function.body
@@ -58,18 +61,16 @@ def lowered(function: Any, file: File, dice: frozenset[str], plan: Plan) -> Bloc
     return first
 
 
-class _Lowering(ExpressionLowering):
+class _Lowering(JumpLowering):
     def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
         super().__init__(file, dice, plan, function)
-        self._loops: list[tuple[Block, Block]] = []
-        """Where `continue` and `break` go."""
         self._names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
 
     def run(self, body: list[ast.stmt]) -> None:
         for position, statement in enumerate(body):
             if self._moves_into(statement, body[position + 1 :]):
                 continue
-            if self.throws(statement) or _jumps_out(statement):
+            if self.throws(statement) or jumps_out(statement):
                 getattr(self, f"_{type(statement).__name__.lower()}", self._whole)(statement)
             else:
                 self.block.statements.append(statement)
@@ -96,22 +97,6 @@ class _Lowering(ExpressionLowering):
             self.announce(roll)
         return mover.has_moved
 
-    def _whole(self, node: ast.stmt) -> None:
-        """Its throws are all made in one step."""
-        if self.throws(node):
-            self.cut(node, "pause")
-        if not _jumps_out(node):
-            self.block.statements.append(node)
-            return
-        how, value = self.temporary(), self.temporary()
-        kinds = {type(each) for each in _jumps_out(node)}
-        inside = _Jumps(_jumps_out(node), how, value).visit(node)
-        self.add("H = V = 0\nfor _ds_once in (0,):\n  B", node, H=how, V=value, B=[inside])
-        for number, kind in enumerate(_JUMPS, 1):
-            if kind in kinds:
-                jump = f"if H == {number}: {'return V' if kind is ast.Return else kind.__name__.lower()}"
-                self.run(statements(jump, node, H=how, V=value))
-
     def _expr(self, node: ast.Expr) -> None:
         node.value = self.value(node.value)
         self.block.statements.append(node)
@@ -123,8 +108,15 @@ class _Lowering(ExpressionLowering):
         for target in node.targets:
             if not isinstance(target, ast.Subscript | ast.Attribute) and self.throws(target):
                 self.cut(node, "pause")
-            self.add("T = V", node, T=self._target(target), V=value)
+            self._store(self._target(target), value, node)
         return None
+
+    def _store(self, target: Any, value: Any, at: ast.stmt) -> None:
+        if isinstance(target, ast.Attribute) and self.is_site(target):
+            setting = expression(f"_ds_setattr(X, {target.attr!r}, V)", target, X=target.value, V=value)
+            self.cut(target, "call", setting)
+        else:
+            self.add("T = V", at, T=target, V=value)
 
     def _annassign(self, node: ast.AnnAssign) -> None:
         self._assign(ast.copy_location(ast.Assign([node.target], node.value), node))  # type: ignore[arg-type]
@@ -136,10 +128,12 @@ class _Lowering(ExpressionLowering):
         target, old = self._target(node.target), self.temporary()
         read = deepcopy(target)
         read.ctx = ast.Load()
+        if isinstance(read, ast.Attribute):
+            read = self.value(read)
         self.add("O = R", node, O=old, R=read)
         node.target = ast.copy_location(ast.Name(old, ast.Store()), node)
         self._expr(node)  # type: ignore[arg-type]
-        return self.add("T = O", node, T=target, O=old)
+        return self._store(target, old, node)
 
     def _target(self, target: Any) -> Any:
         if isinstance(target, ast.Subscript | ast.Attribute):
@@ -148,28 +142,8 @@ class _Lowering(ExpressionLowering):
             target.slice = self.saved(self.value(target.slice))
         return target
 
-    def _return(self, node: ast.Return) -> None:
-        value = self.value(node.value) if node.value else ast.copy_location(ast.Constant(None), node)
-        block = self.block
-        if (
-            block.kind == "call"
-            and len(block.statements) == 1
-            and [getattr(value, "id", "")] == bindings(block.statements)
-        ):
-            value = block.statements.pop().value  # type: ignore[attr-defined]
-        else:
-            self.go_to(Block(node.lineno))
-        self.block.returns = value
-        self.block = Block(node.lineno)
-
-    def _break(self, node: ast.stmt) -> None:
-        self.go_to(self._loops[-1][isinstance(node, ast.Break)])
-        self.block = Block(node.lineno)
-
-    _continue = _break
-
     def _if(self, node: ast.If) -> None:
-        yes, no, after = (Block(node.lineno) for _ in range(3))
+        yes, no, after = (self.new_block(node) for _ in range(3))
         self.branch(node.test, yes, no)
         for self.block, body in ((yes, node.body), (no, node.orelse)):
             self.run(body)
@@ -177,16 +151,16 @@ class _Lowering(ExpressionLowering):
 
     def _match(self, node: ast.Match) -> None:
         """Tries one pattern at a time, so that a guard is a test like any other."""
-        subject, after = self.saved_copy(self.value(node.subject)), Block(node.lineno)
+        subject, after = self.saved_copy(self.value(node.subject)), self.new_block(node)
         for case in node.cases:
             guard, body, fits = case.guard, case.body, self.temporary()
             case.guard, case.body = None, statements("F = True", case.pattern, F=fits)
             attempt = ast.copy_location(ast.Match(subject, [case]), node)
             self.add("F = False\nM", case.pattern, F=fits, M=[attempt])
-            yes, no = Block(node.lineno), Block(node.lineno)
+            yes, no = self.new_block(node), self.new_block(node)
             self.branch(expression("F", start_of(case.pattern), F=fits), yes, no)
             if guard:
-                self.block, yes = yes, Block(node.lineno)
+                self.block, yes = yes, self.new_block(node)
                 self.branch(guard, yes, no)
             self.block = yes
             self.run(body)
@@ -195,7 +169,7 @@ class _Lowering(ExpressionLowering):
         self.go_to(after)
 
     def _while(self, node: ast.While) -> None:
-        head, body, ended = (Block(node.lineno) for _ in range(3))
+        head, body, ended = (self.new_block(node) for _ in range(3))
         self.go_to(head)
         self.branch(node.test, body, ended)
         self.block = body
@@ -206,12 +180,12 @@ class _Lowering(ExpressionLowering):
         if name_called(items) == "_ds_any_order":
             if (
                 not self.is_roll(items.args[0])
-                and not _jumps_out(node)
+                and not jumps_out(node)
                 and not any(map(self.throws, node.body))
             ):
                 return self._whole(node)
             items = items.args[0]
-        head, body, ended = (Block(node.lineno) for _ in range(3))
+        head, body, ended = (self.new_block(node) for _ in range(3))
         if self.is_roll(items) and not self.plan.decides:
             count, sides = items.args = list(map(self.saved_copy, self.values(items.args)))
             if not hasattr(items, "announced"):
@@ -228,7 +202,7 @@ class _Lowering(ExpressionLowering):
         return self._loop_body(node, head, ended)
 
     def _count(self, node: ast.For, arguments: list[Any], head: Block, body: Block, ended: Block) -> None:
-        """In plain numbers, which are quicker to freeze than an iterator."""
+        """Counts in plain numbers, which are quicker to freeze than an iterator."""
         at, stop, step = (self.temporary(f"loop_{node.lineno}{part}") for part in ("", "_stop", "_step"))
         numbers = ast.copy_location(ast.Call(expression("_ds_range", node), arguments, []), node.iter)
         self.add("_ds_numbers = R\nA, Z = _ds_numbers.start, _ds_numbers.stop", node, R=numbers, A=at, Z=stop)
@@ -257,42 +231,12 @@ class _Lowering(ExpressionLowering):
         self.add("T = X", node, T=node.target, X=item)
 
     def _loop_body(self, node: Any, head: Block, ended: Block) -> None:
-        after = Block(node.lineno)
-        self._loops.append((head, after))
-        self.run(node.body)
-        self._loops.pop()
+        after = self.new_block(node)
+        self.run_in_loop(node.body, head, after)
         self.go_to(head)
         self.block = ended
         self.run(node.orelse)
         self.go_to(after)
-
-
-def _jumps_out(node: ast.AST, in_loop: bool = False) -> list[ast.AST]:
-    if isinstance(node, _JUMPS):
-        return [node] if isinstance(node, ast.Return) or not in_loop else []
-    if isinstance(node, (*SCOPES, ast.expr)):
-        return []
-    own_body = node.body if isinstance(node, _LOOPS) else []
-    return [
-        jump for part in ast.iter_child_nodes(node) for jump in _jumps_out(part, in_loop or part in own_body)
-    ]
-
-
-class _Jumps(ast.NodeTransformer):
-    """Has a statement that stays whole note how it was left."""
-
-    def __init__(self, jumps: list[ast.AST], how: str, value: str) -> None:
-        self._jumps, self._how, self._value = jumps, how, value
-
-    def visit(self, node: Any) -> Any:
-        if isinstance(node, _LOOPS) and any(jump in self._jumps for jump in in_scope(node.body)):
-            # A `break` leaves only the innermost loop, so each loop hands the jump on.
-            return [self.generic_visit(node), *statements("if H: break", start_of(node), H=self._how)]
-        if node not in self._jumps:
-            return self.generic_visit(node)
-        value = getattr(node, "value", None) or ast.copy_location(ast.Constant(None), node)
-        template = f"V = X\nH = {_JUMPS.index(type(node)) + 1}\nbreak"
-        return statements(template, node, V=self._value, H=self._how, X=value)
 
 
 class _Mover(ast.NodeTransformer):

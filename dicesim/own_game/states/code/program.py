@@ -5,29 +5,41 @@ import sys
 from collections.abc import Callable
 from itertools import repeat
 from types import CodeType, FrameType, FunctionType, ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 from dicesim.core.dependencies import Lookup
 from dicesim.own_game.source import Source
-from dicesim.own_game.states.attempt import Attempt, Plan
+from dicesim.own_game.states.attempt import Attempt, Plan, Signal
 from dicesim.own_game.states.code.branches import Branches
+from dicesim.own_game.states.code.classes import spell_out_classes
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
-from dicesim.own_game.states.code.files import File, fixed_methods_of
+from dicesim.own_game.states.code.files import File, fixed_methods_of, suppressors_of
 from dicesim.own_game.states.code.filters import move_filters
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
+from dicesim.own_game.states.replaying import Diverged
 from dicesim.own_game.states.values.constants import UNSET, Constants, mark_of
 from dicesim.own_game.states.values.hooks import Box, DictReader, Hooks
 from dicesim.own_game.states.values.unread import Reader
 
 NO_LIMIT = repeat(True).__next__
+UNCAUGHT = (Signal, Diverged, KeyboardInterrupt, RecursionError, MemoryError)
+"""These stop the solver, and never reach the handlers of a game that has been cut into steps."""
+
+
+def _raise(error: BaseException) -> NoReturn:
+    raise error
+
+
 _BUILTINS = {
     **{
         kind.__name__: kind
         for kind in (type, int, set, tuple, iter, next, range, sum, sorted, NameError, Box)
     },
-    "parts": lambda call, /, *args, **kwargs: (call, args, kwargs),
+    **{each.__name__: each for each in (getattr, setattr, BaseException)},
+    "raise": _raise,
+    "UNCAUGHT": UNCAUGHT,
     "exception": sys.exception,
     "UNSET": UNSET,
 }
@@ -59,7 +71,7 @@ class Program:
         self.builtins[f"{OURS}tick"] = tick
 
     def tree_of(self, code: CodeType) -> Any:
-        """None unless it is one of the user's functions, and can be cut into steps."""
+        """Returns None unless it is one of the user's functions, and can be cut into steps."""
         return self._trees.get(mark_of(code))
 
     def is_own(self, value: Any) -> bool:
@@ -79,6 +91,7 @@ class Program:
 
     def _rewritten(self, text: bytes, path: str, module: ModuleType) -> CodeType:
         tree = ast.parse(text, path)
+        spell_out_classes(tree)
         unboxed = box_shared_variables(tree)
         move_filters(tree, Purity(tree))
         self._module_names.add(module.__name__)
@@ -86,7 +99,7 @@ class Program:
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))
         vars(module).update(_ds_unboxed=unboxed, _ds_module=module, _ds_label=label)
         purity, functions = watch_functions(tree, label)
-        self.files[path] = File(label, purity, fixed_methods_of(tree))
+        self.files[path] = File(label, purity, fixed_methods_of(tree), suppressors_of(tree))
         self._trees.update(
             (mark, node) for mark, node in functions.items() if first_line(node) not in unboxed
         )

@@ -1,7 +1,6 @@
 """Compiles the steps of one function. A step runs from a cut to the next, and returns the state there."""
 
 import ast
-from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
 from types import FunctionType
@@ -11,20 +10,28 @@ from dicesim.own_game.states.code.blocks import CALLER, RESULT, Block, reachable
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.syntax import (
     bindings,
-    contains,
     expression,
-    name_called,
     names_read,
     statements,
 )
 from dicesim.own_game.states.code.variables import find_live_variables, last_stretch
+from dicesim.own_game.states.code.writing import StepWriter
 from dicesim.own_game.states.values.constants import digest
 
-_REAL_THROWS = {"sum": "_ds_sum(X)", "sorted": "_ds_sorted(X)"}
+_HANDS_ON_ERRORS = f"""
+try:
+    B
+except _ds_UNCAUGHT:
+    raise
+except _ds_BaseException as _ds_raised:
+    if {CALLER} is None:
+        raise
+    return _ds_unwind(_ds_raised, {CALLER})
+"""
 
 
 class Shape(NamedTuple):
-    """Of a decision whose variables can serve as the keys to a dict as they are."""
+    """Describes a decision whose variables can serve as the keys to a dict as they are."""
 
     are_lists: list[bool]
     inner: int = -1
@@ -53,8 +60,16 @@ class Cut:
         return self.steps.compiled(self.block, [*self._first_names(), *self.names])
 
     @cached_property
+    def failed_step(self) -> Callable[..., Any]:
+        """This takes the place of `step` where the call has raised an error, which it takes first."""
+        raising = Block(self.line, handler=self.block.handler, live=self.block.live)
+        raising.maybe_unset = self.block.maybe_unset
+        raising.returns = expression("_ds_raise(R)", self.block.call, R=RESULT)
+        return self.steps.compiled(raising, [RESULT, *self.names], is_resumed=True)
+
+    @cached_property
     def parts(self) -> Callable[..., Any]:
-        """The call's function, arguments and keywords."""
+        """It returns the call's function, arguments and keywords."""
         call = self.block.call
         given = ast.copy_location(
             ast.Call(expression("_ds_parts", call), [call.func, *call.args], call.keywords), call
@@ -68,23 +83,23 @@ class Cut:
 
     @cached_property
     def kept(self) -> Callable[..., Any]:
-        """The values, with None for those that only the call itself reads."""
+        """It returns the values, with None for those that only the call itself reads."""
         block = self.block
         needed = {CALLER}.union(
-            *map(names_read, block.code()[1:]), *(later.live for later in block.following)
+            *map(names_read, block.code()[1:]), *(later.live for later in block.successors)
         )
         kept = "".join(f"{name if name in needed else None}, " for name in self.names)
         return self.steps.evaluator(expression(f"({kept})", block.call), self, is_raw=True)
 
     @cached_property
     def has_fixed_options(self) -> bool:
-        """Of a decision: whether they are written out as constants."""
+        """Tells whether a decision's options are written out as constants."""
         given = self.block.call.args
         items = getattr(given[0], "elts", ()) if given and self.kind == "throw" else ()
         return bool(items) and all(isinstance(item, ast.Constant) for item in items)
 
     def caller(self, *values: Any) -> Any:
-        """What a called function needs in order to return here."""
+        """Returns what a called function needs in order to return here."""
         if self.block.is_tail_call:
             return None if self.steps.is_main else values[0]
         return (self.number, *self.kept(*values))
@@ -131,13 +146,16 @@ class Steps:
             [*start, *statements("return X", value, X=value)], [*(first or ()), *cut.names], value
         )
 
-    def compiled(self, start: Block, parameters: list[str]) -> Callable[..., Any]:
+    def compiled(self, start: Block, parameters: list[str], is_resumed: bool = False) -> Callable[..., Any]:
         at = ast.Pass(lineno=start.line, end_lineno=start.line, col_offset=0, end_col_offset=1)
-        body = self._unsetting(start, at) if start.is_cut else []
+        body = self._unsetting(start, at) if start.is_cut or is_resumed else []
         if start.kind != "ending":
             zeros = [name for name in self.counters if name not in parameters]
             body += statements("\n".join(f"{name} = 0" for name in zeros), at)
-        return self._function([*body, *_Writer(self, start, at).body()], parameters, at)
+        body += StepWriter(self, start, at).body()
+        if not self.is_main:
+            body = statements(_HANDS_ON_ERRORS, at, B=body)
+        return self._function(body, parameters, at)
 
     def _unsetting(self, block: Block, at: Any) -> list[ast.stmt]:
         names = sorted(block.live & block.maybe_unset - set(self.counters) - self.fixed.keys())
@@ -159,7 +177,7 @@ class Steps:
 
     @property
     def is_played(self) -> bool:
-        """Whether it throws real dice, and so stops only at calls."""
+        """Tells whether it throws real dice, and so stops only at calls."""
         return "_ds_decide" in self._machine
 
     @property
@@ -170,125 +188,10 @@ class Steps:
 def _cut_before_endings(blocks: list[Block], counters: set[str]) -> None:
     last, endings = last_stretch(blocks), {}
     for block in blocks:
-        for at, later in enumerate(block.following if block not in last else ()):
+        if block in last:
+            continue
+        for at, later in enumerate(block.following):
             if later in last and later.live & counters:
                 if later not in endings:
                     endings[later] = Block(later.line, "ending", following=[later])
                 block.following[at] = endings[later]
-
-
-def _is_tick(statement: ast.stmt) -> bool:
-    """Only the solver has a budget of work."""
-    return isinstance(statement, ast.Expr) and name_called(statement.value) == "_ds_tick"
-
-
-class _Writer:
-    """Writes the blocks that one step can reach. Those that several lead to are jumped to by number."""
-
-    def __init__(self, steps: Steps, start: Block, at: Any) -> None:
-        self._steps, self._start, self._at = steps, start, at
-        blocks = reachable([start], past=lambda block: block is start or not self._stops_at(block))
-        inside = [block for block in blocks if block is start or not self._stops_at(block)]
-        ways_in = Counter(later for block in inside for later in block.following if not self._stops_at(later))
-        self._labels = {
-            block: number for number, block in enumerate(inside) if ways_in[block] > 1 - (block is start)
-        }
-
-    def _stops_at(self, block: Block) -> bool:
-        return block.kind in ("call", "ending") if self._steps.is_played else block.is_cut
-
-    def body(self) -> list[ast.stmt]:
-        first = self._block(self._start, is_start=True)
-        if not self._labels:
-            return first
-        cases = [
-            statements(f"if _ds_at == {number}:\n  B", self._at, B=self._block(block))[0]
-            for block, number in self._labels.items()
-        ]
-        return [*first, *statements("while True:\n  B", self._at, B=cases)]
-
-    def _block(self, block: Block, is_start: bool = False) -> list[ast.stmt]:
-        body = [each for each in block.statements if not (self._steps.is_played and _is_tick(each))]
-        if block.kind == "throw" and not is_start:
-            body = [*self._real_throw(block), *body]
-        if block.returns:
-            return [*body, *self._return(block.returns)]
-        ways = list(map(self._way_to, block.following))
-        if block.test is None:
-            return [*body, *ways[0]]
-        return [*body, *statements("if T:\n  Y\nelse:\n  N", block.test, T=block.test, Y=ways[0], N=ways[1])]
-
-    def _real_throw(self, block: Block) -> list[ast.stmt]:
-        call = block.call
-        if block.method == "decide" and (pick := self._remembered_choice(self._steps.cuts[block])):
-            options = ast.copy_location(ast.Tuple(call.args[0].elts, ast.Load()), call)
-            return statements("R = X[_ds_chosen(P)]", call, R=RESULT, X=options, P=pick)
-        if block.method == "decide":
-            reading, state = self._state(self._steps.cuts[block])
-            decide = ast.copy_location(
-                ast.Call(expression("_ds_decide", call), [state, *call.args], call.keywords), call
-            )
-            return [*reading, *statements("R = X", call, R=RESULT, X=decide)]
-        if block.method in _REAL_THROWS:
-            roll = ast.copy_location(ast.Call(expression("_ds_roll", call), call.args, []), call)
-            call = expression(_REAL_THROWS[block.method], call, X=roll)
-        return statements("R = X", call, R=RESULT, X=call)
-
-    def _remembered_choice(self, cut: Cut) -> Any:
-        """Where plain values make the state, they are the key to a dict, which is far quicker."""
-        call, shape = cut.block.call, self._steps.shapes.get(cut.number)
-        is_written_out = call.args and isinstance(call.args[0], ast.List | ast.Tuple)
-        if (
-            shape is None
-            or not is_written_out
-            or any(contains(part, ast.Call) for part in [*call.args[1:], *call.keywords])
-        ):
-            return None
-        pairs = zip(cut.names, shape.are_lists, strict=True)
-        values = [f"_ds_tuple({name})" if is_list else name for name, is_list in pairs]
-        inner = values.pop(shape.inner) if values else None
-        return expression(f"_ds_memo[{cut.number}, {', '.join(values)}][{inner}]", call)
-
-    def _way_to(self, block: Block) -> list[ast.stmt]:
-        if not self._stops_at(block):
-            return (
-                statements(f"_ds_at = {self._labels[block]}", self._at)
-                if block in self._labels
-                else self._block(block)
-            )
-        cut = self._steps.cuts[block]
-        reading, state = self._state(cut, is_frozen=not self._steps.is_played)
-        if counters := self._steps.counters:
-            gains, nothing = (
-                ", ".join(counters),
-                " and ".join(f"_ds_type({name}) is _ds_int and not {name}" for name in counters),
-            )
-            return [
-                *reading,
-                *statements(
-                    f"_ds_state = S\nreturn _ds_state if {nothing} else _ds_gain(_ds_state, {gains})",
-                    self._at,
-                    S=state,
-                ),
-            ]
-        return [*reading, *statements("return S", self._at, S=state)]
-
-    def _state(self, cut: Cut, is_frozen: bool = True) -> tuple[list[ast.stmt], Any]:
-        unsure = cut.block.maybe_unset.intersection(cut.names)
-        reading = "\n".join(
-            f"try: _ds_v{name} = {name}\nexcept _ds_NameError: _ds_v{name} = _ds_UNSET"
-            for name in sorted(unsure)
-        )
-        values = [f"_ds_v{name}" if name in unsure else name for name in cut.names]
-        listed = f"({cut.number}, {', '.join(values)})"
-        if is_frozen and values:
-            are_ints = " is ".join([*(f"_ds_type({value})" for value in values), "_ds_int"])
-            listed = f"{listed} if {are_ints} else _ds_freezers[{cut.number}]({', '.join(values)})"
-        place = ast.Pass(lineno=cut.line, end_lineno=cut.line, col_offset=0, end_col_offset=1)
-        return statements(reading, place), expression(listed, place)
-
-    def _return(self, value: ast.expr) -> list[ast.stmt]:
-        if self._start.kind == "ending":
-            return statements("return X", value, X=value)
-        template = "return _ds_finish(X)" if self._steps.is_main else f"return _ds_return(X, {CALLER})"
-        return statements(template, value, X=value)

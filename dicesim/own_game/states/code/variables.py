@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from dicesim.own_game.states.code.blocks import Block, reachable
-from dicesim.own_game.states.code.syntax import bindings, in_scope, name_called, names_read
+from dicesim.own_game.states.code.syntax import bindings, in_scope, name_called, names_bound, names_read
 
 
 def find_live_variables(blocks: list[Block], names: set[str], given: set[str]) -> None:
@@ -16,22 +16,37 @@ def find_live_variables(blocks: list[Block], names: set[str], given: set[str]) -
     effects = {block: _effect(block.code()) for block in blocks}
     for block in blocks:
         block.live, block.maybe_unset = set(), set()
+    deleted = {block: _deleted(block) for block in blocks}
     blocks[0].maybe_unset = names - given
     is_changing = True
     while is_changing:
         is_changing = False
         for block in blocks:
             read, written = effects[block]
-            live = (read | set().union(*(later.live for later in block.following)) - written) & names
-            is_changing |= live != block.live
-            block.live = live
-            for later in block.following:
-                is_changing |= not block.maybe_unset - written <= later.maybe_unset
-                later.maybe_unset |= block.maybe_unset - written
+            live = read | set().union(*(later.live for later in block.following)) - written
+            unset_at = dict.fromkeys(block.following, block.maybe_unset - written | deleted[block])
+            if block.handler:  # An error may come before anything is set.
+                live |= block.handler.live
+                unset_at[block.handler] = block.maybe_unset | deleted[block]
+            is_changing |= live & names != block.live
+            block.live = live & names
+            for later, unset in unset_at.items():
+                is_changing |= not unset <= later.maybe_unset
+                later.maybe_unset |= unset
+
+
+def _deleted(block: Block) -> set[str]:
+    """Returns the names that `del` or the end of an `except ... as` may unset."""
+    return {
+        name
+        for node in in_scope(block.code())
+        if isinstance(node, ast.ExceptHandler) or isinstance(getattr(node, "ctx", None), ast.Del)
+        for name in names_bound(node)
+    }
 
 
 def _effect(code: Iterable[Any]) -> tuple[set[str], set[str]]:
-    """What it may read before it sets it, and what it surely sets."""
+    """Returns what the code may read before setting it, and what it surely sets."""
     read: set[str] = set()
     written: set[str] = set()
     for node in code:
@@ -66,8 +81,9 @@ def _targets(target: ast.expr) -> set[str]:
 
 
 def last_stretch(blocks: list[Block]) -> set[Block]:
-    """The blocks from which no cut can be reached."""
-    return {block for block in blocks if not any(each.is_cut for each in reachable([block]))}
+    """Returns the blocks from which no cut can be reached, and no handler, which an ending would cut off."""
+    stops = {block for block in blocks if block.is_cut} | {block.handler for block in blocks}
+    return {block for block in blocks if stops.isdisjoint(reachable([block]))}
 
 
 def counters_of(blocks: list[Block], given: set[str]) -> list[str]:
@@ -108,7 +124,7 @@ def _sort_uses(node: Any, others: set[str]) -> list[str]:
 
 
 def is_type_check(node: Any) -> bool:
-    """One of the statements by which `watching.py` looks at a variable that is added to."""
+    """Tells whether it is a statement by which `watching.py` looks at a variable that is added to."""
     if not isinstance(node, ast.Expr):
         return False
     if name_called(node.value) == "_ds_whole":
@@ -123,8 +139,8 @@ def _starts_once(name: str, is_given: bool, playing: list[Block], adding: list[B
         after_a_cut = reachable([block for block in playing if block.is_cut])
         if any(block in after_a_cut for block in starts):
             return False
-    after_adding = set(reachable([later for block in adding for later in block.following]))
-    after_starting = set(reachable([later for block in starts for later in block.following]))
+    after_adding = set(reachable([later for block in adding for later in block.successors]))
+    after_starting = set(reachable([later for block in starts for later in block.successors]))
     return not any(block in after_adding or block in after_starting for block in starts)
 
 
