@@ -108,10 +108,8 @@ def test_a_games_own_dice_throw_a_roll_as_the_dice_language_solves_it(roll):
     assert_histogram_fits(totals["result"], list(odds.probability), list(odds.probability.values()))
 
 
-def test_a_loop_inside_try_is_named_as_the_cause():
-    body = (
-        "total = 0\ntry:\n    while total < 30:\n        total += dice.d(6)\nfinally:\n    pass\nreturn total"
-    )
-    why = rules_of(game_text(body)).solution(20_000).why_not
+def test_a_loop_inside_with_is_named_as_the_cause():
+    body = "total = 0\nwith nullcontext():\n    while total < 30:\n        total += dice.d(6)\nreturn total"
+    why = rules_of(game_text(body, before="from contextlib import nullcontext")).solution(20_000).why_not
     assert "Move the loop out of it" in why
     assert "game.py, line" in why
