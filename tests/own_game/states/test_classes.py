@@ -1,8 +1,12 @@
 """Dice and choices inside ordinary classes are cut into steps like any others."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.own_game.solving import game_text, mean, merged, rules_of
+from dicesim.own_game.states.solve import USUAL, solve_by
+from tests.agreement import assert_histogram_fits
+from tests.own_game.solving import KEY, game_text, mean, merged, rules_of
 from tests.own_game.states.judging import assert_solved
 
 CLASSES = """
@@ -130,3 +134,37 @@ def test_an_object_with_four_random_attributes_fits_the_usual_budget():
     body = "hero = Hero(dice)\nreturn min(hero.a, hero.b, hero.c, hero.d) > 10"
     solution = merged(rules_of(game_text(body, before=hero)))
     assert mean(solution.answers["result"]) == pytest.approx(1 / 16, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("before", "body"),
+    [
+        (
+            "",
+            "@dataclass\nclass Hero:\n    hp: int = field(default_factory=lambda: dice.d(4))\n"
+            "return Hero().hp * Hero().hp",
+        ),
+        (
+            "@dataclass(frozen=True)\nclass Hero:\n    dice: object\n    def __post_init__(self):\n"
+            "        object.__setattr__(self, 'hp', self.dice.d(3) + self.dice.d(2))",
+            "first = Hero(dice)\nreturn first.hp * Hero(dice).hp",
+        ),
+    ],
+)
+def test_a_class_that_cannot_be_cut_is_still_solved(before, body):
+    assert_solved(body, f"from dataclasses import dataclass, field\n{before}")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    "name", ["fight", "eights", "race", "pig_turn", "reroll_low", "craps", "dungeon", "siege", "potion"]
+)
+def test_a_game_of_classes_is_solved_as_it_plays(name):
+    rules = rules_of(Path(__file__).with_name("class_games.py"), name)
+    solution = solve_by(USUAL, rules.game(), None)
+    assert not solution.reason
+    answer, played = (
+        solution.answers["result"],
+        rules.following(solution.policy) if solution.policy else rules,
+    )
+    assert_histogram_fits(played.totals(KEY, 0, 20_000)["result"], answer.values, answer.probabilities)

@@ -122,3 +122,31 @@ def test_a_counter_that_may_never_be_set_gives_no_answer():
 @pytest.mark.parametrize("case", JUMPS)
 def test_a_jump_leaves_every_statement_that_it_should(case):
     assert_solved(JUMPS[case], HELPERS)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return next(faces(dice, 2)) + dice.d(2)",
+        "return all(face > 1 for face in faces(dice, 2)) + dice.d(2)",
+        "return sum(faces(dice, dice.d(2))) + dice.d(2)",
+        "total = dice.d(2)\nfor face in faces(dice, 2):\n    total += face\nreturn total + dice.d(2)",
+    ],
+)
+def test_a_generator_that_is_read_at_once_is_never_kept_in_a_state(body):
+    assert_solved(body, "def faces(dice, count):\n    for _ in range(count):\n        yield dice.d(3)")
+
+
+def test_a_shared_variable_may_be_set_in_a_handler():
+    body = """
+gold = 0
+def earn():
+    nonlocal gold
+    gold += dice.d(2)
+try:
+    earn()
+    [1][dice.d(2) - 1]
+except IndexError:
+    gold = dice.decide([5, 6])
+return gold"""
+    assert_solved(body)

@@ -25,9 +25,9 @@ def spell_out_classes(module: ast.Module) -> None:
         for member in definition.body:
             for node in ast.walk(member):
                 _spell_out_private_name(node, definition.name.lstrip("_"))
-        for member in in_scope(definition.body):
-            if isinstance(member, ast.FunctionDef):
-                _spell_out_super(member)
+        for node in in_scope(definition.body):
+            if isinstance(node, ast.FunctionDef):
+                _spell_out_super(node)
 
 
 def _spell_out_private_name(node: Any, owner: str) -> None:

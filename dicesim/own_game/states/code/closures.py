@@ -15,6 +15,7 @@ from dicesim.own_game.states.code.syntax import (
     local_names,
     method_called,
     name_called,
+    names_bound,
     names_read,
     parameters,
     statements,
@@ -38,7 +39,7 @@ def first_line(function: Any) -> int:
 
 
 def _inner_functions(statement: ast.AST) -> list[Any]:
-    """But for the keys of sorts, which are used at once."""
+    """Returns the functions that it makes, but for the keys of sorts, which are used at once."""
     nodes = list(ast.walk(statement))
     sorts = [n for n in nodes if name_called(n) in ("sorted", "min", "max") or method_called(n) == "sort"]
     keys = {word.value for sort in sorts for word in sort.keywords}  # type: ignore[attr-defined]
@@ -64,9 +65,7 @@ def _changing_shared_names(function: ast.FunctionDef) -> set[str]:
 
 def _is_boxable(function: ast.FunctionDef, names: set[str]) -> bool:
     for node in ast.walk(function):
-        is_odd_binding = not isinstance(node, ast.Name | ast.FunctionDef) and names.intersection(
-            bindings([node])[:1]
-        )
+        is_odd_binding = not names.isdisjoint(names_bound(node))
         if isinstance(node, ast.NamedExpr) and node.target.id in names:
             return False
         if isinstance(node, ast.ClassDef | ast.alias | ast.ExceptHandler | ast.pattern) and is_odd_binding:

@@ -10,7 +10,7 @@ from dicesim.own_game.states.code.syntax import name_called, names_read
 
 
 def fields_of(block: Block, scope: dict[str, Any], names: list[str], purity: Purity) -> list[Any] | None:
-    """The expression for each measure, if the game goes straight from this block to returning them."""
+    """Returns each measure's expression, if the game goes straight from this block to returning them."""
     while not block.statements and len(block.following) == 1 and not block.is_cut:
         block = block.following[0]
     value: Any = block.returns
@@ -30,7 +30,7 @@ def fields_of(block: Block, scope: dict[str, Any], names: list[str], purity: Pur
 
 
 def _is_plain_record(kind: type, names: list[str]) -> bool:
-    """Whether its fields are just what it was called with."""
+    """Tells whether its fields are just what it was called with."""
     if not is_dataclass(kind):
         return kind.__bases__ == (tuple,) and list(getattr(kind, "_fields", ())) == names
     is_generated = kind.__init__.__code__.co_filename == "<string>" and not hasattr(kind, "__post_init__")
@@ -38,7 +38,7 @@ def _is_plain_record(kind: type, names: list[str]) -> bool:
 
 
 def weights_in(field: Any, counters: list[str]) -> list[int] | None:
-    """Where a measure is a sum of whole multiples of the counters, and of other things: those multiples."""
+    """Returns each counter's multiple, if the measure is a sum of whole multiples and other things."""
     if names_read(field).isdisjoint(counters):
         return [0] * len(counters)
     match field:

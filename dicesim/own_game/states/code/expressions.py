@@ -5,19 +5,17 @@ import builtins
 from copy import deepcopy
 from typing import Any
 
-from dicesim.own_game.states.attempt import LOOP, SUMS, Plan
-from dicesim.own_game.states.code.blocks import RESULT, Block
-from dicesim.own_game.states.code.files import File
+from dicesim.own_game.states.attempt import SUMS
+from dicesim.own_game.states.code.blocks import Block
+from dicesim.own_game.states.code.building import has_plain_arguments
+from dicesim.own_game.states.code.comprehensions import COLLECTORS, ComprehensionLowering
 from dicesim.own_game.states.code.syntax import (
     OURS,
-    SCOPES,
-    bindings,
     contains,
     expression,
     method_called,
     name_called,
     start_of,
-    statements,
 )
 
 _TABLE_ARGUMENTS = {"d": 1, "chance": 1, "total": 1}
@@ -30,54 +28,11 @@ _OPERANDS = {
     ast.Starred: ("value",),
     ast.Slice: ("lower", "upper", "step"),
 }
-_COLLECTORS = {
-    "sum": ("0", "A += X"),
-    "len": ("0", "X\nA += 1"),
-    "any": ("False", "A = True if X else A"),
-    "all": ("True", "A = A if X else False"),
-    "max": ("()", "A = (F(*A, X, X0),)"),
-    "min": ("()", "A = (F(*A, X, X0),)"),
-}
-"""These functions need not keep every item. Each has a first value and a step."""
 _LAZY = {"keys", "values", "items", "filter", "map", "zip", "enumerate", "reversed"}
-_EAGER = (*_COLLECTORS, "list", "tuple", "sorted", "set", "frozenset", "Counter", "dict")
+_EAGER = (*COLLECTORS, "list", "tuple", "sorted", "set", "frozenset", "Counter", "dict")
 
 
-class ExpressionLowering:
-    def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
-        self.plan, self.purity, self._dice = plan, file.purity, dice
-        self._fixed_methods = file.fixed_methods
-        self._sites = {(line, column) for where, line, column in plan.sites if where == file.label}
-        self._temporaries = 0
-        self.handler: Block | None = None
-        """An error goes here from the blocks that are made from now on."""
-        self.block = self.new_block(function)
-
-    def run(self, body: list[ast.stmt]) -> None:
-        raise NotImplementedError
-
-    def temporary(self, name: str = "") -> str:
-        self._temporaries += 1
-        return f"{OURS}{self._temporaries}_{name}"
-
-    def add(self, template: str, at: ast.AST, **parts: Any) -> None:
-        self.block.statements += statements(template, at, **parts)
-
-    def new_block(self, at: Any) -> Block:
-        return Block(at.lineno, handler=self.handler)
-
-    def go_to(self, block: Block) -> None:
-        self.block.following = [block]
-        self.block = block
-
-    def cut(self, at: Any, kind: Any, call: Any = None, method: str = "") -> Any:
-        self.go_to(Block(at.lineno, kind, call, method, getattr(call, "announced", ""), handler=self.handler))
-        if call:
-            name = self.temporary(f"value_{at.lineno}")
-            self.add("T = R", at, T=name, R=RESULT)
-            return expression("T", at, T=name)
-        return None
-
+class ExpressionLowering(ComprehensionLowering):
     def branch(self, test: Any, yes: Block, no: Block) -> None:
         if isinstance(test, ast.BoolOp) and self.throws(test):
             for part in test.values[:-1]:
@@ -90,63 +45,6 @@ class ExpressionLowering:
         else:
             value = self.value(test)
             self.block.test, self.block.following = value, [yes, no]
-
-    def is_roll(self, node: Any) -> bool:
-        return self._method_of_dice(node) == "roll" and _has_plain_arguments(node, 2)
-
-    def announce(self, roll: Any) -> None:
-        """Its dice will be thrown out of the game's own order, so a script must know where they belong."""
-        roll.announced = name = f"{roll.lineno}:{roll.col_offset}"
-        self.add(f"_ds_announce({name!r}, N, S)", start_of(roll), N=roll.args[0], S=roll.args[1])
-
-    def _method_of_dice(self, node: Any) -> str:
-        return (
-            method_called(node)
-            if method_called(node) and getattr(node.func.value, "id", "") in self._dice
-            else ""
-        )
-
-    def is_site(self, node: Any) -> bool:
-        if isinstance(node, ast.Call):
-            given = [*node.args, *(word.value for word in node.keywords)]
-            if self._method_of_dice(node) or any(getattr(each, "id", "") in self._dice for each in given):
-                return True
-        is_possible = isinstance(node, ast.Call | ast.Subscript | ast.Compare | ast.Attribute)
-        return is_possible and (node.end_lineno, node.end_col_offset) in self._sites
-
-    def is_loop_site(self, loop: Any) -> bool:
-        items = loop.iter
-        if name_called(items) in ("range", f"{OURS}any_order"):
-            return False
-        return any(
-            (line, LOOP) in self._sites for line in range(loop.target.lineno, (items.end_lineno or 0) + 1)
-        )
-
-    def throws(self, node: Any) -> bool:
-        if isinstance(node, SCOPES):
-            return False
-        if self.is_site(node) or (isinstance(node, ast.For | ast.comprehension) and self.is_loop_site(node)):
-            return True
-        return any(map(self.throws, ast.iter_child_nodes(node)))
-
-    def saved(self, node: Any) -> Any:
-        """Works the value out now, and returns what stands for it after a throw."""
-        if isinstance(node, ast.Starred):
-            node.value = self.saved(expression("(*X,)", node, X=node.value))
-        elif isinstance(node, ast.Slice):
-            node.lower, node.upper, node.step = (
-                part and self.saved(part) for part in (node.lower, node.upper, node.step)
-            )
-        elif not isinstance(node, ast.Constant | ast.Name) and not _is_super(node):
-            return self.saved_copy(node)
-        return node
-
-    def saved_copy(self, node: Any) -> Any:
-        if isinstance(node, ast.Constant):
-            return node
-        name = self.temporary(f"value_{node.lineno}")
-        self.add("T = X", node, T=name, X=node)
-        return expression("T", node, T=name)
 
     def values(self, nodes: list[Any]) -> list[Any]:
         done = []
@@ -174,7 +72,7 @@ class ExpressionLowering:
             self.add("T = X", node, T=node.target.id, X=kept)
             return kept
         if isinstance(node, ast.ListComp | ast.SetComp | ast.DictComp):
-            return self._comprehension(node, "") or self._whole_value(node)
+            return self.comprehension(node, "") or self._whole_value(node)
         if isinstance(node, ast.Attribute) and self.is_site(node):
             owner = self.saved(self.value(node.value))
             return self.cut(node, "call", expression(f"_ds_getattr(X, {node.attr!r})", node, X=owner))
@@ -236,14 +134,14 @@ class ExpressionLowering:
         if name == f"{OURS}whole":
             node.args = self.values(node.args)
             return node
-        if self.is_site(node) and self._method_of_dice(node) == "decide" and node.args:
+        if self.is_site(node) and self.method_of_dice(node) == "decide" and node.args:
             node.args[0] = self._as_a_list(node.args[0])
         self._lower_arguments(node, saves_all=self.is_site(node) and not is_builtin)
         if not self.is_site(node):
             return self._whole_value(node) if any(map(self.throws, node.args)) else node
         if is_builtin:
             return self._whole_value(node)
-        method = self._method_of_dice(node)
+        method = self.method_of_dice(node)
         if method and _has_a_table(node):
             return self.cut(node, "throw", node, method)
         if _has_a_table(node) and isinstance(node.func.value, ast.Name):  # type: ignore[attr-defined]
@@ -268,7 +166,7 @@ class ExpressionLowering:
         given = [*node.args, *(word.value for word in node.keywords)]
         calls = [each for part in given for each in ast.walk(part) if self.is_site(each)]
         is_late = isinstance(node.func, ast.Attribute) and (
-            node.func.attr in self._fixed_methods or all(map(self._method_of_dice, calls))
+            node.func.attr in self.file.fixed_methods or all(map(self.method_of_dice, calls))
         )
         is_late = is_late and not self.is_site(node.func)  # That would be a property that throws.
         holder, field = (node.func, "value") if is_late else (node, "func")
@@ -328,9 +226,9 @@ class ExpressionLowering:
             return self._whole_value(node)
         if not self.throws(loop) or any(map(self.throws, node.keywords)):
             return None
-        is_folded = name in _COLLECTORS and all(word.arg == "default" for word in node.keywords)
+        is_folded = name in COLLECTORS and all(word.arg == "default" for word in node.keywords)
         is_folded = name in ("any", "all") or (is_folded and self.plan.allows(SUMS))
-        if (items := self._comprehension(loop, name if is_folded else "")) is None:
+        if (items := self.comprehension(loop, name if is_folded else "")) is None:
             return None
         if name == "list" or (is_folded and name not in ("max", "min")):
             return items
@@ -341,50 +239,6 @@ class ExpressionLowering:
         node.args[0] = items
         return node
 
-    def _comprehension(self, loop: Any, collector: str) -> Any:
-        """Adds it as a loop of statements and returns its value, or None if it cannot be one."""
-        if contains(loop, ast.Lambda | ast.NamedExpr):
-            return None
-        first, items = loop.generators[0], self.temporary(f"items_{loop.lineno}")
-        source, first.iter = first.iter, ast.Constant(None)
-        renamed = {name: self.temporary(name) for name in bindings(each.target for each in loop.generators)}
-        for node in ast.walk(loop):
-            if isinstance(node, ast.Name):
-                node.id = renamed.get(node.id, node.id)
-        first.iter = source
-        if isinstance(loop, ast.DictComp):
-            key, value = self.temporary(), self.temporary()
-            start, body = (
-                "{}",
-                statements("K = X\nV = Y\nA[K] = V", loop, K=key, V=value, X=loop.key, Y=loop.value, A=items),
-            )
-        elif isinstance(loop, ast.SetComp):
-            start, body = "_ds_set()", statements("A.add(X)", loop, A=items, X=loop.elt)
-        else:
-            start, body = self._collecting(loop, collector, items)
-        for generator in reversed(loop.generators):
-            for test in reversed(generator.ifs):
-                body = statements("if T:\n  B", test, T=test, B=body)
-            body = statements(
-                "for T in X:\n  B", generator.target, T=generator.target, X=generator.iter, B=body
-            )
-            if collector in ("any", "all") and isinstance(loop, ast.GeneratorExp):
-                stop = "if A: break" if collector == "any" else "if not A: break"
-                body[0].body += statements(stop, loop, A=items)  # type: ignore[attr-defined]
-        self.run([*statements(f"A = {start}", loop, A=items), *body])
-        return expression("A", loop, A=items)
-
-    def _collecting(self, loop: Any, collector: str, items: str) -> tuple[str, list[ast.stmt]]:
-        item = self.temporary()
-        start, step = _COLLECTORS.get(collector, ("[]", "_ds_appending(A, P).append(X)"))
-        place = ast.copy_location(ast.Constant(f"append {loop.lineno}:{loop.col_offset}"), loop)
-        check = "\n_ds_summand(X)" if collector == "sum" else ""
-        unplaced = ast.Pass(lineno=loop.lineno, end_lineno=loop.lineno, col_offset=0, end_col_offset=1)
-        body = statements(
-            f"X = E{check}\n{step}", unplaced, X=item, X0=item, E=loop.elt, A=items, F=collector, P=place
-        )
-        return start, body
-
 
 def _unwrapped(node: Any) -> Any:
     while name_called(node) in _WRAPPERS:
@@ -392,22 +246,9 @@ def _unwrapped(node: Any) -> Any:
     return node
 
 
-def _is_super(node: Any) -> bool:
-    """A state cannot hold what `super` returns, but it is the same whenever it is worked out."""
-    return name_called(node) == "super" and all(isinstance(each, ast.Name) for each in node.args)
-
-
 def _has_a_table(call: Any) -> bool:
     """Tells whether the outcomes can be listed at once, if the method is the dice's."""
     method = method_called(call)
     if method in _TABLE_ARGUMENTS:
-        return _has_plain_arguments(call, _TABLE_ARGUMENTS[method])
+        return has_plain_arguments(call, _TABLE_ARGUMENTS[method])
     return method == "decide"
-
-
-def _has_plain_arguments(call: Any, count: int) -> bool:
-    return (
-        len(call.args) == count
-        and not call.keywords
-        and not any(isinstance(a, ast.Starred) for a in call.args)
-    )

@@ -28,7 +28,6 @@ class _Finally(NamedTuple):
 class JumpLowering(ExpressionLowering):
     def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
         super().__init__(file, dice, plan, function)
-        self._suppressors = file.suppressors
         self._around: list[_Loop | _Finally] = []
         """A jump from here may have to leave these. The innermost is last."""
 
@@ -101,7 +100,7 @@ class JumpLowering(ExpressionLowering):
     def _with(self, node: ast.With) -> None:
         """`contextlib.suppress` of named errors is a `try`. Any other `with` stays whole."""
         manager: Any = node.items[0].context_expr
-        is_suppress = isinstance(manager, ast.Call) and ast.unparse(manager.func) in self._suppressors
+        is_suppress = isinstance(manager, ast.Call) and ast.unparse(manager.func) in self.file.suppressors
         if not is_suppress or len(node.items) > 1 or node.items[0].optional_vars:
             return self._whole(node)
         if not all(isinstance(each, ast.Name | ast.Attribute) for each in manager.args):

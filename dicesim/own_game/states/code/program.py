@@ -13,7 +13,7 @@ from dicesim.own_game.states.attempt import Attempt, Plan, Signal
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.classes import spell_out_classes
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
-from dicesim.own_game.states.code.files import File, fixed_methods_of, suppressors_of
+from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import move_filters
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
@@ -99,7 +99,7 @@ class Program:
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))
         vars(module).update(_ds_unboxed=unboxed, _ds_module=module, _ds_label=label)
         purity, functions = watch_functions(tree, label)
-        self.files[path] = File(label, purity, fixed_methods_of(tree), suppressors_of(tree))
+        self.files[path] = File.of(tree, label, purity)
         self._trees.update(
             (mark, node) for mark, node in functions.items() if first_line(node) not in unboxed
         )

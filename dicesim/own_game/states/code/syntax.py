@@ -51,7 +51,7 @@ def start_of(node: Any) -> ast.AST:
 
 
 def in_scope(nodes: Iterable[ast.AST]) -> Iterator[ast.AST]:
-    """Them and all inside them, but for the insides of functions, classes and comprehensions."""
+    """Yields the nodes and all inside them, but for the insides of functions, classes and comprehensions."""
     for node in nodes:
         yield node
         if isinstance(node, Comprehension):  # A walrus in one binds outside it.
@@ -71,7 +71,7 @@ def parameters(function: Any) -> list[str]:
 
 
 def names_bound(node: ast.AST) -> list[str]:
-    """By this node itself."""
+    """Returns the names that this node itself binds."""
     match node:
         case ast.Name(name, ast.Store() | ast.Del()) | ast.FunctionDef(name) | ast.ClassDef(name):
             return [name]
@@ -95,7 +95,7 @@ def local_names(function: Any) -> set[str]:
 
 
 def names_read(node: ast.AST) -> set[str]:
-    """Those of the scope that it stands in."""
+    """Returns the names that it reads from the scope that it stands in."""
     if isinstance(node, ast.Name):
         return set() if isinstance(node.ctx, ast.Store) else {node.id}
     if isinstance(node, Function):
@@ -111,7 +111,7 @@ def names_read(node: ast.AST) -> set[str]:
 
 
 def name_called(node: Any) -> str:
-    """Of a call to a bare name; otherwise empty."""
+    """Returns the name if the node is a call to a bare name, and otherwise an empty text."""
     return getattr(node.func, "id", "") if isinstance(node, ast.Call) else ""
 
 
