@@ -14,12 +14,22 @@ DICTS, SETS, ROLLS, SUMS, COUNTERS, EVERYTHING = "dicts", "sets", "rolls", "sums
 DRAWS, ROLL_TOTALS = "draws", "roll totals"
 
 
+def total_at(place: str) -> str:
+    """Names the shortcut by which a list that is appended to at this place keeps its total for its items."""
+    return f"total of {place}"
+
+
+def length_at(place: str) -> str:
+    """Names the shortcut by which such a list forgets its length too."""
+    return f"length of {place}"
+
+
 @dataclass(frozen=True)
 class Plan:
     sites: frozenset[Site] = frozenset()
-    """Where the game has been seen to throw dice."""
+    """The game has been seen to throw dice at these."""
     kept: frozenset[str] = frozenset()
-    """The shortcuts that are off: any of the words above, or the place of an `append`."""
+    """The shortcuts that are off. Each is one of the names above, or the place of an `append`."""
     decides: bool = False
     cuts: bool = True
     """If not, the game is played whole, as it was written, once for each way that its dice can fall."""

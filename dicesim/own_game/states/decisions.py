@@ -24,9 +24,11 @@ from dicesim.own_game.states.machine import Machine
 from dicesim.own_game.states.reasons import line_of, variable_name
 from dicesim.own_game.states.values.constants import UNSET, attributes
 from dicesim.own_game.states.values.hooks import Box
+from dicesim.own_game.states.values.stand_ins import Reader
 from dicesim.own_game.states.values.states import TAGS, State
+from dicesim.own_game.states.values.summed import SummedList
 from dicesim.own_game.states.values.unordered import Unordered, UnorderedList
-from dicesim.own_game.states.values.unread import Place, Reader, UnreadList
+from dicesim.own_game.states.values.unread import Place, Unread
 from dicesim.solving.graph import edges_of
 
 _MOST_PARTS, _DEEPEST_PART = 16, 4
@@ -104,11 +106,13 @@ def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
 def label_of(value: Any) -> Any:
     if type(value) in (str, bool) or (type(value) in (int, float) and abs(value) < 2**63):
         return value
+    if type(value) is SummedList:
+        return f"a list whose sum is {value.total_so_far}"
     if type(value) is Reader:
-        value = (
-            value.items.entries[value.at :] if type(value.items) is UnreadList else value.items[value.at :]
-        )
-        value = ["?" if type(item) is Place else item for item in value]
+        items = value.items.entries if issubclass(type(value.items), Unread) else value.items
+        value = [
+            "?" if type(item) is Place else item for item in list(getattr(items, "held", items))[value.at :]
+        ]
     if issubclass(type(value), Unordered):
         value = sorted(value.held, key=_sort_key) if type(value) is UnorderedList else value.held
     return None if value is UNSET else item_text(value, _LONGEST_TEXT)
@@ -227,7 +231,7 @@ class _Variables:
         kind = type(value)
         if kind is _Parts:
             return value
-        if kind is UnreadList:
+        if issubclass(kind, Unread):
             return _unread_parts(value)
         if kind is UnorderedList and value.shortcut == DRAWS:
             return _Counts(Counter(f": {label_of(item)}" for item in value.held))
@@ -245,8 +249,8 @@ class _Variables:
         return None
 
 
-def _unread_parts(deck: UnreadList) -> _Counts:
-    """What is left in it, and any cards whose places are known."""
+def _unread_parts(deck: Unread) -> _Counts:
+    """Returns what is left in it, and any cards whose places are known."""
     entries, parts = deck.settled(), _Counts()
     for pile in dict.fromkeys(entry.pile for entry in entries if type(entry) is Place):
         for item, count in zip(pile.items, pile.counts, strict=True):
@@ -263,7 +267,7 @@ def _is_plain(value: Any) -> bool:
 
 
 def _column(name: str, labels: list[Any], positions: np.ndarray) -> Column:
-    """By type too, since True equals 1."""
+    """Labels are told apart by type too, since True equals 1."""
     distinct = sorted({(type(label), label) for label in labels}, key=lambda pair: _sort_key(pair[1]))
     number = {pair: at for at, pair in enumerate(distinct)}
     numbers = np.array([number[type(label), label] for label in labels], np.min_scalar_type(len(distinct)))

@@ -13,7 +13,7 @@ from dicesim.own_game.states.attempt import DRAWS, ROLL_TOTALS, ROLLS, Attempt, 
 from dicesim.own_game.states.script import Script, signatures
 from dicesim.own_game.states.values.hooks import Hooks
 from dicesim.own_game.states.values.unordered import UnorderedList
-from dicesim.own_game.states.values.unread import Pile, Place, UnreadList
+from dicesim.own_game.states.values.unread import Pile, Place, Unread, UnreadDeque, UnreadList
 
 _CANNOT_HIDE = "It shuffles where the order cannot be kept from a choice. Shuffle a plain list."
 
@@ -28,7 +28,7 @@ class LazyDice(Dice):
         self.called = ""
         """The method of the dice or of a stand-in that the machine is calling at a cut, while it does."""
         self.last_chance = 0.0
-        """Of the latest throw, if these dice know it."""
+        """It is the chance of the latest throw, if these dice know it."""
         self._own = Hooks(attempt).own
 
     def face(self, sides: int) -> int:
@@ -41,7 +41,7 @@ class LazyDice(Dice):
         raise NotImplementedError
 
     def hand(self, counts: Sequence[int], size: int) -> Sequence[int]:
-        """How many of each kind are among `size` items from a pile."""
+        """Returns how many of each kind are among `size` items from a pile."""
         raise NotImplementedError
 
     def sorted_faces(self, count: int, sides: int) -> list[int]:
@@ -89,7 +89,7 @@ class LazyDice(Dice):
         return UnorderedList(faces, ROLLS, self.attempt)
 
     def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
-        if weights is None and type(faces) is UnreadList:
+        if weights is None and issubclass(type(faces), Unread):
             faces = faces.contents()
         elif weights is None and type(faces) is UnorderedList:
             faces = faces.held
@@ -106,6 +106,8 @@ class LazyDice(Dice):
         kind, is_in_place = type(items), isinstance(items, list | np.ndarray)
         if isinstance(items, set | frozenset) or (isinstance(items, np.ndarray) and items.ndim > 1):
             return super().shuffle(items)
+        if kind is UnreadDeque:
+            items = items.contents()
         items = self._own(items) if is_in_place else list(items)
         if len(items) < 2:
             return items

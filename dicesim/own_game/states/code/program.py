@@ -19,6 +19,7 @@ from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
 from dicesim.own_game.states.replaying import Diverged
+from dicesim.own_game.states.values import printing
 from dicesim.own_game.states.values.constants import UNSET, Constants, mark_of
 from dicesim.own_game.states.values.hooks import Box, DictReader, Hooks
 from dicesim.own_game.states.values.unread import Reader
@@ -117,4 +118,4 @@ def _compiled(tree: ast.Module, path: str) -> CodeType:
 def _hooks_of(attempt: Attempt) -> dict[str, Any]:
     hooks = Hooks(attempt)
     public = {OURS + name: getattr(hooks, name) for name in vars(Hooks) if not name.startswith("_")}
-    return public | {f"{OURS}tick": NO_LIMIT}
+    return public | {f"{OURS}tick": NO_LIMIT, "print": printing.print}

@@ -3,10 +3,11 @@
 import ast
 from collections import Counter
 
+from dicesim.own_game.states.code.hidden_effects import HiddenEffects
 from dicesim.own_game.states.code.syntax import OURS, local_names, method_called, name_called, names_bound
 
 _BUILTINS = """abs all any bool dict divmod enumerate float frozenset int isinstance len list max min pow
-    range reversed round set sorted str sum tuple zip Counter"""
+    range reversed round set sorted str sum tuple zip Counter format hash iter repr"""
 _METHODS = """bit_count copy count endswith get index isdigit items join keys lower most_common split
     startswith strip upper values"""
 _IMPURE = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal, ast.With, ast.Delete)
@@ -25,14 +26,36 @@ class Purity:
             n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
         }
         self._known: dict[str, bool] = {}
+        self._catches = any(isinstance(node, ast.ExceptHandler) for node in nodes)
+        self._hidden = HiddenEffects(nodes)
+        # One method with an effect can give one to another, so they are judged until no more are found.
+        while self._hidden.note_methods(lambda method: self.is_pure(method, _numbers_of(method))):
+            self._known.clear()
+
+    @property
+    def text_has_effects(self) -> bool:
+        """Whether turning a value into text may run code that has an effect."""
+        return self._hidden.in_text
+
+    def may_go_unprinted(self, node: ast.AST) -> bool:
+        """Whether nothing changes if this is neither worked out nor turned into text."""
+        if isinstance(node, ast.FormattedValue) and not node.format_spec:
+            node = node.value
+        if self.text_has_effects:
+            return self._hidden.is_number_or_text(node)
+        if self._catches:  # An error in working it out could steer the game.
+            return isinstance(node, ast.Name | ast.Constant)
+        return self.is_pure(node)
 
     def is_builtin(self, name: str) -> bool:
         """Whether the file leaves the name alone everywhere."""
         return bool(name) and not self._bound[name] and not self._bound["*"]
 
     def is_pure(self, node: ast.AST, counters: frozenset[str] = frozenset()) -> bool:
-        """`counters` may be added to."""
+        """The code may add to `counters`."""
         for each in ast.walk(node):
+            if self._hidden.may_be_in(each):
+                return False
             if isinstance(each, _IMPURE) or (isinstance(each, ast.Call) and not self._is_pure_call(each)):
                 return False
             if isinstance(each, ast.Attribute | ast.Subscript) and not isinstance(each.ctx, ast.Load):
@@ -51,7 +74,7 @@ class Purity:
         if name.startswith(OURS) or (name in _BUILTINS.split() and self.is_builtin(name)):
             return name != f"{OURS}appending"
         if name not in self._known:
-            self._known[name] = False  # While it is looked at, in case it calls itself.
+            self._known[name] = False  # It may call itself while it is looked at.
             function = self._functions.get(name)
             if function and self._bound[name] == 1 and not function.decorator_list:
                 self._known[name] = self.is_pure(function, _numbers_of(function))
@@ -59,7 +82,7 @@ class Purity:
 
 
 def _numbers_of(function: ast.FunctionDef) -> frozenset[str]:
-    """Its variables that start as a number, so that `+=` changes no list of the caller's."""
+    """Returns its variables that start as a number, so that `+=` changes no list of the caller's."""
     starts, others = set[str](), {each.arg for each in ast.walk(function) if isinstance(each, ast.arg)}
     for node in ast.walk(function):
         if isinstance(node, ast.Assign | ast.For):

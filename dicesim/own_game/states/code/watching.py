@@ -6,6 +6,7 @@ its order says so, through the functions in `values/hooks.py`.
 
 import ast
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from dicesim.own_game.states.code.branches import is_for_numba
@@ -59,11 +60,10 @@ class _Watcher(ast.NodeTransformer):
         declared = {
             name for each in in_scope(node.body) if isinstance(each, ast.Global) for name in each.names
         }
-        starts = "\n_ds_sets_a_global()" * bool(declared.intersection(bindings(node.body)))
-        node.body = [
-            *statements(f"_ds_tick() or {self._mark(node)!r}{starts}", start_of(node.body[0])),
-            *self._all(node.body),
-        ]
+        start = f"_ds_tick() or {self._mark(node)!r}"
+        if declared.intersection(bindings(node.body)):
+            start += "\n_ds_sets_a_global()"
+        node.body = [*statements(start, start_of(node.body[0])), *self._all(node.body)]
         self._loads = outer
         return node
 
@@ -92,7 +92,7 @@ class _Watcher(ast.NodeTransformer):
         return [node, *(statements("_ds_whole(X)", start_of(node), X=name)[0] for name in sorted(totals))]
 
     def _totals_of(self, loop: ast.For) -> frozenset[str]:
-        """If all that it does is add to them, in whatever order."""
+        """Returns the variables that it adds to, if that is all that it does and the order is no matter."""
         inside = [node for node in in_scope(loop.body) if isinstance(node, ast.stmt)]
         totals = frozenset(
             getattr(node.target, "id", "") for node in inside if isinstance(node, ast.AugAssign)
@@ -118,11 +118,31 @@ class _Watcher(ast.NodeTransformer):
         return node
 
     def visit_Expr(self, node: ast.Expr) -> Any:
-        if name_called(node.value) == "print" and self._purity.is_builtin("print"):
-            call: Any = node.value
-            if all(map(self._purity.is_pure, [*call.args, *call.keywords])):
-                return ast.copy_location(ast.Pass(), node)
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        if name_called(node.value) == "_ds_unprinted" and not node.value.args:  # type: ignore[attr-defined]
+            return ast.copy_location(ast.Pass(), node)
+        return node
+
+    def _without_text(self, call: ast.Call) -> Any:
+        """Keeps only the effects of a `print`, so that what is merely printed need not be in any state."""
+        kept = list(self._effects([*call.args, *(word.value for word in call.keywords)]))
+        if not (kept and self._purity.text_has_effects):
+            call.func = expression("_ds_unprinted", call.func)
+        call.args, call.keywords = kept, []
+        return self.generic_visit(call)
+
+    def _effects(self, parts: Iterable[Any]) -> Iterator[ast.expr]:
+        for part in parts:
+            if self._purity.may_go_unprinted(part):
+                continue
+            if isinstance(part, ast.JoinedStr):
+                yield from self._effects(part.values)
+            elif not isinstance(part, ast.FormattedValue):
+                yield part
+            elif part.format_spec or self._purity.text_has_effects:
+                yield ast.copy_location(ast.JoinedStr([part]), part)
+            else:
+                yield part.value
 
     def visit_Subscript(self, node: Any) -> Any:
         self.generic_visit(node)
@@ -165,6 +185,8 @@ class _Watcher(ast.NodeTransformer):
 
     def visit_Call(self, node: ast.Call) -> Any:
         name = name_called(node) if self._purity.is_builtin(name_called(node)) else ""
+        if name == "print" and all(map(_keeps_to_the_screen, node.keywords)):
+            return self._without_text(node)
         has_one = len(node.args) == 1 and not isinstance(node.args[0], ast.Starred)
         if has_one and name in ("sum", "sorted", "max", "min", "any", "all", "len", "set", "Counter"):
             return self._blind_call(node, name)
@@ -176,6 +198,8 @@ class _Watcher(ast.NodeTransformer):
             and not isinstance(node.args[0], Comprehension)
         ):
             node.func = expression(f"_ds_{name}_of", node.func)
+        if node.args and (name == "deque" or ast.unparse(node.func) == "collections.deque"):
+            node.func = expression("_ds_deque_of", node.func)
         function: Any = node.func
         if method_called(node) == "append":
             place = ast.copy_location(ast.Constant(f"append {node.lineno}:{node.col_offset}"), node)
@@ -199,10 +223,13 @@ class _Watcher(ast.NodeTransformer):
         if not is_blind:
             return node
         if name in ("set", "Counter"):
-            template = f"_ds_collected({name}, X{', F' * is_loop})"
-            return _through_lambda(template, node, items) if is_loop else expression(template, node, X=items)
+            if is_loop:
+                return _through_lambda(f"_ds_collected({name}, X, F)", node, items)
+            return expression(f"_ds_collected({name}, X)", node, X=items)
         if is_loop:
             items.generators[0].iter = _any_order(items.generators[0].iter)
+        elif name == "sum":
+            node.args[0] = expression("_ds_any_order(X, True)", items, X=items)
         else:
             node.args[0] = _any_order(items)
         if name in ("sorted", "max", "min"):
@@ -213,6 +240,12 @@ class _Watcher(ast.NodeTransformer):
         """Whether each result follows from one item alone."""
         first, *others = loop.generators
         return all(map(self._purity.is_pure, [loop.elt, *first.ifs, *others]))
+
+
+def _keeps_to_the_screen(word: ast.keyword) -> bool:
+    if word.arg == "file":
+        return ast.unparse(word.value) in ("sys.stdout", "sys.stderr", "None")
+    return word.arg is not None
 
 
 def _any_order(items: ast.expr) -> Any:
@@ -233,7 +266,7 @@ def _loads(node: ast.AST) -> Counter[str]:
 
 
 def only_read(function: ast.FunctionDef) -> set[str]:
-    """The names that it only looks things up in, loops over or measures."""
+    """Returns the names that it only looks things up in, loops over or measures."""
     reads = Counter[str]()
     for node in ast.walk(function):
         match node:
@@ -242,7 +275,7 @@ def only_read(function: ast.FunctionDef) -> set[str]:
                 | ast.For(iter=ast.Name(name))
                 | ast.comprehension(iter=ast.Name(name))
                 | ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[ast.Name(name)])
-                | ast.Call(ast.Name("len" | "_ds_any_order"), [ast.Name(name)])
+                | ast.Call(ast.Name("len" | "_ds_any_order"), [ast.Name(name), *_])
             ):
                 reads[name] += 1
             case ast.Call(ast.Attribute(ast.Name(name), method)) if method in _READING_METHODS:
@@ -252,7 +285,7 @@ def only_read(function: ast.FunctionDef) -> set[str]:
 
 
 def _made_once(function: ast.FunctionDef) -> set[str]:
-    """The variables that are set once, to a list, dict or set of their own."""
+    """Returns the variables that are set once, to a list, dict or set of their own."""
     bound = Counter([*parameters(function), *bindings(function.body)])
     made = {
         statement.targets[0].id

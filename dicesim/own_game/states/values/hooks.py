@@ -1,6 +1,6 @@
 """What a game's rewritten code calls."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
@@ -17,22 +17,24 @@ from dicesim.own_game.states.attempt import (
     Unsolvable,
 )
 from dicesim.own_game.states.values.constants import UNSET
+from dicesim.own_game.states.values.stand_ins import is_stand_in
 from dicesim.own_game.states.values.states import OwnObject
+from dicesim.own_game.states.values.summed import SummedList
 from dicesim.own_game.states.values.unordered import (
-    StandIn,
     Unordered,
     UnorderedDict,
     UnorderedList,
     UnorderedSet,
+    UnorderedView,
     have_no_ties,
 )
-from dicesim.own_game.states.values.unread import UnreadList
+from dicesim.own_game.states.values.unread import Unread, UnreadDeque, UnreadList
 
 CHANGES_A_GLOBAL = (
     "It changes something at the top level of its file, which the solver cannot take back. "
     "Make that value inside the game's function."
 )
-_STAND_INS = {UnorderedDict, UnorderedList, UnorderedSet, UnreadList, *Unordered.__subclasses__()}
+_STAND_INS = {UnorderedDict, UnorderedList, UnorderedSet, UnorderedView, UnreadDeque, UnreadList, SummedList}
 _SMALL = frozenset(range(8))
 """A new set of these never has two in one slot, so its order does not depend on how it was filled."""
 
@@ -86,10 +88,14 @@ class Hooks:
             self._attempt.appended[id(items)] = items, place
         return self.own(items)
 
-    def any_order(self, items: Any) -> Any:
-        if type(items) in _STAND_INS and (found := items.in_any_order()) is not None:
-            return found
-        return items
+    def any_order(self, items: Any, is_summed: bool = False) -> Any:
+        if type(items) not in _STAND_INS:
+            return items
+        found = items.summands() if is_summed else items.in_any_order()
+        return items if found is None else found
+
+    def unprinted(self, *values: Any) -> None:
+        """Takes the place of a `print` whose arguments are worked out only for their effects."""
 
     def whole(self, total: Any) -> Any:
         """A sum of floats, unlike one of whole numbers, depends on their order."""
@@ -107,7 +113,7 @@ class Hooks:
             raise self._attempt.order_matters(SUMS)
 
     def untied(self, items: Any) -> Any:
-        """For `sorted`, `max` and `min`, which go by the order of those that compare equal."""
+        """`sorted`, `max` and `min` go by the order of items that compare equal."""
         if not self._attempt.unordered_by or self._attempt.is_playing:
             return items
         if not have_no_ties(items := list(items), self._attempt.constants):
@@ -123,16 +129,23 @@ class Hooks:
         )
 
     def list_of(self, items: Any) -> Any:
-        if type(items) in (UnreadList, UnorderedList):
+        if type(items) in (UnreadList, UnorderedList, SummedList):
             return items.copy()
+        if type(items) is UnreadDeque:
+            return UnreadList(list(items.entries), self._attempt)
         if issubclass(type(items), Unordered) and not self._attempt.plan.decides:
             return UnorderedList(list(items.held), items.shortcut, self._attempt)
         return list(items)
 
+    def deque_of(self, items: Any, *maxlen: Any, **options: Any) -> Any:
+        if issubclass(type(items), Unread):
+            return UnreadDeque(deque(items.entries, *maxlen, **options), self._attempt)
+        return deque(items, *maxlen, **options)
+
     def collected(
         self, kind: Callable[[Any], Any], items: Any, comprehension: Callable[[Any], Any] | None = None
     ) -> Any:
-        """`set(items)` or `Counter(items)`, perhaps through a comprehension."""
+        """Returns `set(items)` or `Counter(items)`, perhaps through a comprehension."""
         if type(items) not in _STAND_INS or kind not in (set, Counter):
             return kind(comprehension(items) if comprehension else items)
         stand_in, shortcut = (UnorderedSet, SETS) if kind is set else (UnorderedDict, DICTS)
@@ -149,7 +162,7 @@ class Hooks:
         return kind(comprehension(items) if comprehension else items)
 
     def constant(self, table: Any) -> Any:
-        """For a table that the code only reads. One copy serves every state."""
+        """The code only reads this table, so one copy serves every state."""
         constants = self._attempt.constants
         if constants is None or type(table) not in (list, dict, set):
             return table
@@ -159,7 +172,7 @@ class Hooks:
         )
 
     def same(self, one: Any, other: Any) -> bool:
-        """`is`. States do not tell one value from an equal one, unless it can change or has a name."""
+        """Stands for `is`. States tell a value from an equal one only if it can change or has a name."""
         constants = self._attempt.constants
         if constants and type(one) is type(other) and id(one) not in self._attempt.shared:
             is_unique = one is None or type(one) is bool or isinstance(one, type) or one is UNSET
@@ -171,7 +184,7 @@ class Hooks:
         return one is other
 
     def type_of(self, value: Any) -> type:
-        return value.__class__ if issubclass(type(value), StandIn) else type(value)
+        return value.__class__ if is_stand_in(value) else type(value)
 
     def id_of(self, value: Any) -> int:
         if self._attempt.constants:

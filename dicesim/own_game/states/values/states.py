@@ -13,33 +13,37 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
-from types import BuiltinMethodType, CellType, FunctionType, MethodType, SimpleNamespace
+from types import BuiltinMethodType, CellType, FunctionType, MethodType, MethodWrapperType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.states.attempt import DICTS, SETS, Attempt, Unsolvable
+from dicesim.own_game.states.attempt import DICTS, SETS, Attempt, Unsolvable, length_at, total_at
 from dicesim.own_game.states.values.constants import UNSET, attributes, mark_of, tag
+from dicesim.own_game.states.values.stand_ins import Reader
+from dicesim.own_game.states.values.summed import SummedList
 from dicesim.own_game.states.values.unordered import UnorderedDict, UnorderedList, UnorderedSet
-from dicesim.own_game.states.values.unread import Pile, Place, Reader, UnreadList
+from dicesim.own_game.states.values.unread import Pile, Place, Unread, UnreadDeque, UnreadList
 
 State = tuple[Any, ...]
 _KINDS = "same list bag unread places pile tuple set dict object function call array"
 SAME, LIST, BAG, UNREAD, PLACES, PILE, TUPLE, SET, DICT, OBJECT, FUNCTION, CALL, ARRAY = map(
     tag, _KINDS.split()
 )
-TAGS = frozenset(map(tag, _KINDS.split()))
+_MORE_KINDS = ("summed", "deque", "unread deque", "frozenset")
+SUMMED, DEQUE, UNREAD_DEQUE, FROZENSET = map(tag, _MORE_KINDS)
+TAGS = frozenset(map(tag, [*_KINDS.split(), *_MORE_KINDS]))
 _INT = frozenset([int])
 _DICTS = (dict, Counter, defaultdict, OrderedDict)
 _SEQUENCE_ITERATORS = {type(iter(each)) for each in ([0], (0,), "a", "é")}
 _REBUILT = {
     *(type(iter(range(size))) for size in (1, 2**70)),
-    *(type(reversed(each)) for each in ([0], (0,))),
-    *(type(iter(each)) for each in ({0: 0}, {0})),
+    *(type(reversed(each)) for each in ([0], (0,), deque([0]))),
+    *(type(iter(each)) for each in ({0: 0}, {0}, deque([0]))),
     *(enumerate, zip, itertools.count, itertools.cycle, itertools.repeat, itertools.islice, itertools.chain),
     *(itertools.product, itertools.combinations, itertools.permutations, partial, random.Random),
 }
-"""Python's own types whose `__reduce__` tells all that there is to them."""
+"""The `__reduce__` of these types tells all that there is to them."""
 
 
 class OwnObject:
@@ -61,7 +65,7 @@ class States:
     def __init__(self, attempt: Attempt) -> None:
         self.attempt, self.constants = attempt, attempt.constants
         self.slots: list[Any] = []
-        """While a script is being written: those of the unread places that were frozen last, in order."""
+        """While a script is being written, these are the slots of the unread places last frozen, in order."""
 
     def freeze(self, *values: Any) -> State:
         """Most states hold numbers and flat lists, and take the short way here."""
@@ -128,8 +132,14 @@ class _Freezer:
         self._seen[id(value)] = len(self._seen), value
         return _CHANGEABLE.get(kind, _Freezer._other)(self, value)
 
-    def _list(self, items: list, shortcut: str = "") -> Any:
-        shortcut = shortcut or self._attempt.appended.get(id(items), (None, ""))[1]
+    def _list(self, items: list, shortcut: str = "", owner: Any = None) -> Any:
+        """`owner` is the stand-in that holds the items, if there is one."""
+        place = self._attempt.appended.get(id(items if owner is None else owner), (None, ""))[1]
+        plan = self._attempt.plan
+        if place and items and plan.allows(total_at(place)) and _INT.issuperset(map(type, items)):
+            length = None if plan.allows(length_at(place)) else len(items)
+            return self._summed_list(SummedList(sum(items), length, place, self._attempt))
+        shortcut = shortcut or place
         codes = self._constants.codes_of(items)
         if codes is None:
             return (LIST, *self.all(items))
@@ -141,12 +151,18 @@ class _Freezer:
     def _unordered_list(self, items: UnorderedList) -> Any:
         if items.shortcut and self._constants.codes_of(items.held) is None:
             items.in_order()
-        return self._list(items.held, items.shortcut or self._attempt.appended.get(id(items), (None, ""))[1])
+        return self._list(items.held, items.shortcut, items)
 
-    def _unread_list(self, items: UnreadList) -> Any:
-        entries = items.settled()
+    def _summed_list(self, items: SummedList) -> Any:
+        return SUMMED, *self.all([items.total_so_far, items.length, items.place])
+
+    def _deque(self, items: deque) -> Any:
+        return DEQUE, *self.all([items.maxlen, *items])
+
+    def _unread(self, items: Unread) -> Any:
+        entries, is_list = items.settled(), type(items) is UnreadList
         if Place not in map(type, entries) and not self._attempt.plan.decides:
-            return self._list(entries)
+            return self._list(entries) if is_list else self._deque(entries)
         self._attempt.extra_work += len(entries) // 4
         runs: list[Any] = []
         for pile, run in groupby(entries, self._pile_of_a_new_place):
@@ -157,7 +173,7 @@ class _Freezer:
                 ]
             else:
                 runs.append((PLACES, sum(1 for _ in run), self._one(pile)))
-        return (UNREAD, *runs)
+        return (UNREAD, *runs) if is_list else (UNREAD_DEQUE, self._one(entries.maxlen), *runs)
 
     def _pile_of_a_new_place(self, entry: Any) -> Pile | None:
         if type(entry) is not Place or entry in self.places:
@@ -172,7 +188,7 @@ class _Freezer:
     def _set(self, items: Any) -> Any:
         if (codes := self._constants.codes_of(items.held if type(items) is UnorderedSet else items)) is None:
             raise self._cannot_hold(items)
-        return SET, tuple(sorted(codes))
+        return FROZENSET if isinstance(items, frozenset) else SET, tuple(sorted(codes))
 
     def _dict(self, mapping: Any) -> Any:
         is_unordered = type(mapping) is UnorderedDict
@@ -202,10 +218,8 @@ class _Freezer:
             return FUNCTION, self._constants.code_of(value.__code__), module, self.all(parts)
         if kind is MethodType and self._constants.is_own(value.__func__):
             return CALL, self.all([MethodType, value.__func__, value.__self__])
-        if kind in (MethodType, BuiltinMethodType):
+        if kind in (MethodType, BuiltinMethodType, MethodWrapperType):
             return CALL, self.all([getattr, value.__self__, value.__name__])
-        if kind is deque:
-            return CALL, self.all([deque, list(value), value.maxlen])
         if kind is np.ndarray and value.base is None and value.dtype.kind in "biuf":
             return ARRAY, self.all([value.dtype.str, value.shape, value.tobytes()])
         if kind in _REBUILT:
@@ -230,7 +244,8 @@ class _Freezer:
             at, step = sum(rest), 1
         items = self._attempt.replaced.get(id(items), items)
         is_alone = type(items) in (tuple, str) or (self._cuts_lists and id(items) not in self._seen)
-        if step == 1 and is_alone and id(items) not in self._constants.shared:
+        can_be_cut = step == 1 and type(items) not in (deque, UnreadDeque)
+        if can_be_cut and is_alone and id(items) not in self._constants.shared:
             if type(items) not in (tuple, str):
                 if id(items) in self._cut:
                     raise _SharedAfterAll
@@ -249,7 +264,10 @@ class _Freezer:
 _CHANGEABLE: dict[type, Any] = {
     list: _Freezer._list,
     UnorderedList: _Freezer._unordered_list,
-    UnreadList: _Freezer._unread_list,
+    SummedList: _Freezer._summed_list,
+    UnreadList: _Freezer._unread,
+    UnreadDeque: _Freezer._unread,
+    deque: _Freezer._deque,
     Pile: _Freezer._pile,
     set: _Freezer._set,
     UnorderedSet: _Freezer._set,
@@ -287,7 +305,7 @@ class _Thawer:
         return made
 
     def _note(self, made: Any) -> Any:
-        """Before its parts are thawed, which may refer to it."""
+        """Call it before the value's parts are thawed, since they may refer to it."""
         self._made[-1] = made
         return made
 
@@ -299,8 +317,23 @@ class _Thawer:
     def _bag(self, shortcut: int, codes: State) -> Any:
         return UnorderedList(self.all(codes), self._value_of(shortcut, ""), self._attempt)
 
-    def _unread(self, *runs: Any) -> Any:
-        items = self._note(UnreadList([], self._attempt))
+    def _summed(self, *parts: int) -> SummedList:
+        total, length, place = self.all(parts)
+        return SummedList(total, length, place, self._attempt)
+
+    def _deque(self, maxlen: int, *frozen: Any) -> deque:
+        items = self._note(deque(maxlen=self._value_of(maxlen, maxlen)))
+        items += self.all(frozen)
+        return items
+
+    def _unread_list(self, *runs: Any) -> Unread:
+        return self._filled(self._note(UnreadList([], self._attempt)), runs)
+
+    def _unread_deque(self, maxlen: int, *runs: Any) -> Unread:
+        entries: deque = deque(maxlen=self._value_of(maxlen, maxlen))
+        return self._filled(self._note(UnreadDeque(entries, self._attempt)), runs)
+
+    def _filled(self, items: Unread, runs: State) -> Unread:
         for run in runs:
             if type(run) is int or run[:1] != (PLACES,):
                 items.entries += self.all([run])
@@ -320,6 +353,9 @@ class _Thawer:
 
     def _set(self, codes: State) -> Any:
         return UnorderedSet(set(self.all(codes)), SETS, self._attempt)
+
+    def _frozenset(self, codes: State) -> Any:
+        return UnorderedSet(frozenset(self.all(codes)), SETS, self._attempt)
 
     def _dict(self, forgets: int, maker: State, keys: State, values: State) -> Any:
         number = len(self._made) - 1
@@ -367,7 +403,11 @@ class _Thawer:
 _MAKERS: dict[Any, Any] = {
     LIST: _Thawer._list,
     BAG: _Thawer._bag,
-    UNREAD: _Thawer._unread,
+    SUMMED: _Thawer._summed,
+    DEQUE: _Thawer._deque,
+    UNREAD: _Thawer._unread_list,
+    UNREAD_DEQUE: _Thawer._unread_deque,
+    FROZENSET: _Thawer._frozenset,
     PILE: _Thawer._pile,
     SET: _Thawer._set,
     DICT: _Thawer._dict,

@@ -1,40 +1,33 @@
 """Stand-ins for lists, dicts and sets whose order a state has forgotten, so that more states are equal.
 
-Each holds the right items in some order. What would reveal that order raises a signal instead. They are not
-subclasses of the real types, which C code would read behind their backs.
+Each holds the right items in some order. What would reveal that order raises a signal instead.
 """
 
-import dis
 import operator
-import sys
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, MutableMapping, MutableSequence, MutableSet
 from copy import copy, deepcopy
+from types import MethodType
 from typing import Any
 
 from dicesim.own_game.states.attempt import Attempt
 from dicesim.own_game.states.values.constants import Constants
+from dicesim.own_game.states.values.stand_ins import (
+    COMPARISONS,
+    SequenceStandIn,
+    StandIn,
+    is_plain_operator,
+    is_stand_in,
+    named,
+)
 
-_BINARY_OP, _FIRST_IN_PLACE = dis.opmap["BINARY_OP"], 13
-
-
-def is_plain_operator() -> bool:
-    """Called from a reflected method. In `a += b`, that must not make a new object where `a` would change."""
-    frame = sys._getframe(2)
-    operation, argument = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
-    return operation == _BINARY_OP and argument < _FIRST_IN_PLACE
-
-
-class StandIn:
-    __slots__ = ()
-    __hash__ = None  # type: ignore[assignment]
-
-    def in_any_order(self) -> list | None:
-        """Its items, for a use that ignores their order. None if it should be read as it is."""
-        raise NotImplementedError
+_KEYS, _VALUES, _ITEMS = (type(view) for view in ({}.keys(), {}.values(), {}.items()))  # type: ignore[var-annotated]
+_DICTS = (dict, Counter, defaultdict)
+_HASHED = (set, frozenset, _KEYS, _ITEMS, *_DICTS)
 
 
 class Unordered(StandIn):
-    __slots__ = ("attempt", "held", "shortcut")
+    __slots__ = ("held", "shortcut")
 
     def __init__(self, held: Any, shortcut: str, attempt: Attempt) -> None:
         """An empty `shortcut` means that the order is the true one."""
@@ -63,74 +56,102 @@ class Unordered(StandIn):
     def __contains__(self, item: Any) -> bool:
         return item in self.held
 
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.in_order())
-
-    def __repr__(self) -> str:
-        return repr(self.in_order())
-
-    def __getattr__(self, name: str) -> Any:
-        found = getattr(self.held, name)
-        return found if name in _BLIND else getattr(self.in_order(), name)
-
     def __copy__(self) -> Any:
         return self.like(copy(self.held))
 
     def __deepcopy__(self, memo: dict) -> Any:
         return self.like(deepcopy(self.held, memo))
 
-    copy = __copy__
+
+class _Hashed(Unordered):
+    """A set, a dict or a dict's view. What its operators give depends on no order, though it may have one."""
+
+    __slots__ = ()
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.in_order())
+
+    def __hash__(self) -> int:  # type: ignore[override]
+        return hash(self.held)
+
+    def __getattr__(self, name: str) -> Any:
+        if name in _BLIND and hasattr(self.held, name):
+            return MethodType(_BLIND[name], self)
+        return super().__getattr__(name)
+
+    def wrapped(self, result: Any) -> Any:
+        if result is self.held:
+            return self
+        if type(result) in (set, frozenset):
+            return UnorderedSet(result, self.shortcut, self.attempt)
+        return UnorderedDict(result, self.shortcut, self.attempt) if type(result) in _DICTS else result
+
+    def taken(self, other: Any) -> Any:
+        """Returns the container behind an argument, if the order of its items can make no difference."""
+        if not issubclass(type(other), Unordered):
+            return other
+        kind = type(other.held)
+        if type(self.held) in (dict, defaultdict):  # Of two pairs with one key, the later wins.
+            return other.held if kind in (_ITEMS, *_DICTS) else other
+        if kind in _HASHED:
+            return other.held
+        # Of 1 and 1.0, it would keep whichever came first.
+        codes = self.attempt.constants.codes_of(other.held)
+        return other.held if codes is not None and len(set(codes)) == len(set(other.held)) else other
 
 
-_BLIND = {"add", "append", "clear", "count", "discard", "get", "setdefault", "total"}
+def _blind_method(name: str) -> Callable[..., Any]:
+    def method(self: _Hashed, /, *others: Any, **options: Any) -> Any:
+        return self.wrapped(getattr(self.held, name)(*map(self.taken, others), **options))
+
+    return named(name, method)
 
 
-def _held(value: Any) -> Any:
-    return value.held if issubclass(type(value), Unordered) else value
+_BLIND_METHODS = """add clear copy difference difference_update discard intersection intersection_update
+    isdisjoint issubset issuperset remove subtract symmetric_difference symmetric_difference_update union
+    update"""
+_BLIND = {name: _blind_method(name) for name in _BLIND_METHODS.split()}
 
 
-def _blind(name: str) -> Callable[..., Any]:
-    """A method of a set or a dict, whose result depends on no order, though it may have one."""
+def _blind_operator(name: str, is_reflected: bool = False) -> Callable[..., Any]:
+    operate = getattr(operator, f"__{name}__")
+    own_name = f"__r{name}__" if is_reflected else f"__{name}__"
 
-    def method(self: Unordered, *others: Any, **options: Any) -> Any:
-        if name.startswith("__r") and not is_plain_operator():
+    def method(self: _Hashed, other: Any) -> Any:
+        other = other.held if issubclass(type(other), _Hashed) and type(other.held) in _HASHED else other
+        is_plain = type(other) in _HASHED
+        if not is_plain and not issubclass(type(other), _HASHED):
+            own = getattr(self.held, own_name, None)
+            return self.wrapped(own(self.taken(other))) if own else NotImplemented
+        # A subclass may read the order, and a real container that changes in place would take it on.
+        if not is_plain or (is_reflected and not is_plain_operator()):
             raise self.attempt.order_matters(self.shortcut)
-        if not hasattr(self.held, name) and name.startswith("__r"):  # A Counter has only the forward ones.
-            result = getattr(operator, f"__{name[3:]}")(others[0], self.held)
-        else:
-            result = getattr(self.held, name)(*map(_held, others), **options)
-        return (
-            self if result is self.held else self.like(result) if isinstance(result, set | dict) else result
-        )
+        return self.wrapped(operate(other, self.held) if is_reflected else operate(self.held, other))
 
-    return method
+    def in_place(self: _Hashed, other: Any) -> Any:
+        if type(self.held) in (dict, defaultdict) and name == "ior":
+            self.held.update(self.taken(other))
+            return self
+        return method(self, other)
+
+    return named(own_name, in_place if name == "ior" else method)
 
 
-def _with_blind(names: str) -> Callable[[type], type]:
-    def add_methods(kind: type) -> type:
-        operators = [
-            f"__{form}{name}__" for name in ("or", "and", "sub", "xor", "add") for form in ("", "r", "i")
-        ]
-        comparisons = [f"__{name}__" for name in ("eq", "ne", "lt", "le", "gt", "ge")]
-        for name in [*names.split(), *operators, *comparisons]:
-            setattr(kind, name, _blind(name))
-        return kind
-
-    return add_methods
+for _name in COMPARISONS:
+    setattr(_Hashed, f"__{_name}__", _blind_operator(_name))
+for _name in ("or", "and", "sub", "xor", "add"):
+    setattr(_Hashed, f"__{_name}__", _blind_operator(_name))
+    setattr(_Hashed, f"__i{_name}__", _blind_operator(f"i{_name}"))
+    setattr(_Hashed, f"__r{_name}__", _blind_operator(_name, is_reflected=True))
 
 
 @MutableSet.register
-@_with_blind(
-    "remove update union intersection difference symmetric_difference isdisjoint issubset issuperset "
-    "intersection_update difference_update symmetric_difference_update"
-)
-class UnorderedSet(Unordered):
+class UnorderedSet(_Hashed):
     __slots__ = ()
 
 
 @MutableMapping.register
-@_with_blind("update subtract __delitem__")
-class UnorderedDict(Unordered):
+class UnorderedDict(_Hashed):
     __slots__ = ()
 
     def __getitem__(self, key: Any) -> Any:
@@ -139,14 +160,39 @@ class UnorderedDict(Unordered):
     def __setitem__(self, key: Any, value: Any) -> None:
         self.held[key] = value
 
+    def __delitem__(self, key: Any) -> None:
+        del self.held[key]
+
     def __pos__(self) -> Any:
         return self.like(+self.held)
+
+    def __neg__(self) -> Any:
+        return self.like(-self.held)
 
     def __reversed__(self) -> Iterator[Any]:
         return reversed(self.in_order())
 
+    def __getattr__(self, name: str) -> Any:
+        if name == "total" and type(self.held) is Counter:
+            return MethodType(_TOTAL, self)
+        return super().__getattr__(name)
+
+    @property
+    def default_factory(self) -> Any:
+        return self.held.default_factory
+
+    @default_factory.setter
+    def default_factory(self, factory: Any) -> None:
+        self.held.default_factory = factory
+
+    def get(self, *arguments: Any) -> Any:
+        return self.held.get(*arguments)
+
     def pop(self, *arguments: Any) -> Any:
         return self.held.pop(*arguments)
+
+    def setdefault(self, *arguments: Any) -> Any:
+        return self.held.setdefault(*arguments)
 
     def keys(self) -> Any:
         return UnorderedView(self.held.keys(), self.shortcut, self.attempt)
@@ -158,31 +204,33 @@ class UnorderedDict(Unordered):
         return UnorderedView(self.held.items(), self.shortcut, self.attempt)
 
 
-class UnorderedView(Unordered):
+def _total(counter: UnorderedDict) -> Any:
+    """A sum of floats, unlike one of whole numbers, depends on their order."""
+    total = counter.held.total()
+    return total if type(total) is int else counter.in_order().total()
+
+
+_TOTAL = named("total", _total)
+
+
+class UnorderedView(_Hashed):
     __slots__ = ()
 
-    def __eq__(self, other: Any) -> bool:
-        return self.held == _held(other)
+    def __reversed__(self) -> Iterator[Any]:
+        return reversed(self.in_order())
 
-
-def _in_order(name: str) -> Callable[..., Any]:
-    def method(self: Unordered, *others: Any) -> Any:
-        others = tuple(list(other) if issubclass(type(other), StandIn) else other for other in others)
-        return getattr(self.in_order(), name)(*others)
-
-    return method
+    @property
+    def mapping(self) -> Any:
+        raise self.attempt.order_matters(self.shortcut)
 
 
 @MutableSequence.register
-class UnorderedList(Unordered):
+class UnorderedList(Unordered, SequenceStandIn):
     __slots__ = ()
 
-    __getitem__, __setitem__, __delitem__ = map(_in_order, ("__getitem__", "__setitem__", "__delitem__"))
-    __lt__, __le__, __gt__, __ge__ = map(_in_order, ("__lt__", "__le__", "__gt__", "__ge__"))
-    __reversed__, __mul__, __rmul__ = map(_in_order, ("__reversed__", "__mul__", "__rmul__"))
-
-    def __eq__(self, other: Any) -> Any:
-        return isinstance(other, list) and len(other) == len(self) and self.in_order() == list(other)
+    def __iter__(self) -> Iterator[Any]:
+        self.in_order()
+        return super().__iter__()
 
     def __add__(self, other: Any) -> Any:
         if not isinstance(other, list):
@@ -192,26 +240,40 @@ class UnorderedList(Unordered):
         return joined
 
     def __radd__(self, other: Any) -> Any:
-        return self.like(other + self.held) if type(other) is list and is_plain_operator() else NotImplemented
+        is_joined = issubclass(type(other), list) and is_plain_operator()
+        return self.like([*other, *self.held]) if is_joined else NotImplemented
 
     def __iadd__(self, other: Any) -> Any:
         self.extend(other)
         return self
 
-    def extend(self, other: Any) -> None:
-        is_blind = self.shortcut and issubclass(type(other), StandIn)
-        items = other.in_any_order() if is_blind else None
+    def append(self, item: Any, /) -> None:
+        self.held.append(item)
+
+    def clear(self) -> None:
+        self.held.clear()
+
+    def copy(self) -> Any:
+        return self.like(self.held.copy())
+
+    def count(self, item: Any, /) -> int:
+        return self.held.count(item)
+
+    def extend(self, other: Any, /) -> None:
+        if not is_stand_in(other):
+            self.held.extend(other)
+            return
+        items = other.in_any_order() if self.shortcut else None
         self.held.extend(list(other) if items is None else items)
 
-    def remove(self, item: Any) -> None:
+    def remove(self, item: Any, /) -> None:
         """Equal items that can be told apart would leave a doubt over which one went."""
         codes = self.attempt.constants.codes_of([each for each in self.held if each == item])
         (self.held if codes is not None and len(set(codes)) < 2 else self.in_order()).remove(item)
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        (
-            self.held if key is None and have_no_ties(self.held, self.attempt.constants) else self.in_order()
-        ).sort(key=key, reverse=reverse)
+        is_blind = key is None and have_no_ties(self.held, self.attempt.constants)
+        (self.held if is_blind else self.in_order()).sort(key=key, reverse=reverse)
         self.shortcut = ""
 
 

@@ -1,13 +1,15 @@
-"""A stand-in for a shuffled list or a roll of dice, whose items are thrown only when the game reads them."""
+"""Stand-ins for a shuffled list or a roll of dice, whose items are thrown only when the game reads them."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, MutableSequence
-from copy import deepcopy
-from typing import Any
+from collections import Counter, deque
+from collections.abc import MutableSequence
+from copy import copy, deepcopy
+from typing import Any, Self
 
-from dicesim.own_game.states.attempt import SUMS, Attempt, Unsolvable
+from dicesim.own_game.states.attempt import ROLL_TOTALS, SUMS, Attempt, Unsolvable
 from dicesim.own_game.states.values.constants import UNSET, Constants
-from dicesim.own_game.states.values.unordered import StandIn, UnorderedList, have_no_ties, is_plain_operator
+from dicesim.own_game.states.values.stand_ins import Reader as Reader
+from dicesim.own_game.states.values.stand_ins import SequenceStandIn, is_plain_operator
+from dicesim.own_game.states.values.unordered import UnorderedList, have_no_ties
 
 _READS_THE_ORDER = (
     "It reads the order of a shuffled list all at once, so a choice would see it. "
@@ -16,18 +18,18 @@ _READS_THE_ORDER = (
 
 
 class Pile:
-    """What some unread places hold, in any order: `counts` of each of `items`. Or else dice with `sides`."""
+    """Some unread places hold `counts` of each of `items` in any order, or else dice with `sides`."""
 
     __slots__ = ("counts", "items", "sides", "summed")
 
     def __init__(self, items: list, counts: list[int], sides: int = 0, summed: tuple[int, ...] = ()) -> None:
         self.items, self.counts, self.sides = items, counts, sides
         self.summed = summed
-        """Of dice that have been thrown only for their total: how many they are, and that total."""
+        """If the dice have been thrown only for their total, this has their number and that total."""
 
     @classmethod
     def of(cls, items: list, constants: Constants) -> "Pile":
-        """Those that can change are each one of a kind, and come last."""
+        """Items that can change are each one of a kind, and come last."""
         codes = list(map(constants.code_of, items))
         counts, by_code = Counter(codes), dict(zip(codes, items, strict=True))
         kinds = sorted(code for code in counts if code is not None)
@@ -50,24 +52,21 @@ class Place:
         """Where a script notes what is read here, while one is being written."""
 
 
-def _in_order(name: str) -> Callable[..., Any]:
-    def method(self: "UnreadList", *others: Any, **options: Any) -> Any:
-        others = tuple(list(other) if issubclass(type(other), StandIn) else other for other in others)
-        return getattr(self.read_all(), name)(*others, **options)
+class Unread(SequenceStandIn):
+    """Its `entries` are a real list or deque, with a `Place` for each item that has not been thrown."""
 
-    return method
+    __slots__ = ("entries",)
 
-
-@MutableSequence.register
-class UnreadList(StandIn):
-    __slots__ = ("attempt", "entries")
-
-    def __init__(self, entries: list, attempt: Attempt) -> None:
+    def __init__(self, entries: Any, attempt: Attempt) -> None:
         self.entries, self.attempt = entries, attempt
         attempt.has_stand_ins = True
 
-    def like(self, entries: list) -> "UnreadList":
-        return UnreadList(entries, self.attempt)
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        return type(self.entries)
+
+    def like(self, entries: Any) -> Self:
+        return type(self)(entries, self.attempt)
 
     def read(self, entry: Any) -> Any:
         if type(entry) is not Place:
@@ -76,29 +75,18 @@ class UnreadList(StandIn):
             entry.item = self.attempt.dice.read(entry)
         return entry.item
 
-    @property  # type: ignore[misc]
-    def __class__(self) -> type:
-        return list
+    def settled(self) -> Any:
+        """Returns its entries, after putting each item that has been read in its place."""
+        return self._refill([e.item if type(e) is Place and e.item is not UNSET else e for e in self.entries])
 
-    def settled(self) -> list:
-        """Its entries, with what has been read in place of its places."""
-        self.entries[:] = [e.item if type(e) is Place and e.item is not UNSET else e for e in self.entries]
-        return self.entries
-
-    def read_all(self) -> list:
+    def in_order(self) -> Any:
         if self.attempt.plan.decides and sum(type(entry) is Place for entry in self.settled()) > 1:
             raise Unsolvable(_READS_THE_ORDER)
-        self.entries[:] = map(self.read, self.entries)
-        return self.entries
+        return self._refill(list(map(self.read, self.entries)))
 
     def contents(self) -> list:
         """Throws for which items it holds, but not for their order."""
-        places = [entry for entry in self.settled() if type(entry) is Place]
-        if len(set(places)) < len(places):
-            return list(self.read_all())
-        items, piles = [entry for entry in self.entries if type(entry) is not Place], {}  # type: ignore[var-annotated]
-        for place in places:
-            piles.setdefault(place.pile, []).append(place)
+        items, piles = self._by_pile()
         for pile, own in piles.items():
             if pile.sides or sum(pile.counts) > len(own):
                 pile = self.attempt.dice.split_off(own)
@@ -111,18 +99,40 @@ class UnreadList(StandIn):
         self.attempt.unordered_by = SUMS
         return self.contents()
 
+    def summands(self) -> list | None:
+        """Throws dice only for their total."""
+        plan = self.attempt.plan
+        if plan.allows(ROLL_TOTALS) and plan.allows(SUMS) and not plan.decides:
+            items, piles = self._by_pile()
+            if piles and all(pile.sides for pile in piles) and all(type(item) is int for item in items):
+                return [*items, *map(self.attempt.dice.add_up, piles.values())]
+        return self.in_any_order()
+
+    def next_for_a_loop(self, position: int) -> Any:
+        if type(entry := self.entries[position]) is Place and entry.item is UNSET:
+            self.attempt.dice.note_loop()
+        return self.read(entry)
+
+    def _by_pile(self) -> tuple[list, dict[Pile, list[Place]]]:
+        """Returns the known items, and the other places by their pile. If a place is held twice, all are read."""
+        places = [entry for entry in self.settled() if type(entry) is Place]
+        if len(set(places)) < len(places):
+            return list(self.in_order()), {}
+        piles: dict[Pile, list[Place]] = {}
+        for place in places:
+            piles.setdefault(place.pile, []).append(place)
+        return [entry for entry in self.entries if type(entry) is not Place], piles
+
+    def _refill(self, entries: list) -> Any:
+        self.entries.clear()
+        self.entries.extend(entries)
+        return self.entries
+
     def __len__(self) -> int:
         return len(self.entries)
 
     def __getitem__(self, index: Any) -> Any:
-        if type(index) is not slice:
-            return self.read(self.entries[index])
-        # A chooser sees a hand that has been dealt, such as `deck[:5]`, but not the rest, such as `deck[5:]`.
-        is_the_rest = (index.start or 0) >= 0 and (index.stop is None or index.stop < 0)
-        part = self.entries[index]
-        if self.attempt.plan.decides and not is_the_rest and len(part) < len(self.entries) - 1:
-            return list(map(self.read, part))
-        return self.like(part)
+        return self.read(self.entries[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.entries[index] = _entries(value) if type(index) is slice else value
@@ -130,94 +140,126 @@ class UnreadList(StandIn):
     def __delitem__(self, index: Any) -> None:
         del self.entries[index]
 
-    def __iter__(self) -> Iterator[Any]:
-        return Reader(self, 0, 1)
-
-    def __reversed__(self) -> Iterator[Any]:
-        return Reader(self, len(self) - 1, -1)
-
     def __contains__(self, item: Any) -> bool:
         return item in self.contents()
 
-    def __eq__(self, other: Any) -> Any:
-        return isinstance(other, list) and len(other) == len(self) and self.read_all() == list(other)
-
     def __add__(self, other: Any) -> Any:
-        return self.like(self.entries + _entries(other)) if isinstance(other, list) else NotImplemented
+        if not isinstance(other, self.__class__):
+            return NotImplemented
+        joined = self.copy()
+        joined.extend(other)
+        return joined
 
-    def __radd__(self, other: Any) -> Any:
-        return (
-            self.like(other + self.entries) if type(other) is list and is_plain_operator() else NotImplemented
-        )
-
-    def __iadd__(self, other: Any) -> Any:
+    def __iadd__(self, other: Any) -> Self:
         self.extend(other)
         return self
 
-    def __copy__(self) -> "UnreadList":
-        return self.like(list(self.entries))
+    def __copy__(self) -> Self:
+        return self.copy()
 
     def __deepcopy__(self, memo: dict) -> Any:
         if self.attempt.constants.codes_of(self.contents()) is None:
-            return deepcopy(self.read_all(), memo)
+            return deepcopy(self.in_order(), memo)
         return self.copy()
 
-    copy = __copy__
-    __lt__, __le__, __gt__, __ge__ = map(_in_order, ("__lt__", "__le__", "__gt__", "__ge__"))
-    __repr__, __mul__, __rmul__, index = map(_in_order, ("__repr__", "__mul__", "__rmul__", "index"))
+    def append(self, item: Any, /) -> None:
+        self.entries.append(item)
 
-    def __getattr__(self, name: str) -> Any:
-        if name not in ("append", "clear", "insert", "reverse"):
-            raise AttributeError(f"'list' object has no attribute {name!r}")
-        return getattr(self.entries, name)
+    def clear(self) -> None:
+        self.entries.clear()
 
-    def extend(self, other: Any) -> None:
-        self.entries.extend(_entries(other))
+    def copy(self) -> Self:
+        return self.like(copy(self.entries))
 
-    def pop(self, index: int = -1) -> Any:
-        return self.read(self.entries.pop(index))
-
-    def count(self, item: Any) -> int:
+    def count(self, item: Any, /) -> int:
         return self.contents().count(item)
 
-    def remove(self, item: Any) -> None:
+    def extend(self, other: Any, /) -> None:
+        self.entries.extend(_entries(other))
+
+    def index(self, item: Any, /, *bounds: Any) -> int:
+        """Reads only as far as the item."""
+        if not bounds and not self.attempt.plan.decides and (at := self._find(item)) is not None:
+            return at
+        return self.in_order().index(item, *bounds)
+
+    def insert(self, index: int, item: Any, /) -> None:
+        self.entries.insert(index, item)
+
+    def pop(self, *index: int) -> Any:
+        return self.read(self.entries.pop(*index))
+
+    def remove(self, item: Any, /) -> None:
+        if (at := self._find(item)) is None:
+            self.in_order().remove(item)  # This raises the real type's error.
+        else:
+            del self.entries[at]
+
+    def reverse(self) -> None:
+        self.entries.reverse()
+
+    def _find(self, item: Any) -> int | None:
+        for at, each in enumerate(map(self.read, self.entries)):
+            if each is item or each == item:
+                return at
+        return None
+
+
+@MutableSequence.register
+class UnreadList(Unread):
+    __slots__ = ()
+
+    def __getitem__(self, index: Any) -> Any:
+        if type(index) is not slice:
+            return self.read(self.entries[index])
+        # A chooser sees a hand that has been dealt, such as `deck[:5]`, but not the rest, such as `deck[5:]`.
+        part = self.entries[index]
+        is_the_rest = (index.start or 0) >= 0 and (index.stop is None or index.stop < 0)
+        if self.attempt.plan.decides and not is_the_rest and len(part) < len(self.entries) - 1:
+            return list(map(self.read, part))
+        return self.like(part)
+
+    def __radd__(self, other: Any) -> Any:
+        is_joined = issubclass(type(other), list) and is_plain_operator()
+        return self.like([*other, *self.entries]) if is_joined else NotImplemented
+
+    def remove(self, item: Any, /) -> None:
         """The first of its kind goes, so the rest are no longer in a fair order."""
         may_forget = not self.attempt.plan.decides and self.attempt.dice.is_at_a_cut("remove")
         if may_forget and (items := self.in_any_order()) is not None:
             rest = self.attempt.replaced[id(self)] = UnorderedList(items, SUMS, self.attempt)
             rest.remove(item)
-            return
-        for at in range(len(self)):
-            if self[at] == item:
-                del self.entries[at]
-                return
-        raise ValueError("list.remove(x): x not in list")
+        else:
+            super().remove(item)
 
     def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        items = self.contents() if key is None else None
-        self.entries[:] = (
-            items if items is not None and have_no_ties(items, self.attempt.constants) else self.read_all()
-        )
-        self.entries.sort(key=key, reverse=reverse)
+        if key is None and have_no_ties(items := self.contents(), self.attempt.constants):
+            self._refill(items).sort(reverse=reverse)
+        else:
+            self.in_order().sort(key=key, reverse=reverse)
+
+
+@MutableSequence.register
+class UnreadDeque(Unread):
+    __slots__ = ()
+    entries: deque
+
+    @property
+    def maxlen(self) -> int | None:
+        return self.entries.maxlen
+
+    def appendleft(self, item: Any, /) -> None:
+        self.entries.appendleft(item)
+
+    def extendleft(self, other: Any, /) -> None:
+        self.entries.extendleft(_entries(other))
+
+    def popleft(self) -> Any:
+        return self.read(self.entries.popleft())
+
+    def rotate(self, steps: int = 1, /) -> None:
+        self.entries.rotate(steps)
 
 
 def _entries(items: Any) -> list:
-    return list(items.entries if type(items) is UnreadList else items)
-
-
-class Reader(Iterator[Any]):
-    __slots__ = ("at", "items", "step")
-
-    def __init__(self, items: Any, at: int, step: int) -> None:
-        self.items, self.at, self.step = items, at, step
-
-    def __next__(self) -> Any:
-        if not 0 <= self.at < len(self.items):
-            self.items = ()
-            raise StopIteration
-        self.at += self.step
-        entry = self.items.entries[self.at - self.step] if type(self.items) is UnreadList else None
-        if type(entry) is not Place or entry.item is not UNSET:
-            return self.items[self.at - self.step]
-        self.items.attempt.dice.note_loop()
-        return self.items.read(entry)
+    return list(items.entries if issubclass(type(items), Unread) else items)
