@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from pathlib import Path
 
 import pytest
 
@@ -42,17 +43,22 @@ GAMES = {
     "reversed before a shuffle": "deck = [1, 2, 3]\nit = reversed(deck)\nnext(it)\ndice.shuffle(deck)\n"
     "return 10 * next(it) + deck[1]",
     "doubled": "faces = dice.roll(2, 3)\nsame = faces\nfaces *= 2\ndice.d(2)\nreturn sum(same)",
-    "update": "d = {1: 0, 2: 0}\nchanges = []\nfor _ in range(2):\n    changes.append((dice.d(2), dice.d(3)))\n"
+    "update": "d = {1: 0, 2: 0}\nchanges = []\nfor _ in range(2):\n"
+    "    changes.append((dice.d(2), dice.d(3)))\n"
     "dice.d(2)\nd.update(changes)\nreturn d[1]",
     "frozenset": "seen = {dice.d(3), dice.d(3)}\ndice.d(2)\nboth = frozenset([1, 2]) & seen\ndice.d(2)\n"
     "return {both: len(both)}[both]",
     "index": DECK + "return deck.index(2)",
-    "printed lookup": "counts = defaultdict(int)\ncounts[dice.d(6)] += 1\nprint(f'{counts[6]}')\nreturn len(counts)",
+    "printed lookup": "counts = defaultdict(int)\ncounts[dice.d(6)] += 1\nprint(f'{counts[6]}')\n"
+    "return len(counts)",
     "printed call": DECK + "print('burnt', deck.pop(), file=sys.stderr)\nreturn len(deck) + deck[0]",
     "printed iterator": "it = iter([1, 2, 3])\nif dice.d(2) == 1:\n    print(*it)\nreturn next(it, 7)",
-    "printed sum of an iterator": "it = iter([1, 2])\nif dice.d(2) == 1:\n    print(sum(it))\nreturn next(it, 7)",
-    "printed error": "try:\n    print([1, 2][1 + len(())], 1 / 0)\nexcept ZeroDivisionError:\n    return dice.d(2)\nreturn 0",
-    "printed to a buffer": "face = dice.d(12)\nout = io.StringIO()\nprint(face, file=out)\nreturn len(out.getvalue())",
+    "printed sum of an iterator": "it = iter([1, 2])\nif dice.d(2) == 1:\n    print(sum(it))\n"
+    "return next(it, 7)",
+    "printed error": "try:\n    print([1, 2][1 + len(())], 1 / 0)\nexcept ZeroDivisionError:\n"
+    "    return dice.d(2)\nreturn 0",
+    "printed to a buffer": "face = dice.d(12)\nout = io.StringIO()\nprint(face, file=out)\n"
+    "return len(out.getvalue())",
     "print by another name": "say = print\nsay(dice.d(2))\nsay(dice.d(2))\nreturn dice.d(3)",
     "lookups in a hand's order": HAND
     + "seen = defaultdict(int)\nany(seen[card] or card == 3 for card in hand)\nreturn len(seen)",
@@ -65,7 +71,8 @@ GAMES = {
     "shuffled deque": "q = deque([1, 2, 3])\nnew = dice.shuffle(q)\nreturn 10 * q[0] + new[0]",
     "dealt deque": DECK + "q = collections.deque(deck, 4)\nq.rotate(dice.d(2))\nq.append(q.popleft())\n"
     "for x in q:\n    if x + dice.d(2) > 4:\n        break\nreturn 100 * x + 10 * q[-1] + deck[2]",
-    "reshuffled deque": "q = deque(dice.shuffle([1, 2, 3, 4]))\ntop = q.popleft()\nq = deque(dice.shuffle(q))\n"
+    "reshuffled deque": "q = deque(dice.shuffle([1, 2, 3, 4]))\ntop = q.popleft()\n"
+    "q = deque(dice.shuffle(q))\n"
     "return 10 * top + q.pop() + sum(q) + list(q)[0]",
     "sum and length": HAND + "return 10 * sum(hand) + len(hand)",
     "sum and highest": HAND + "return 10 * sum(hand) + max(hand)",
@@ -73,8 +80,10 @@ GAMES = {
     "sum of mixed numbers": HAND + "hand.append(0.5)\nhand += dice.roll(2, 2)\nreturn int(2 * sum(hand))",
     "sum of more dice": HAND + "hand += dice.roll(2, 2)\ndice.d(2)\nreturn sum(hand) * len(hand)",
     "roll summed twice": "faces = dice.roll(3, 3)\nfirst = sum(faces)\ndice.d(2)\nreturn first * sum(faces)",
-    "roll summed in part": "faces = dice.roll(3, 3)\nfirst = sum(faces)\ndice.d(2)\nreturn first * sum(faces[1:])",
-    "part summed, then all": "faces = dice.roll(3, 3)\nfirst = sum(faces[1:])\ndice.d(2)\nreturn first * sum(faces) + faces[0]",
+    "roll summed in part": "faces = dice.roll(3, 3)\nfirst = sum(faces)\ndice.d(2)\n"
+    "return first * sum(faces[1:])",
+    "part summed, then all": "faces = dice.roll(3, 3)\nfirst = sum(faces[1:])\ndice.d(2)\n"
+    "return first * sum(faces) + faces[0]",
 }
 NOISY_GAMES = [
     (NOISY % "__str__", "print(noisy)"),
@@ -154,6 +163,12 @@ def test_a_game_with_containers_has_the_chances_of_brute_force(name, capsys):
 def test_printing_keeps_the_effects_of_the_games_own_methods(before, line, capsys):
     body = f"noisy = Noisy()\nfor _ in range(dice.d(3)):\n    {line}\nreturn noisy.times"
     assert_solved_rightly(loaded(body, before, capsys), capsys)
+
+
+def test_printing_keeps_a_lookup_in_a_table_that_another_file_made(capsys):
+    Path("tallies.py").write_text("import collections\ndef new():\n    return collections.defaultdict(int)\n")
+    body = "counts = tallies.new()\ncounts[dice.d(6)] += 1\nprint(counts[6])\nreturn len(counts)"
+    assert_solved_rightly(loaded(body, "import tallies", capsys), capsys)
 
 
 def test_a_game_that_is_played_whole_prints_nothing(capsys):

@@ -1,7 +1,7 @@
 """Finds where code that seems only to read may have an effect, given what else its file holds.
 
-Reading a `defaultdict` adds a key, looping over an iterator uses it up, and a property or a special method can
-do anything.
+Reading a `defaultdict` adds a key, looping over an iterator uses it up, and a property or a special method
+can do anything.
 """
 
 import ast

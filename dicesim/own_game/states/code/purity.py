@@ -1,6 +1,7 @@
 """Which of a file's expressions surely change nothing and throw no dice. In doubt, the answer is no."""
 
 import ast
+import sys
 from collections import Counter
 
 from dicesim.own_game.states.code.hidden_effects import HiddenEffects
@@ -10,6 +11,7 @@ _BUILTINS = """abs all any bool dict divmod enumerate float frozenset int isinst
     range reversed round set sorted str sum tuple zip Counter format hash iter repr"""
 _METHODS = """bit_count copy count endswith get index isdigit items join keys lower most_common split
     startswith strip upper values"""
+_LIBRARIES = sys.stdlib_module_names | {"dicesim", "numpy"}
 _IMPURE = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.Nonlocal, ast.With, ast.Delete)
 
 
@@ -27,6 +29,7 @@ class Purity:
         }
         self._known: dict[str, bool] = {}
         self._catches = any(isinstance(node, ast.ExceptHandler) for node in nodes)
+        self._has_other_files = any(map(_may_import_own_code, nodes))
         self._hidden = HiddenEffects(nodes)
         # One method with an effect can give one to another, so they are judged until no more are found.
         while self._hidden.note_methods(lambda method: self.is_pure(method, _numbers_of(method))):
@@ -43,7 +46,8 @@ class Purity:
             node = node.value
         if self.text_has_effects:
             return self._hidden.is_number_or_text(node)
-        if self._catches:  # An error in working it out could steer the game.
+        # An error in working it out could steer the game, and another file may hold anything.
+        if self._catches or self._has_other_files:
             return isinstance(node, ast.Name | ast.Constant)
         return self.is_pure(node)
 
@@ -79,6 +83,16 @@ class Purity:
             if function and self._bound[name] == 1 and not function.decorator_list:
                 self._known[name] = self.is_pure(function, _numbers_of(function))
         return self._known[name]
+
+
+def _may_import_own_code(node: ast.AST) -> bool:
+    if isinstance(node, ast.ImportFrom):
+        modules = [node.module or ""]
+    elif isinstance(node, ast.Import):
+        modules = [alias.name for alias in node.names]
+    else:
+        return False
+    return not _LIBRARIES.issuperset(module.partition(".")[0] for module in modules)
 
 
 def _numbers_of(function: ast.FunctionDef) -> frozenset[str]:

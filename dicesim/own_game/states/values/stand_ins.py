@@ -20,7 +20,7 @@ COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 
 def is_plain_operator() -> bool:
-    """Call it from a reflected method. In `a += b`, that must not make a new object where `a` would change."""
+    """Reflected methods ask this, since `a += b` must not make a new object where `a` would change."""
     frame = sys._getframe(2)
     operation, argument = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
     return operation == _BINARY_OP and argument < _FIRST_IN_PLACE

@@ -121,8 +121,11 @@ def _blind_operator(name: str, is_reflected: bool = False) -> Callable[..., Any]
         other = other.held if issubclass(type(other), _Hashed) and type(other.held) in _HASHED else other
         is_plain = type(other) in _HASHED
         if not is_plain and not issubclass(type(other), _HASHED):
-            own = getattr(self.held, own_name, None)
-            return self.wrapped(own(self.taken(other))) if own else NotImplemented
+            if not hasattr(self.held, own_name):
+                return NotImplemented
+            # A Counter goes through its own items to change itself, and looks each up in the other.
+            real = self.in_order() if type(self.held) is Counter and name.startswith("i") else self.held
+            return self.wrapped(getattr(real, own_name)(self.taken(other)))
         # A subclass may read the order, and a real container that changes in place would take it on.
         if not is_plain or (is_reflected and not is_plain_operator()):
             raise self.attempt.order_matters(self.shortcut)

@@ -114,7 +114,7 @@ class Unread(SequenceStandIn):
         return self.read(entry)
 
     def _by_pile(self) -> tuple[list, dict[Pile, list[Place]]]:
-        """Returns the known items, and the other places by their pile. If a place is held twice, all are read."""
+        """Returns the known items, and the other places by pile. If a place is held twice, it reads all."""
         places = [entry for entry in self.settled() if type(entry) is Place]
         if len(set(places)) < len(places):
             return list(self.in_order()), {}
