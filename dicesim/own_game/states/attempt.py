@@ -81,6 +81,8 @@ class Attempt:
         self.replaced: dict[int, Any] = {}
         """Stand-ins for lists that have just been shuffled or drawn from, by the list's id."""
         self.extra_work = 0
+        if constants:  # A state may hold a hook whose arguments are still to be thrown.
+            constants.name(self, "attempt")
 
     def begin_step(self) -> None:
         self.unordered_by = ""

@@ -88,7 +88,7 @@ class LazyDice(Dice):
             self.script.show_faces(slots, faces)
         return UnorderedList(faces, ROLLS, self.attempt)
 
-    def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+    def choice(self, faces: Any, weights: Sequence[float] | None = None) -> Any:
         if weights is None and issubclass(type(faces), Unread):
             faces = faces.contents()
         elif weights is None and type(faces) is UnorderedList:
@@ -126,7 +126,7 @@ class LazyDice(Dice):
         return deck
 
     def draw(self, bag: Any) -> Any:
-        if not isinstance(bag, list) or not bag:
+        if not issubclass(bag.__class__, list) or not bag:
             return super().draw(bag)
         kind, attempt = type(self._own(bag)), self.attempt
         items = bag.held if kind is UnorderedList else bag

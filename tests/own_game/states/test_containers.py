@@ -59,6 +59,7 @@ GAMES = {
     "    return dice.d(2)\nreturn 0",
     "printed to a buffer": "face = dice.d(12)\nout = io.StringIO()\nprint(face, file=out)\n"
     "return len(out.getvalue())",
+    "printed walrus": "print(face := small(dice), list(faces := [small(dice)]))\nreturn face + faces[0]",
     "print by another name": "say = print\nsay(dice.d(2))\nsay(dice.d(2))\nreturn dice.d(3)",
     "lookups in a hand's order": HAND
     + "seen = defaultdict(int)\nany(seen[card] or card == 3 for card in hand)\nreturn len(seen)",

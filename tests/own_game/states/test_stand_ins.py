@@ -75,7 +75,8 @@ CASES = {
     "most_common": each("r = x.most_common(@)", ["", "1"]),
     "sort": each("r = x.sort(@)", ["", "reverse=True", "key=bool"]),
     "__getitem__": each("r = x[@]", [*ITEMS, "0", *SLICES]),
-    "__setitem__": each("x[@] = y", [*ITEMS, "0", *SLICES]) + each("x[@] = x", SLICES),
+    "__setitem__": each("x[@] = y", [*ITEMS, "0", *SLICES])
+    + each("if isinstance(x, list): x[@] = x", SLICES),
     "__delitem__": each("del x[@]", [*ITEMS, "0", *SLICES]),
     "__contains__": each("r = @ in x", [*ITEMS, "(1, 1)"]),
     "__iter__": ["r = iter(x)", "r = [*x]", "a, *r = x"],

@@ -61,7 +61,7 @@ class DictReader(OwnObject):
         return (key, self.mapping[key]) if self.view == "items" else self.mapping[key]
 
 
-class Hooks:
+class Hooks(OwnObject):
     """Each public method is in the rewritten code's builtins, with `_ds_` before its name."""
 
     def __init__(self, attempt: Attempt) -> None:

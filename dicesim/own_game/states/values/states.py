@@ -380,7 +380,7 @@ class _Thawer:
 
     def _function(self, code: int, module: int, parts: State) -> Any:
         cells = tuple(CellType() for _ in parts[3:])
-        function = self._note(FunctionType(self._value_of(code), vars(self._value_of(module)), closure=cells))  # type: ignore[arg-type]
+        function = self._note(FunctionType(self._value_of(code), vars(self._value_of(module)), closure=cells))
         function.__defaults__, function.__kwdefaults__, held, *contents = self.all(parts)
         vars(function).update(held or {})
         for cell, content in zip(cells, contents, strict=True):
