@@ -29,6 +29,7 @@ class Noisy:
 PROPERTY = NOISY.replace("    def %s", "    @property\n    def loud")
 HAND = "hand = []\nfor _ in range(3):\n    hand.append(dice.d(3))\ndice.d(2)\n"
 DECK = "deck = dice.shuffle([1, 2, 2, 3, 5])\n"
+ROLL = "hand = dice.roll(2, 3)\nstart = hand[:]\nwhile sum(hand) < 7:\n    hand.append(dice.d(3))\n"
 GAMES = {
     "append of a card": DECK + "hand = []\nfor _ in range(4):\n    hand.append(deck.pop())\nreturn sum(hand)",
     "add of a call": "seen = set()\nfor _ in range(4):\n    seen.add(small(dice))\nreturn len(seen)",
@@ -80,6 +81,12 @@ GAMES = {
     "sum and first": HAND + "return 10 * sum(hand) + hand[0]",
     "sum of mixed numbers": HAND + "hand.append(0.5)\nhand += dice.roll(2, 2)\nreturn int(2 * sum(hand))",
     "sum of more dice": HAND + "hand += dice.roll(2, 2)\ndice.d(2)\nreturn sum(hand) * len(hand)",
+    "grown roll": ROLL + "return sum(hand) * len(hand)",
+    "grown roll's highest": ROLL + "return 10 * sum(hand) + max(hand)",
+    "grown roll's first": ROLL + "return 10 * sum(hand) + hand[0]",
+    "grown roll's copy": ROLL + "return 10 * max(hand) + start[0]",
+    "grown deal": DECK + "hand = deck[:2]\nwhile sum(hand) < 6:\n    hand.append(dice.d(2))\n"
+    "return 100 * max(hand) + 10 * deck[0] + deck[2]",
     "roll summed twice": "faces = dice.roll(3, 3)\nfirst = sum(faces)\ndice.d(2)\nreturn first * sum(faces)",
     "roll summed in part": "faces = dice.roll(3, 3)\nfirst = sum(faces)\ndice.d(2)\n"
     "return first * sum(faces[1:])",
@@ -200,6 +207,7 @@ def test_what_is_only_printed_adds_no_positions():
     "body",
     [
         "hand = []\nwhile sum(hand) < 100:\n    hand.append(dice.d(6))\nreturn sum(hand)",
+        "hand = dice.roll(2, 6)\nwhile sum(hand) < 100:\n    hand.append(dice.d(6))\nreturn sum(hand)",
         "table = Table(dice)\nwhile sum(table.cards) < 100:\n    table.hit()\nreturn sum(table.cards)",
     ],
 )

@@ -84,7 +84,7 @@ class Hooks(OwnObject):
         may_forget = (
             self._attempt.constants and not self._attempt.plan.decides and self._attempt.plan.allows(place)
         )
-        if may_forget and type(items) in (list, UnorderedList):
+        if may_forget and type(items) in (list, UnorderedList, UnreadList):
             self._attempt.appended[id(items)] = items, place
         return self.own(items)
 

@@ -137,8 +137,7 @@ class _Freezer:
         place = self._attempt.appended.get(id(items if owner is None else owner), (None, ""))[1]
         plan = self._attempt.plan
         if place and items and plan.allows(total_at(place)) and _INT.issuperset(map(type, items)):
-            length = None if plan.allows(length_at(place)) else len(items)
-            return self._summed_list(SummedList(sum(items), length, place, self._attempt))
+            return self._by_total(sum(items), len(items), place)
         shortcut = shortcut or place
         codes = self._constants.codes_of(items)
         if codes is None:
@@ -153,6 +152,10 @@ class _Freezer:
             items.in_order()
         return self._list(items.held, items.shortcut, items)
 
+    def _by_total(self, total: int, length: int, place: str) -> Any:
+        kept_length = None if self._attempt.plan.allows(length_at(place)) else length
+        return self._summed_list(SummedList(total, kept_length, place, self._attempt))
+
     def _summed_list(self, items: SummedList) -> Any:
         return SUMMED, *self.all([items.total_so_far, items.length, items.place])
 
@@ -161,6 +164,12 @@ class _Freezer:
 
     def _unread(self, items: Unread) -> Any:
         entries, is_list = items.settled(), type(items) is UnreadList
+        if id(items) in self._attempt.appended:  # A hand that began as a roll forgets as any other does.
+            place = self._attempt.appended[id(items)][1]
+            if self._attempt.plan.allows(total_at(place)) and (total := items.thrown_total()) is not None:
+                return self._by_total(total, len(items), place)
+            if (thrown := items.thrown_items()) is not None and self._constants.codes_of(thrown) is not None:
+                return self._list(thrown, owner=items)
         if Place not in map(type, entries) and not self._attempt.plan.decides:
             return self._list(entries) if is_list else self._deque(entries)
         self._attempt.extra_work += len(entries) // 4

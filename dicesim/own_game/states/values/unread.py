@@ -108,6 +108,32 @@ class Unread(SequenceStandIn):
                 return [*items, *map(self.attempt.dice.add_up, piles.values())]
         return self.in_any_order()
 
+    def thrown_items(self) -> list | None:
+        """Returns its items in some order, if that needs no throw."""
+        if (split := self._whole_piles()) is None or any(pile.sides for pile in split[1]):
+            return None
+        return self.contents()
+
+    def thrown_total(self) -> int | None:
+        """Returns the sum of its whole numbers and dice, if that needs no throw."""
+        if (split := self._whole_piles()) is None:
+            return None
+        items, piles = split
+        if all(pile.summed for pile in piles) and all(type(item) is int for item in items):
+            return sum(items) + sum(pile.summed[1] for pile in piles)
+        return None
+
+    def _whole_piles(self) -> tuple[list, list[Pile]] | None:
+        """Returns the known items and the piles, if it holds each place of each pile just once."""
+        places = [entry for entry in self.settled() if type(entry) is Place]
+        if len(set(places)) < len(places):
+            return None
+        items, piles = self._by_pile()
+        for pile, own in piles.items():
+            if len(own) != (pile.summed[0] if pile.summed else sum(pile.counts)):
+                return None
+        return items, list(piles)
+
     def next_for_a_loop(self, position: int) -> Any:
         if type(entry := self.entries[position]) is Place and entry.item is UNSET:
             self.attempt.dice.note_loop()
