@@ -8,14 +8,16 @@ from dicesim.core.measures.base import Floats
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states import reasons
 from dicesim.own_game.states.attempt import OverBudget, Unsolvable
+from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.endings import Endings
 from dicesim.own_game.states.exploring import Explorer, GameFailed
+from dicesim.own_game.states.forecast import Hopeless
 from dicesim.solving.best_choices import TIE, Choices, Endless, best_choices
 from dicesim.solving.graph import Graph
 
 _FIRST_LOOK, _GROWTH = 2_000, 3
 _SHALLOWEST, _DEEP, _DEEPEST = 20, 120, 30_000
-"""In moves from the start. The choices seldom settle before a game has been explored to the second."""
+"""Depths are in moves from the start. The choices seldom settle before a game has been explored to the second."""
 _MARGIN, _SETTLED = 1e3, 1e-14
 _LARGEST_REWARD = 10**280
 _UNBOUNDED = (
@@ -36,7 +38,10 @@ def best_play(explorer: Explorer) -> BestPlay:
     while True:
         try:
             explorer.spread_from(explorer.unexpanded().tolist(), most_states, max(_DEEP, 2 * explorer.depth))
+        except Hopeless:
+            raise
         except OverBudget:
+            explorer.machine.program.count_work_with(Budget(explorer.budget.states).tick)
             if explorer.depth >= _SHALLOWEST and (found := _solved(explorer)):
                 return found
             raise

@@ -9,10 +9,9 @@ from types import FrameType
 from typing import Any
 
 from dicesim.own_game.dice import checked_chance
-from dicesim.own_game.states import tables
 from dicesim.own_game.states.attempt import LOOP, Attempt, Restart, Site, TooRare, Unsolvable
 from dicesim.own_game.states.lazy_dice import LazyDice
-from dicesim.own_game.states.tables import Table
+from dicesim.own_game.states.tables import Table, Tables
 
 _RAREST_PATH = 1e-30
 
@@ -20,18 +19,19 @@ _RAREST_PATH = 1e-30
 class BranchingDice(LazyDice):
     """Falls as `path` says. From there on it asks `steer`, or else falls in the first way."""
 
-    def __init__(self, attempt: Attempt, is_own_frame: Callable[[FrameType], bool]) -> None:
+    def __init__(self, attempt: Attempt, table_of: Tables, is_own_frame: Callable[[FrameType], bool]) -> None:
         super().__init__(attempt)
+        self.table_of = table_of
         self.path: list[int] = []
         self.tables: list[Sequence[float]] = []
         self.at, self.probability = 0, 1.0
         self.sites: set[Site] = set()
-        """Where it has been thrown from, inside a step."""
+        """The places inside steps from which these dice have been thrown."""
         self.looks = 0
-        """How many more times to note that."""
+        """How many more throws note their sites."""
         self.steer: Callable[[Sequence[float]], int] | None = None
         self.has_been_asked = False
-        """For a choice, where it could make none."""
+        """Whether the game has asked for a choice where the solver cannot stop."""
         self._is_own_frame = is_own_frame
 
     def begin(self) -> None:
@@ -40,7 +40,7 @@ class BranchingDice(LazyDice):
         self.at, self.probability = 0, 1.0
 
     def advance(self) -> bool:
-        """To the next path, as an odometer turns. False after the last."""
+        """Moves to the next path, as an odometer turns. Returns False after the last."""
         path, tables = self.path, self.tables
         while path and path[-1] + 1 == len(tables[-1]):
             del path[-1], tables[-1]
@@ -50,7 +50,7 @@ class BranchingDice(LazyDice):
         return bool(path)
 
     def branch(self, chances: Sequence[float]) -> int:
-        """The position of the outcome. It takes a place in the path even if there is only one."""
+        """Returns the position of the outcome. It takes a place in the path even if there is only one."""
         at = self.at
         if at == len(self.path):
             if self.probability < _RAREST_PATH:
@@ -115,24 +115,24 @@ class BranchingDice(LazyDice):
         return self.called == method
 
     def face(self, sides: int) -> int:
-        return self.pick(tables.die_table(sides)[1]) + 1
+        return self.pick(self.table_of["d"](sides)[1]) + 1
 
     def chance(self, probability: float) -> bool:
         return self.noted(
-            "chance", checked_chance(probability), self.thrown(tables.chance_table(probability))
+            "chance", checked_chance(probability), self.thrown(self.table_of["chance"](probability))
         )
 
     def total(self, roll: str) -> int:
-        return self.noted("total", roll, self.thrown(tables.total_table(roll)))
+        return self.noted("total", roll, self.thrown(self.table_of["total"](roll)))
 
     def sorted_faces(self, count: int, sides: int) -> list[int]:
-        return list(self.thrown(tables.sorted_table(count, sides)))
+        return list(self.thrown(self.table_of["sorted"](count, sides)))
 
     def total_of_faces(self, count: int, sides: int) -> int:
-        return self.thrown(tables.sum_table(count, sides))
+        return self.thrown(self.table_of["sum"](count, sides))
 
     def hand(self, counts: Sequence[int], size: int) -> Sequence[int]:
-        return self.thrown(tables.hand_table(tuple(counts), size))
+        return self.thrown(self.table_of["hand"](tuple(counts), size))
 
     def pick_by_count(self, counts: Sequence[float]) -> int:
         kinds, every = [kind for kind, count in enumerate(counts) if count], sum(counts)

@@ -1,9 +1,9 @@
 """Numbers a game's states and records the moves between them, as far as any chance worth counting reaches."""
 
-import random
+import math
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections import defaultdict
+from collections.abc import Iterable
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -13,15 +13,18 @@ from dicesim.core.measures.base import Floats, Integers
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.states.attempt import EVERYTHING, OverBudget, Restart, Signal
-from dicesim.own_game.states.machine import GAIN, HIGHEST, LEFT_OUT, START, Machine, Route, is_huge
+from dicesim.own_game.states.budget import Paused
+from dicesim.own_game.states.forecast import Forecast
+from dicesim.own_game.states.machine import Machine
+from dicesim.own_game.states.moves import GAIN, HIGHEST, LEFT_OUT, START, WORK_A_STATE, Route
+from dicesim.own_game.states.sizes import is_huge, mean_bytes
 from dicesim.own_game.states.values.states import State
 from dicesim.solving.flow import visits
 from dicesim.solving.graph import Components, Graph, components, merge_repeats
 
 _STATES_AT_ONCE = 500
 _FIRST_LOOK = 2_000
-_WORK_A_STATE = 3
-_SAMPLED_PLAYS, _FEWEST_PLAYS, _SAMPLED_SHARE = 400, 20, 0.06
+_BYTES_A_ROUTE = 60
 _HARMLESS_FAILURE = 1e-30
 
 
@@ -41,7 +44,7 @@ class Witness(NamedTuple):
 
     node: int
     route: Route
-    """From that node to the branch."""
+    """The route from that node to the branch."""
     counters: tuple[int | None, ...] = ()
     """At an ending: the value of each counter that is read there."""
 
@@ -52,7 +55,7 @@ class Explorer:
         self._numbers: defaultdict[State, int] = defaultdict(count().__next__)
         self.states: list[State] = []
         self._first, self._count = array("q"), array("q")
-        """By node. `first` is -1 until it has been expanded."""
+        """Where each node's edges start, and how many it has. The start is -1 until it has been expanded."""
         self._targets, self._chances = array("i"), array("d")
         self.deciding, self._signs = array("q"), array("b")
         self.endings: list[int] = []
@@ -60,12 +63,13 @@ class Explorer:
         self.failures: dict[int, BaseException] = {}
         self.has_huge_numbers = False
         self.depth = 0
-        self._has_sampled = False
+        self.forecast = Forecast(machine)
+        self.budget.bytes_held = 0  # What an earlier attempt held has been freed.
         self._routes: dict[int, tuple[Route, ...]] = {}
         self._shared_routes: dict[Any, Any] = {}
         """Most nodes of one cut have the same routes, and one copy serves them all."""
         self.witnesses: defaultdict[int, list[Witness]] = defaultdict(list)
-        """By the branch's number."""
+        """The witnesses of each branch, by its number."""
         self._node, self._next_watch = 0, 0
         self._numbers[(START,)]
         self._take_new_states()
@@ -75,7 +79,7 @@ class Explorer:
         return len(self._targets)
 
     def edges(self, node: int) -> range:
-        """One for each outcome or option, before those that lead to one state are merged."""
+        """There is one edge for each outcome or option, until those that lead to one state are merged."""
         return range(self._first[node], self._first[node] + self._count[node])
 
     def target(self, edge: int) -> int:
@@ -136,7 +140,7 @@ class Explorer:
         return Flow(graph, parts, mass)
 
     def explore(self, floor: float, most_states: float = np.inf) -> None:
-        """Until no unexpanded state has a chance over `floor`, or there are `most_states`."""
+        """Explores until no unexpanded state has a chance over `floor`, or there are `most_states`."""
         while (
             len(waiting := self.unexpanded()) and len(self.states) < most_states and not self.has_huge_numbers
         ):
@@ -147,7 +151,7 @@ class Explorer:
             self.spread_from(waiting.tolist(), max(_FIRST_LOOK, 1.3 * len(self.states)))
 
     def spread_from(self, wave: Iterable[int], most_states: float, deepest: float = np.inf) -> None:
-        """Breadth first, until there are `most_states` or no new ones."""
+        """Explores breadth first, until there are `most_states` or no new ones."""
         wave = list(wave)
         while wave and not self.has_huge_numbers:
             known = len(self.states)
@@ -158,11 +162,26 @@ class Explorer:
             self.has_huge_numbers = any(is_huge(self.states[node]) for node in wave[:: len(wave) // 10 + 1])
             if len(self.states) >= most_states or self.depth >= deepest:
                 break
-        if not self._has_sampled and self.budget.left < 0.96 * self.budget.work:
-            self._has_sampled = True
-            self._give_up_if_hopeless()
 
     def _expand(self, nodes: list[int]) -> None:
+        """Expands the nodes, and breaks off for a forecast whenever one is due."""
+        waiting = nodes[::-1]
+        while waiting:
+            self.budget.pause_at = self.forecast.interrupts_at
+            try:
+                self._expand_a_stride(waiting)
+                is_due = self.budget.spent > self.forecast.due_at
+            except Paused:
+                self.machine.dice.begin()
+                is_due = True
+            finally:
+                self.budget.pause_at = math.inf
+            if is_due:
+                self.forecast.give_up_if_hopeless()
+                self._next_watch = 0
+
+    def _expand_a_stride(self, waiting: list[int]) -> None:
+        """Takes nodes from the end of the list until it is time to weigh the new states."""
         marker.note_solver_progress(len(self.states))
         if len(self.states) >= self._next_watch:  # Each branch so gets witnesses from all stages of the game.
             self._next_watch = 3 * len(self.states)
@@ -175,13 +194,17 @@ class Explorer:
             self._chances,
         )
         successors, number, before = self.machine.successors, self._numbers.__getitem__, len(targets)
+        known, nodes, enough = len(states), len(waiting), before + self.machine.scales.stride
         try:
-            for node in nodes:
+            while waiting and len(targets) < enough:
+                self._node = node = waiting.pop()
                 if first[node] >= 0:
                     continue
-                self._node = node
                 try:
                     found = successors(states[node])
+                except Paused:
+                    waiting.append(node)
+                    raise
                 except BaseException as error:
                     self._failed(node, error)
                     found = None
@@ -192,7 +215,7 @@ class Explorer:
                     continue
                 later, weights, routes = found
                 if routes:
-                    self._routes[node] = self._shared_routes.setdefault(routes, routes)
+                    self._routes[node] = self._shared(routes)
                 if type(weights) is str:
                     self.deciding.append(node)
                     self._signs.append(1 if weights == HIGHEST else -1)
@@ -202,14 +225,20 @@ class Explorer:
                 counts[node] = len(later)
                 targets.extend(map(number, later))
                 chances.fromlist(weights)
-                if len(later) > 1_000 and len(self._numbers) > 2 * self.budget.states:
-                    break
         finally:
             self._take_new_states()
-        work, self.machine.attempt.extra_work = self.machine.attempt.extra_work, 0
-        self.budget.spend(work + len(targets) - before + _WORK_A_STATE * len(nodes))
+        edges, size = len(targets) - before, mean_bytes(states[known:])
+        self.machine.scales.weigh(self.budget, edges, size)
+        self.budget.hold(size * (len(states) - known))
+        self.machine.spend(edges + WORK_A_STATE * (nodes - len(waiting)))
         if len(states) - len(self.gains) > self.budget.states:
             raise OverBudget
+
+    def _shared(self, routes: tuple[Route, ...]) -> tuple[Route, ...]:
+        shared = self._shared_routes.setdefault(routes, routes)
+        if shared is routes:
+            self.budget.hold(len(routes) * (_BYTES_A_ROUTE + 8 * len(routes[-1])))
+        return shared
 
     def _failed(self, node: int, error: BaseException) -> None:
         if isinstance(error, Signal):
@@ -232,29 +261,3 @@ class Explorer:
         self.states += reversed(list(islice(reversed(self._numbers), new)))
         self._first.extend([-1] * new)
         self._count.extend([0] * new)
-
-    def _give_up_if_hopeless(self) -> None:
-        """Random plays that seldom meet each other show that there are far more states (Chao's estimate)."""
-        picks, seen, plays = random.Random(0), Counter[int](), 0
-        enough = self.budget.left - _SAMPLED_SHARE * self.budget.work
-        while plays < _SAMPLED_PLAYS and (
-            path := self._random_play(picks, lambda: self.budget.left < enough)
-        ):
-            seen.update(set(path[len(path) // 2 :]))  # They all start alike.
-            plays += 1
-        times = Counter(seen.values())
-        work_a_state = (self.budget.work - self.budget.left) / (len(self.states) - len(self.unexpanded()))
-        affordable = min(self.budget.states, self.budget.work / work_a_state)
-        if plays >= _FEWEST_PLAYS and times[1] ** 2 / (2 * times[2] + 10) > 2 * affordable:
-            raise OverBudget
-
-    def _random_play(self, picks: random.Random, has_cost_enough: Callable[[], bool]) -> list[int] | None:
-        node, path = 0, []
-        while not has_cost_enough() and not is_huge(self.states[node]):
-            path.append(node)
-            self._expand([node])
-            edges = range(self._first[node], self._first[node] + self._count[node])
-            if not edges:
-                return path
-            node = self._targets[picks.choices(edges, self._chances[edges.start : edges.stop])[0]]
-        return None

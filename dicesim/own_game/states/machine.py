@@ -5,63 +5,41 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from itertools import islice
 from operator import length_hint
 from statistics import median
-from typing import Any, NamedTuple
+from typing import Any
 
 from dicesim.own_game.dice import checked_options
 from dicesim.own_game.plain import Game
-from dicesim.own_game.states.attempt import (
-    COUNTERS,
-    EVERYTHING,
-    Attempt,
-    OverBudget,
-    Plan,
-    Restart,
-    Signal,
-    TooRare,
-    Unsolvable,
-)
+from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
 from dicesim.own_game.states.branching import BranchingDice
-from dicesim.own_game.states.budget import Budget
+from dicesim.own_game.states.budget import Budget, TooWide
 from dicesim.own_game.states.code.program import Program
 from dicesim.own_game.states.code.steps import Cut
+from dicesim.own_game.states.moves import (
+    CHOSEN,
+    END,
+    GAIN,
+    HIGHEST,
+    LEFT_OUT,
+    LOWEST,
+    RETURNED,
+    START,
+    WORK_A_PATH,
+    Route,
+    Successors,
+)
+from dicesim.own_game.states.sizes import Scales, bytes_of
 from dicesim.own_game.states.stepping import Stepper
-from dicesim.own_game.states.tables import TABLES
-from dicesim.own_game.states.values.constants import tag
+from dicesim.own_game.states.summaries import Summaries
+from dicesim.own_game.states.tables import Repeated, charged_tables, fair_pick
 from dicesim.own_game.states.values.states import TAGS, State
 
-START, END, GAIN, LEFT_OUT, RETURNED, CHOSEN = map(
-    tag, ["start", "end", "gain", "left out", "returned", "chosen"]
-)
-"""These start the states that are at no cut."""
-HIGHEST, LOWEST = "highest", "lowest"
-Route = tuple[int, ...]
-"""How the dice fall and which options are taken, as the position of each in its table."""
-INSIDE = -1
-"""In a route, it stands for a summary's outcome. The route through the summarised call then follows."""
-Successors = tuple[Sequence[State], Any, tuple[Route, ...] | None]
-"""The states; their chances, or one of the two words above if they are options; and a route to each.
-
-There are no routes where each state's own position is its route.
-"""
-
 _CERTAIN = [1.0]
-_LARGEST_SUMMARY, _DEEPEST_SUMMARY = 4_000, 20
-_MANY_PATHS, _WORK_A_PATH = 20_000, 6
+_MANY_PATHS = 20_000
+_BYTES_A_PATH = 200
 _LARGEST_GAIN = 2**53
-
-
-class Summary(NamedTuple):
-    """What a call can return, frozen, with the chance of each and a route to it."""
-
-    outcomes: list[Any]
-    chances: list[float]
-    routes: list[Route]
-
-
-class _NoSummary(Signal):
-    pass
 
 
 class Machine(Stepper):
@@ -70,30 +48,29 @@ class Machine(Stepper):
     def __init__(self, program: Program, game: Game, plan: Plan, budget: Budget) -> None:
         self.budget = budget
         self._rows: dict[Any, State] = {}
-        self._summaries: dict[Any, Summary | None] = {}
-        self._never_summarised: set[Any] = set()
-        self._summarising: list[Route] = []
-        """For each call that is being summarised: the route within it to the state that is being left."""
+        self.summaries = Summaries(self)
         self._outcomes: tuple[int, Iterator[Any]] | None = None
         """While a table is gone through without the dice: its size, and what is left of it."""
         self.cut: Cut | None = None
-        """The one that was left last."""
+        """The cut that was left last."""
         self.at_ending: tuple[int, tuple[int | None, ...]] | None = None
         """While a result is worked out from the counters: the node, and those of them that it reads."""
-        dice = BranchingDice(Attempt(plan, program.constants.copy()), program.is_own_frame)
+        attempt = Attempt(plan, program.constants.copy())
+        dice = BranchingDice(attempt, charged_tables(budget), program.is_own_frame)
         super().__init__(program, game, dice, {"_ds_finish": self._finish, "_ds_gain": self._gain})
         program.count_work_with(budget.tick)
         self._cuts = self.functions.cuts
+        self.scales = Scales(self.constants)
 
     def route_so_far(self) -> Route:
-        """From the state that is being left to the line that is running."""
-        route = [pick for within in self._summarising for pick in (INSIDE, *within)]
+        """Returns the route from the state that is being left to the line that is running."""
+        route = list(self.summaries.route_so_far())
         if self._outcomes:
             route.append(self._outcomes[0] - length_hint(self._outcomes[1]) - 1)
         return (*route, *self.dice.path[: self.dice.at])
 
     def successors(self, state: State) -> Successors | None:
-        """None where the game has ended."""
+        """Returns None where the game has ended."""
         self._outcomes = None
         cut = self._cuts.get(state[0])
         if cut is None:
@@ -102,14 +79,14 @@ class Machine(Stepper):
             return None
         self.attempt.begin_step()
         self.cut = cut
-        thawed = self._thawer(state)
+        thawed = self.thawer(state)
         if cut.kind == "pause":
-            return self._each_path(cut, lambda: cut.step(None, *thawed()))
+            return self.each_path(cut, lambda: cut.step(None, *thawed()))
         if cut.block.method == "decide":
             return self._options(cut, state, thawed)
         if cut.kind == "call":
             return self._call(cut, state, thawed)
-        outcomes, chances = TABLES[cut.block.method](*cut.arguments(*thawed()))
+        outcomes, chances = self.dice.table_of[cut.block.method](*cut.arguments(*thawed()))
         return self._each_outcome(
             cut, thawed, outcomes, chances, list if cut.block.method == "sorted" else None
         )
@@ -118,9 +95,9 @@ class Machine(Stepper):
         if state[0] == GAIN:
             return state[1:2], _CERTAIN, ((),)
         if state[0] == CHOSEN:
-            cut, thawed = self._cuts[state[1][0]], self._thawer(state[1])
-            return self._each_path(cut, lambda: self.after_option(cut, thawed(), state[2]))
-        return self._each_path(None, self.start) if state[0] == START else None
+            cut, thawed = self._cuts[state[1][0]], self.thawer(state[1])
+            return self.each_path(cut, lambda: self.after_option(cut, thawed(), state[2]))
+        return self.each_path(None, self.start) if state[0] == START else None
 
     def start(self) -> State:
         """Runs the game to its first cut, or to its end if it has none."""
@@ -128,8 +105,8 @@ class Machine(Stepper):
             return self.first_step(deepcopy(self.game.arguments))
         return self._finish(self.game.play(self.dice))
 
-    def _thawer(self, state: State) -> Callable[[], list[Any]]:
-        """What makes a fresh copy of the state's variables."""
+    def thawer(self, state: State) -> Callable[[], list[Any]]:
+        """Returns a function that makes a fresh copy of the state's variables."""
         frozen, value_of = state[1:], self.constants.values.get
         if tuple not in map(type, frozen):
             return list(map(value_of, frozen, frozen)).copy
@@ -154,17 +131,21 @@ class Machine(Stepper):
     ) -> Successors:
         """`fresh` makes the value for the game from an outcome. Most steps throw no other dice."""
         step, dice = cut.step, self.dice
-        if len(outcomes) > self.budget.left:
-            raise OverBudget
+        if is_long := len(outcomes) > self.scales.stride:
+            self.budget.expect(len(outcomes))
         if not cut.has_hidden_throws and outcomes[-1] is not TooRare:
             self._outcomes = len(outcomes), (left := iter(outcomes))
+            values = map(fresh, left) if fresh else left
             try:
-                found = [step(each, *thawed()) for each in (map(fresh, left) if fresh else left)]
+                if is_long:
+                    found = self._in_strides(step(each, *thawed()) for each in values)
+                else:
+                    found = [step(each, *thawed()) for each in values]
             except (Exception, TooRare):
                 if not dice.path:
                     raise
             if not dice.path:
-                return found, chances, None
+                return found, [chances[0]] * len(found) if type(chances) is Repeated else chances, None
             cut.has_hidden_throws = True
 
         def run() -> State:
@@ -172,32 +153,56 @@ class Machine(Stepper):
                 raise TooRare
             return step(fresh(outcome) if fresh else outcome, *thawed())
 
-        return self._each_path(cut, run)
+        return self.each_path(cut, run)
 
-    def _each_path(self, cut: Cut | None, run: Callable[[], State]) -> Successors:
+    def _in_strides(self, states: Iterator[State]) -> list[State]:
+        """Lists the states, and weighs them as they come. It stops early if a step throws dice."""
+        found: list[State] = []
+        while not self.dice.path and (more := list(islice(states, self.scales.stride))):
+            found += more
+            size = bytes_of(more[-1])
+            self.scales.weigh(self.budget, len(more), size)
+            self.budget.make_room(len(found) * size)
+            self.spend(0)
+        return found
+
+    def each_path(self, cut: Cut | None, run: Callable[[], State]) -> Successors:
+        """Calls `run` once for each way that the dice can fall in it."""
         dice, found, routes = self.dice, defaultdict[State, float](float), list[Route]()
         self._outcomes = None
         dice.begin()
-        dice.looks, paths = cut.looks if cut else 20, 0
+        dice.looks = cut.looks if cut else 20
+        paths = paid_for = 0
         while True:
             paths += 1
             state = self._run(run)
             found[state] += dice.probability
             if len(found) > len(routes):
                 routes.append(tuple(dice.path))
-            if not paths % 256:
-                self._spend(256 * _WORK_A_PATH)
-                if paths == 256 * (_MANY_PATHS // 256):
+            if paths - paid_for >= self.scales.stride:
+                self._pay_for_paths(paths - paid_for, state, len(found))
+                if paid_for < _MANY_PATHS <= paths:
                     self._give_up_on_too_many_paths(run)
-                self._use_new_sites()
+                if paths > 256:
+                    self.use_new_sites()
+                paid_for = paths
             if not dice.advance():
                 break
         if cut:
             cut.looks = dice.looks
         dice.looks = 0
-        self._use_new_sites()
-        self.attempt.extra_work += _WORK_A_PATH * (paths % 256)
+        self.use_new_sites()
+        self.attempt.extra_work += WORK_A_PATH * (paths - paid_for)
         return list(found), list(found.values()), tuple(routes)
+
+    def _pay_for_paths(self, paths: int, latest: State, states: int) -> None:
+        """`states` have been found so far, and are taken to be like the `latest`."""
+        size, throws = bytes_of(latest), len(self.dice.path)
+        self.scales.weigh(self.budget, paths, size)
+        self.budget.make_room(states * (_BYTES_A_PATH + size + 8 * throws))
+        work = paths * (WORK_A_PATH + throws // 2)
+        self.budget.expect(work + self.attempt.extra_work)
+        self.spend(work)
 
     def _run(self, run: Callable[[], State]) -> State:
         self.attempt.appended.clear()
@@ -207,11 +212,12 @@ class Machine(Stepper):
         except TooRare:
             return (LEFT_OUT,)
 
-    def _spend(self, units: int) -> None:
+    def spend(self, units: float) -> None:
+        """Also pays for what has been frozen and thawed since the last time."""
         units, self.attempt.extra_work = units + self.attempt.extra_work, 0
         self.budget.spend(units)
 
-    def _use_new_sites(self) -> None:
+    def use_new_sites(self) -> None:
         """Cutting there too will merge more, which is worth a new start unless much has been done."""
         if not self.dice.sites <= self.plan.sites and self.budget.left > 0.7 * self.budget.work:
             raise Restart(replace(self.plan, sites=self.plan.sites | self.dice.sites))
@@ -220,27 +226,29 @@ class Machine(Stepper):
         """If a typical path has a chance of one in n, there are at least about n of them."""
         dice, picks, chances = self.dice, random.Random(0), []
         path, tables = list(dice.path), list(dice.tables)
-        dice.steer = lambda weights: picks.choices(range(len(weights)), weights)[0]
-        for _ in range(15):
-            dice.begin()
-            self._run(run)
-            chances.append(dice.probability)
-        dice.steer, dice.path[:], dice.tables[:] = None, path, tables
+        dice.steer = lambda weights: fair_pick(weights, picks)
+        try:
+            for _ in range(15):
+                dice.begin()
+                self._run(run)
+                chances.append(dice.probability)
+        finally:
+            dice.steer, dice.path[:], dice.tables[:] = None, path, tables
         if median(chances) * self.budget.left < 1:
-            raise OverBudget
+            raise TooWide
 
     def _call(self, cut: Cut, state: State, thawed: Any) -> Successors:
         function, args, kwargs = cut.parts(*thawed())
         if self.is_decide(function):
             return self._options(cut, state, thawed)
         if not self.functions.can_enter(function):
-            return self._each_path(cut, lambda: self._call_whole(cut, thawed()))
-        if summary := self._summary(function, args, kwargs):
+            return self.each_path(cut, lambda: self._call_whole(cut, thawed()))
+        if summary := self.summaries.of(function, args, kwargs):
             (outcomes, chances, _), thaw = summary, self.states.thaw
             if all(type(each) is int for each in outcomes):
                 return self._each_outcome(cut, thawed, thaw(outcomes), chances)
             return self._each_outcome(cut, thawed, outcomes, chances, lambda frozen: thaw([frozen])[0])
-        return self._each_path(cut, lambda: self._enter(cut, thawed()))
+        return self.each_path(cut, lambda: self._enter(cut, thawed()))
 
     def _call_whole(self, cut: Cut, values: list[Any]) -> State:
         function, args, kwargs = cut.parts(*values)
@@ -261,7 +269,8 @@ class Machine(Stepper):
         code = self.constants.code_of(result)
         if (state := self._rows.get(code)) is None:
             state = (END, *self.states.freeze(*self.game.row_of(result)))
-            self._rows.update({} if code is None else {code: state})
+            if code is not None:
+                self._rows[code] = state
         return state
 
     def _gain(self, state: State, *gains: Any) -> State:
@@ -270,68 +279,14 @@ class Machine(Stepper):
                 raise Restart(self.plan.keeping(COUNTERS))
         return (GAIN, state, *gains)
 
-    def known_summary(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Summary | None:
-        return self._summaries.get(self._key_of_call(function, args, kwargs))
-
-    def _key_of_call(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Any:
-        """None if the call is given something that it could change."""
-        own, owner = getattr(function, "__func__", function), getattr(function, "__self__", None)
-        return self.constants.codes_of([own, owner, len(args), *args, *kwargs, *kwargs.values()])
-
-    def _summary(self, function: Any, args: tuple, kwargs: dict[str, Any]) -> Summary | None:
-        """The distribution of what a call returns, if it can change nothing else and soon ends."""
-        key, code = self._key_of_call(function, args, kwargs), function.__code__
-        may_summarise = code not in self._never_summarised and len(self._summarising) < _DEEPEST_SUMMARY
-        if key is not None and key not in self._summaries and may_summarise:
-            self._summaries[key] = None
-            self._summarising.append(())
-            try:
-                self._summaries[key] = self._summarise(
-                    lambda: self.functions.enter(function, args, kwargs, RETURNED)
-                )
-            except _NoSummary:
-                self._never_summarised.add(code)
-            finally:
-                self._summarising.pop()
-        return self._summaries.get(key)
-
-    def _summarise(self, run: Callable[[], State]) -> Summary:
-        rows: dict[Any, Successors] = {None: self._each_path(None, run)}
-        ways_in, waiting = defaultdict[State, int](int), [None]
-        routes: dict[Any, Route] = {None: ()}
-        for state in waiting:
-            successors, _, ways = rows[state]
-            for position, later in enumerate(successors):
-                ways_in[later] += 1
-                if ways_in[later] > 1:
-                    continue
-                self._summarising[-1] = routes[later] = routes[state] + (
-                    ways[position] if ways else (position,)
-                )
-                if later[0] != RETURNED:
-                    found = None if later[0] == LEFT_OUT or is_huge(later) else self.successors(later)
-                    if found is None or type(found[1]) is str or len(rows) > _LARGEST_SUMMARY:
-                        raise _NoSummary
-                    rows[later] = found
-                    waiting.append(later)  # type: ignore[arg-type]
-                    self._spend(3 + len(found[0]))
-        chances, ready = defaultdict[Any, float](float, {None: 1.0}), [None]
-        for state in ready:
-            reached = chances.pop(state)
-            for later, chance in zip(*rows[state][:2], strict=True):
-                chances[later] += reached * chance
-                ways_in[later] -= 1
-                if not ways_in[later] and later in rows:
-                    ready.append(later)  # type: ignore[arg-type]
-        if len(ready) < len(rows):  # It has a loop.
-            raise _NoSummary
-        return Summary([end[1] for end in chances], list(chances.values()), [routes[end] for end in chances])
-
-    def _options(self, cut: Cut, state: State, thawed: Any) -> Successors:
+    def require_deciding_plan(self) -> None:
         if not self.plan.decides:
             raise Restart(replace(self.plan, decides=True, kept=self.plan.kept & {EVERYTHING}))
+
+    def _options(self, cut: Cut, state: State, thawed: Any) -> Successors:
+        self.require_deciding_plan()
         options, lowest = self.options_at(cut, thawed())
-        found, is_fixed = [], cut.has_fixed_options
+        found, is_fixed, stride = [], cut.has_fixed_options, self.scales.stride
         self._outcomes = len(options), (left := iter(options))
         for at, option in enumerate(left):
             try:
@@ -343,6 +298,8 @@ class Machine(Stepper):
                 later = CHOSEN, state, at
                 self.dice.begin()
             found.append(later)
+            if not len(found) % stride:
+                self.scales.weigh(self.budget, stride, bytes_of(later))
         return found, LOWEST if lowest else HIGHEST, None
 
     def options_at(self, cut: Cut, values: list[Any]) -> tuple[Sequence[Any], bool]:
@@ -355,8 +312,3 @@ class Machine(Stepper):
 
     def after_option(self, cut: Cut, values: list[Any], at: int) -> State:
         return cut.step(self.options_at(cut, values)[0][at], *values)
-
-
-def is_huge(state: State) -> bool:
-    """Numbers that grow without limit could fill the memory long before the states do."""
-    return any(is_huge(each) if type(each) is tuple else each.bit_length() > 2_000 for each in state)

@@ -9,14 +9,19 @@ import numpy as np
 
 from dicesim.core.text import listed
 from dicesim.own_game.source import Source
-from dicesim.own_game.states.budget import Budget
+from dicesim.own_game.states.budget import TICKS_A_UNIT, Budget, OutOfMemory, TooWide
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.exploring import Explorer, Flow
+from dicesim.own_game.states.forecast import Cause, Hopeless
+from dicesim.own_game.states.sizes import bytes_with_constants
+from dicesim.own_game.states.values.states import State
 from dicesim.solving.graph import CLOSED
 
 _STATES_LOOKED_AT = 100_000
 _VARIABLES_NAMED = 4
+_STATES_WEIGHED, _LARGE_VALUE_BYTES = 20, 100
+_MOSTLY = 0.9
 
 
 def line_of(cut: Cut, source: Source) -> str:
@@ -24,7 +29,7 @@ def line_of(cut: Cut, source: Source) -> str:
 
 
 def variable_name(name: str) -> str:
-    """As the user would know it. The solver's own variables are named after their lines."""
+    """Returns the name that the user would know. The solver's own variables are named after their lines."""
     if name == CALLER:
         return "the caller's variables"
     if not (found := re.fullmatch(r"_ds_\d+_(.*)", name)):
@@ -42,32 +47,65 @@ def where_it_was(signal: BaseException, source: Source, explorer: Explorer | Non
 
 
 def too_large(signal: BaseException, source: Source, explorer: Explorer | None, budget: Budget) -> str:
-    if budget.ticks_left == 0:
-        line = where_it_was(signal, source, explorer)
-        return f"Its own loops take too long between throws, or one never ends.{line}"
+    """Names the cause by the kind of signal, and by the states that were found or sampled."""
     fix = f"Keep fewer values from one throw to the next, or raise `exact` above {budget.states:,}."
-    if not explorer or len(explorer.states) < budget.states / 1_000:
-        line = where_it_was(signal, source, explorer)
-        return f"The dice can fall in too many ways at once.{line}\n{_uncut_block(explorer) or fix}"
+    line = where_it_was(signal, source, explorer)
+    if explorer is None:
+        return f"The dice can fall in too many ways at once.{line}\n{fix}"
+    if isinstance(signal, Hopeless):
+        return _hopeless(signal, source, explorer, fix)
+    if isinstance(signal, OutOfMemory):
+        return _too_heavy(source, explorer, fix) or f"One throw needs too much memory.{line}\n{fix}"
+    if budget.ticks / TICKS_A_UNIT > _MOSTLY * budget.work:
+        return f"Its own loops take too long between throws, or one never ends.{line}"
+    if isinstance(signal, TooWide) or len(explorer.states) < budget.states / 1_000:
+        advice = _uncut_block(explorer.machine.cut) or fix
+        return f"The dice can fall in too many ways at once.{line}\n{advice}"
     cuts, states = explorer.machine.functions.cuts, explorer.states
     sample = [state for state in states[:: len(states) // _STATES_LOOKED_AT + 1] if state[0] in cuts]
     if not sample:
         return f"It has too many different results.\n{fix}"
     cut = cuts[Counter(state[0] for state in sample).most_common(1)[0][0]]
-    columns = list(zip(*(state[1:] for state in sample if state[0] == cut.number), strict=True))
-    sizes = sorted(
-        ((len(set(column)), name) for name, column in zip(cut.names, columns, strict=True)), reverse=True
-    )
+    return _too_many_positions(cut, sample, source, fix)
+
+
+def _hopeless(signal: Hopeless, source: Source, explorer: Explorer, fix: str) -> str:
+    cut = explorer.machine.functions.cuts.get(signal.cut_number)
+    if signal.cause is Cause.WAYS:
+        line = f"\n{line_of(cut, source)}" if cut else ""
+        return f"The dice can fall in too many ways at once.{line}\n{_uncut_block(cut) or fix}"
+    if cut is None:
+        return f"It has too many different results.\n{fix}"
+    return _too_many_positions(cut, signal.states, source, fix)
+
+
+def _too_many_positions(cut: Cut, sample: list[State], source: Source, fix: str) -> str:
+    columns = zip(*(state[1:] for state in sample if state[0] == cut.number), strict=True)
+    sizes = sorted(zip(map(len, map(set, columns)), cut.names, strict=True), reverse=True)
     names = [f"{variable_name(name)} ({size:,})" for size, name in sizes[:_VARIABLES_NAMED] if size > 1]
-    most = f"\nThe most values there were taken by {listed(names)}." * bool(names)
-    line = line_of(cut, source)
-    return f"It has too many different positions for the budget, most of them at\n{line}{most}\n{fix}"
+    lines = ["It has too many different positions for the budget, most of them at", line_of(cut, source)]
+    if names:
+        lines.append(f"The most values there were taken by {listed(names)}.")
+    return "\n".join([*lines, fix])
 
 
-def _uncut_block(explorer: Explorer | None) -> str:
-    """What to change, if the step that was too large is a block that the solver has to run whole."""
-    cut = explorer.machine.cut if explorer else None
-    for statement in cut.block.statements[:2] if cut and cut.kind == "pause" else []:
+def _too_heavy(source: Source, explorer: Explorer, fix: str) -> str:
+    """Names the largest variable of the latest states. It is empty if none is large."""
+    machine = explorer.machine
+    largest = _LARGE_VALUE_BYTES, ""
+    for state in explorer.states[-_STATES_WEIGHED:]:
+        if cut := machine.functions.cuts.get(state[0]):
+            for name, frozen in zip(cut.names, state[1:], strict=True):
+                place = f"The largest value is {variable_name(name)}, at\n{line_of(cut, source)}"
+                largest = max(largest, (bytes_with_constants(frozen, machine.constants), place))
+    return f"Its positions take too much memory. {largest[1]}\n{fix}" if largest[1] else ""
+
+
+def _uncut_block(cut: Cut | None) -> str:
+    """Says what to change, if the step that was too large is a block that the solver has to run whole."""
+    if cut is None or cut.kind != "pause":
+        return ""
+    for statement in cut.block.statements[:2]:
         for node in ast.walk(statement):
             if isinstance(node, ast.Try | ast.With):
                 word = type(node).__name__.lower()
@@ -76,12 +114,12 @@ def _uncut_block(explorer: Explorer | None) -> str:
 
 
 def never_ends(explorer: Explorer, flow: Flow, source: Source) -> str:
-    """Empty if it always does, as far as it has been explored."""
+    """Returns no text if the game always ends, as far as it has been explored."""
     parts = flow.parts
     trapped = parts.order[parts.kinds[parts.of_node[parts.order]] == CLOSED]
     if not len(trapped):
         return ""
-    at_least = "at least " * bool(flow.mass[explorer.unknown()].sum() > 1e-10)
+    at_least = "at least " if flow.mass[explorer.unknown()].sum() > 1e-10 else ""
     chance = f"With a probability of {at_least}{flow.mass[trapped].sum():.9g}, the game never ends."
     return chance + loop_at(explorer, trapped[np.argsort(-flow.mass[trapped])].tolist(), source)
 

@@ -7,10 +7,11 @@ from typing import Any
 from dicesim.own_game.dice import checked_chance
 from dicesim.own_game.states.attempt import TooRare
 from dicesim.own_game.states.code.steps import Cut
-from dicesim.own_game.states.machine import CHOSEN, GAIN, INSIDE, LEFT_OUT, RETURNED, START, Machine, Summary
+from dicesim.own_game.states.machine import Machine
+from dicesim.own_game.states.moves import CHOSEN, GAIN, INSIDE, LEFT_OUT, RETURNED, START
 from dicesim.own_game.states.replaying import Diverged
 from dicesim.own_game.states.script import Script, signatures
-from dicesim.own_game.states.tables import TABLES
+from dicesim.own_game.states.summaries import Summary
 from dicesim.own_game.states.values.states import State
 
 
@@ -23,9 +24,9 @@ class Walk:
         self.route: deque[int] = deque()
         self.script = Script()
         self.chance = 1.0
-        """Of the way that the last step took."""
+        """The chance of the way that the last step took."""
         self.picks: tuple[int, ...] = ()
-        """That way, as a route."""
+        """The route that the last step took."""
 
     def __enter__(self) -> "Walk":
         self._dice.script, self._dice.steer = self.script, self._pick
@@ -37,7 +38,7 @@ class Walk:
         self._machine.attempt.begin_step()
 
     def step(self, state: State) -> State:
-        """The next state. It must not be given a decision or an ending."""
+        """Returns the next state. It must not be given a decision or an ending."""
         self._dice.begin()
         self._machine.attempt.begin_step()
         try:
@@ -48,13 +49,13 @@ class Walk:
         return later
 
     def options(self, state: State) -> tuple[Sequence[Any], bool]:
-        """Of a decision, with whether the lowest is wanted."""
+        """Returns a decision's options, and whether the lowest is wanted."""
         self._dice.begin()
         self._machine.attempt.begin_step()
         return self._machine.options_at(self._cut(state), self._machine.states.thaw(state[1:]))
 
     def choose(self, state: State, position: int) -> State:
-        """The state in which the option has been chosen, and the game has yet to go on."""
+        """Returns the state in which the option has been chosen, and the game has yet to go on."""
         options, lowest = self.options(state)
         self.script.calls.append(("decide", (list(signatures(options)), lowest), position, 0.0))
         return CHOSEN, state, position
@@ -81,7 +82,7 @@ class Walk:
         function, args, kwargs = cut.parts(*values)
         if not machine.functions.can_enter(function):
             return machine.call_whole(cut, function, args, kwargs, values)
-        if summary := machine.known_summary(function, args, kwargs):
+        if summary := machine.summaries.known(function, args, kwargs):
             returned = self._through(
                 summary, lambda: machine.functions.enter(function, args, kwargs, RETURNED)
             )
@@ -90,7 +91,7 @@ class Walk:
 
     def _thrown(self, cut: Cut, arguments: tuple) -> Any:
         method, announced, script = cut.block.method, cut.block.roll, self.script
-        outcomes, chances = TABLES[method](*arguments)
+        outcomes, chances = self._dice.table_of[method](*arguments)
         if (outcome := outcomes[self._dice.branch(chances)]) is TooRare:
             raise TooRare
         if method in ("sum", "sorted"):

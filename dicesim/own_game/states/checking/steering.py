@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate
 from random import Random
 
+from dicesim.own_game.states.tables import Repeated
+
 _RAREST_STEERING = 1e-12
 """Dice fall fairly once a play is this rare, since a longer streak could make numbers too large to hold."""
 _SHORT_TABLE = 64
@@ -35,6 +37,8 @@ class Steering:
         return pick
 
     def _fair(self, chances: Sequence[float]) -> int:
+        if type(chances) is Repeated:
+            return self._random.randrange(len(chances))
         if len(chances) <= _SHORT_TABLE:
             cumulative = list(accumulate(chances))
         else:
