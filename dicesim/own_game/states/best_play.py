@@ -17,7 +17,7 @@ from dicesim.solving.graph import Graph
 
 _FIRST_LOOK, _GROWTH = 2_000, 3
 _SHALLOWEST, _DEEP, _DEEPEST = 20, 120, 30_000
-"""Depths are in moves from the start. The choices seldom settle before a game has been explored to the second."""
+"""Depths are in moves from the start. Choices seldom settle before a game is explored to `_DEEP`."""
 _MARGIN, _SETTLED = 1e3, 1e-14
 _LARGEST_REWARD = 10**280
 _UNBOUNDED = (

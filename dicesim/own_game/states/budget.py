@@ -1,4 +1,4 @@
-"""The work and memory that the solver may spend on one cell. Both are counted, and never timed or measured."""
+"""The work and memory that the solver may spend on one cell. Both are counted, and never timed."""
 
 import math
 from collections.abc import Iterator
@@ -8,7 +8,8 @@ from operator import length_hint
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states.attempt import OverBudget, Signal
 
-TICKS_A_UNIT = 8
+TICKS_A_UNIT, _TICKS_A_DECIDING_UNIT = 4, 1
+"""A deciding game has a larger budget for the sake of its positions. Its own code gets no more time."""
 _WORK_A_STATE, _LEAST_WORK = 14, 300_000
 _BYTES_A_STATE, _LEAST_BYTES = 400, 200_000_000
 _BYTES_A_UNIT = 200
@@ -34,8 +35,9 @@ class Budget:
     Whatever spends from it also tells the guard that the solver is alive.
     """
 
-    def __init__(self, states: int) -> None:
+    def __init__(self, states: int, decides: bool = False) -> None:
         self.states, self.work = states, _WORK_A_STATE * states + _LEAST_WORK
+        self.ticks_a_unit = _TICKS_A_DECIDING_UNIT if decides else TICKS_A_UNIT
         self.most_bytes = _BYTES_A_STATE * states + _LEAST_BYTES
         self.bytes_held = 0.0
         self.pause_at = math.inf
@@ -50,11 +52,11 @@ class Budget:
 
     @property
     def ticks_left(self) -> int:
-        return self.work * TICKS_A_UNIT - self.ticks
+        return self.work * self.ticks_a_unit - self.ticks
 
     @property
     def spent(self) -> float:
-        return self._units + self.ticks / TICKS_A_UNIT
+        return self._units + self.ticks / self.ticks_a_unit
 
     @property
     def left(self) -> float:

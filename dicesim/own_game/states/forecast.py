@@ -1,7 +1,7 @@
 """Judges from sampled plays whether a game needs far more than its budget, so that it can be given up early.
 
 Plays that seldom meet each other show that there are many more states than they saw. Every estimate here errs
-on the low side, and a game is given up only if even that is well over the budget.
+on the low side, and whatever in it is not certain counts only by half.
 """
 
 import math
@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from enum import Enum
 from functools import cached_property
-from statistics import fmean
+from statistics import fmean, median
 from typing import NamedTuple
 
 from dicesim.own_game.states.attempt import OverBudget
@@ -20,18 +20,23 @@ from dicesim.own_game.states.values.states import State
 
 _FIRST_FORECAST, _GROWTH = 15_000, 4
 """A game that needs less work is never sampled. Later forecasts come as the work grows by this factor."""
-_MARGIN = 2
-_FEWEST_PLAYS, _FEWEST_GUESSES = 12, 12
+_DOUBTFUL, _MANY_STATES = 0.5, 100
+"""The share of an estimate that counts. What was seen of many states counts in full, as its errors cancel."""
+_FIRST_PLAYS, _FEWEST_SEEN_ONCE, _FEWEST_GUESSES = 3, 10, 12
 _MEETINGS_MISSED = 3
 """So many more pairs of plays are supposed to have met, since luck may have kept them apart."""
 _STILL_RISING = 1.6
 """While no plays meet, twice the plays make the estimate four times as high."""
-_SHARE_OF_WORK = 0.03
-"""However flat the estimate is, sampling may take this share of the work that has been done."""
+_LEAST_SAMPLING, _SHARE_OF_WORK = 1_500, 0.02
+"""However flat the estimate is, sampling may take so much work, and this share of what has been done."""
+_SAMPLING_EARNED = 400
+"""A rising estimate earns so many times the work done, times the share of the budget that it has reached."""
+LONG_STEP_TICKS, _WIDE_SHARE = 2_000, 0.05
+"""Past these, the blame goes to one step's loops, or to its throws, and not to the number of positions."""
 
 
 class Cause(Enum):
-    POSITIONS, WAYS = range(2)
+    POSITIONS, WAYS, LOOPS = range(3)
 
 
 class Hopeless(OverBudget):
@@ -71,16 +76,25 @@ class Forecast:
         """Samples more plays for as long as they raise the estimate steeply."""
         done = max(_FIRST_FORECAST, self._budget.spent - self._spent_before)
         self.due_at, self.interrupts_at = self._spent_before + _GROWTH * done, math.inf
-        share, is_rising = self.share_needed(), not self.plays
-        while is_rising or 2 * self.sampler.budget.spent < _SHARE_OF_WORK * done:
-            has_run_out = not self._sample(max(_FEWEST_PLAYS, self.plays))
+        share, is_rising = self.share_needed(), True
+        while self._may_go_on(done, share, is_rising):
+            has_run_out = not self._sample(max(_FIRST_PLAYS, self.plays))
             before, share = share, self.share_needed()
-            if share > _MARGIN:
+            if share > 1:
                 raise self._hopeless()
             if has_run_out:
                 self.due_at = math.inf
                 return
             is_rising = share > _STILL_RISING * before
+
+    def _may_go_on(self, done: float, share: float, is_rising: bool) -> bool:
+        allowed = _LEAST_SAMPLING + _SHARE_OF_WORK * done
+        if is_rising:
+            allowed += _SAMPLING_EARNED * share * done
+        is_short_of_guesses = any(0 < len(each) < _FEWEST_GUESSES for each in self._guesses.values())
+        if is_short_of_guesses and self.plays < _FEWEST_GUESSES:
+            allowed += self.sampler.budget.work
+        return self.sampler.budget.spent < allowed
 
     def share_needed(self) -> float:
         """Returns the estimate as a share of the budget's states or of its work, whichever is higher."""
@@ -114,21 +128,28 @@ class Forecast:
         for visit in visits:
             cost = visit.ways * visit.work_a_way
             cost = WORK_A_STATE + (min(cost, ceiling) if visit.is_guess else cost)
-            work += cost
+            is_sure = len(visits) >= _MANY_STATES and not visit.is_guess
+            work += cost if is_sure else _DOUBTFUL * cost
             if (plays := self._plays_through[visit.state]) == 1:
                 work_if_seen_once.append(cost)
             seen_twice += plays == 2
-        states = len(visits) + (unseen := self._unseen(len(work_if_seen_once), seen_twice))
+        states = len(visits) + (unseen := _DOUBTFUL * self._unseen(len(work_if_seen_once), seen_twice))
         if unseen:
             # The dearest tenth is left out, lest one rare and wide throw stand for thousands.
             work += unseen * fmean(sorted(work_if_seen_once)[: len(work_if_seen_once) * 9 // 10])
-        is_wide = work / states > max(states, self._budget.work / 1_000)
         is_kept = not any(visit.is_summarised for visit in visits)
-        return Need(states if is_kept else 0, work, Cause.WAYS if is_wide else Cause.POSITIONS)
+        return Need(states if is_kept else 0, work, self._cause(cut))
+
+    def _cause(self, cut: int) -> Cause:
+        visits = self._visits[cut].values()
+        if median(visit.work_a_way for visit in visits) * self._budget.ticks_a_unit > LONG_STEP_TICKS:
+            return Cause.LOOPS
+        work_a_state = median(visit.ways * visit.work_a_way for visit in visits)
+        return Cause.WAYS if work_a_state > _WIDE_SHARE * self._budget.work else Cause.POSITIONS
 
     def _unseen(self, seen_once: int, seen_twice: int) -> float:
         """Returns Chao's lower bound, allowing that two plays which meet may share all their states."""
-        if self.plays < _FEWEST_PLAYS or seen_once < _FEWEST_PLAYS:
+        if self.plays < _FIRST_PLAYS or seen_once < _FEWEST_SEEN_ONCE:
             return 0
         states_a_meeting = max(1, seen_once / self.plays)
         return seen_once**2 / (2 * (seen_twice + _MEETINGS_MISSED * states_a_meeting))

@@ -9,11 +9,11 @@ import numpy as np
 
 from dicesim.core.text import listed
 from dicesim.own_game.source import Source
-from dicesim.own_game.states.budget import TICKS_A_UNIT, Budget, OutOfMemory, TooWide
+from dicesim.own_game.states.budget import Budget, OutOfMemory, TooWide
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.exploring import Explorer, Flow
-from dicesim.own_game.states.forecast import Cause, Hopeless
+from dicesim.own_game.states.forecast import LONG_STEP_TICKS, Cause, Hopeless
 from dicesim.own_game.states.sizes import bytes_with_constants
 from dicesim.own_game.states.values.states import State
 from dicesim.solving.graph import CLOSED
@@ -21,7 +21,8 @@ from dicesim.solving.graph import CLOSED
 _STATES_LOOKED_AT = 100_000
 _VARIABLES_NAMED = 4
 _STATES_WEIGHED, _LARGE_VALUE_BYTES = 20, 100
-_MOSTLY = 0.9
+_LONG_LOOPS = "Its own loops take too long between throws, or one never ends."
+_TOO_WIDE = "The dice can fall in too many ways at once."
 
 
 def line_of(cut: Cut, source: Source) -> str:
@@ -51,16 +52,16 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
     fix = f"Keep fewer values from one throw to the next, or raise `exact` above {budget.states:,}."
     line = where_it_was(signal, source, explorer)
     if explorer is None:
-        return f"The dice can fall in too many ways at once.{line}\n{fix}"
+        return f"{_TOO_WIDE}{line}\n{fix}"
     if isinstance(signal, Hopeless):
         return _hopeless(signal, source, explorer, fix)
     if isinstance(signal, OutOfMemory):
         return _too_heavy(source, explorer, fix) or f"One throw needs too much memory.{line}\n{fix}"
-    if budget.ticks / TICKS_A_UNIT > _MOSTLY * budget.work:
-        return f"Its own loops take too long between throws, or one never ends.{line}"
+    if budget.ticks > LONG_STEP_TICKS * explorer.transitions and budget.ticks > budget.ticks_left:
+        return f"{_LONG_LOOPS}{line}"
     if isinstance(signal, TooWide) or len(explorer.states) < budget.states / 1_000:
         advice = _uncut_block(explorer.machine.cut) or fix
-        return f"The dice can fall in too many ways at once.{line}\n{advice}"
+        return f"{_TOO_WIDE}{line}\n{advice}"
     cuts, states = explorer.machine.functions.cuts, explorer.states
     sample = [state for state in states[:: len(states) // _STATES_LOOKED_AT + 1] if state[0] in cuts]
     if not sample:
@@ -71,9 +72,11 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
 
 def _hopeless(signal: Hopeless, source: Source, explorer: Explorer, fix: str) -> str:
     cut = explorer.machine.functions.cuts.get(signal.cut_number)
+    line = f"\n{line_of(cut, source)}" if cut else ""
+    if signal.cause is Cause.LOOPS:
+        return f"{_LONG_LOOPS}{line}"
     if signal.cause is Cause.WAYS:
-        line = f"\n{line_of(cut, source)}" if cut else ""
-        return f"The dice can fall in too many ways at once.{line}\n{_uncut_block(cut) or fix}"
+        return f"{_TOO_WIDE}{line}\n{_uncut_block(cut) or fix}"
     if cut is None:
         return f"It has too many different results.\n{fix}"
     return _too_many_positions(cut, signal.states, source, fix)

@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from random import Random
+from statistics import median_low
 from typing import Any, NamedTuple
 
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.states.attempt import OverBudget, Restart, TooRare
-from dicesim.own_game.states.budget import TICKS_A_UNIT, Budget
+from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.machine import Machine
 from dicesim.own_game.states.moves import GAIN, RETURNED, START, WORK_A_PATH
 from dicesim.own_game.states.sizes import bytes_of, is_huge
@@ -17,10 +18,15 @@ from dicesim.own_game.states.summaries import DEEPEST_SUMMARY
 from dicesim.own_game.states.tables import Repeated, even_chances, fair_pick, sampled_tables
 from dicesim.own_game.states.values.states import State
 
-_LIVES, _DECIDING_LIVES = 8, 30
-"""A play that ends goes back and throws again, so many times. It then stands for plays with a chance of about
-e to the minus that, and the solver must follow far rarer ones: 1e-10, or 1e-19 to settle a choice."""
-_MOST_STEPS, _MOST_REPEATS = 1_000, 40
+_RAREST_PLAY, _RAREST_DECIDING_PLAY = 1e-4, 1e-17
+"""A play that ends goes back and throws again, until to last so long is this rare.
+
+The solver must follow far rarer plays: down to 1e-10, or to 1e-19 in order to settle a choice.
+"""
+_MOST_STEPS, _MORE_STEPS_A_PLAY, _MOST_REPEATS = 1_000, 100, 40
+"""The first plays are cut short, since a few steps show that a small game is small."""
+_PROBES, _STEPS_A_WEIGHING = 5, 8
+_REPEATS_A_RETRY = 0.1
 _WORK_A_STEP = 15
 _STEPS_WATCHED = 12
 """At each cut, so many steps note where they throw dice."""
@@ -31,7 +37,7 @@ class Visit(NamedTuple):
 
     state: State
     ways: float = 0
-    """The product of the lengths of the tables that were thrown on."""
+    """In how many ways the step can go."""
     work_a_way: float = 0
     is_guess: bool = False
     """Whether there were several throws, so that `ways` is right only on average."""
@@ -50,10 +56,15 @@ class Sampler:
         self._machine, self._dice, self._cuts = machine, machine.dice, machine.functions.cuts
         self._random = Random(0)
         self._tables = sampled_tables(self._random)
-        self.budget = Budget(machine.budget.states // 8)
+        self.budget = Budget(machine.budget.states // 8, machine.plan.decides)
         self._steps_by_cut: defaultdict[int, int] = defaultdict(int)
         self._visits: dict[State, Visit] = {}
-        self._steps = self._repeats = self._picking_work = 0
+        self._probes: defaultdict[tuple[int, float], list[float]] = defaultdict(list)
+        """By cut and length of table: the work of steps whose outcomes were picked evenly."""
+        self._most_steps = self._steps = self._picking_work = 0
+        self._repeats = 0.0
+        self._has_chosen = False
+        """Whether the latest step was a choice."""
         self._habits: dict[int, float] | None = None
         """If the play has habits: by cut, the part of the options from which it always chooses."""
 
@@ -75,6 +86,7 @@ class Sampler:
     def play(self) -> list[Visit]:
         """The different states of one play. Call it while `playing`."""
         self._visits, self._steps, self._repeats = {}, 0, 0
+        self._most_steps = min(_MOST_STEPS, self._most_steps + _MORE_STEPS_A_PLAY)
         self._habits = {} if self._random.random() < 0.5 else None
         try:
             self._play_to_the_end()
@@ -86,49 +98,85 @@ class Sampler:
         return list(self._visits.values())
 
     def _play_to_the_end(self) -> None:
-        lives = _DECIDING_LIVES if self._machine.plan.decides else _LIVES
+        luck_left = -math.log(_RAREST_DECIDING_PLAY if self._machine.plan.decides else _RAREST_PLAY)
         state: State = (START,)
-        fork = None
+        fork, is_fork_a_choice, retries = None, False, 0
         while True:
             later = self._step(state, 0)
             if self._visits[state].ways > 1:
-                fork = state
+                retries = retries if state == fork else 0
+                fork, is_fork_a_choice = state, self._has_chosen
             if later[0] in self._cuts and self._cuts[later[0]].kind != "ending":
+                self._repeats += later in self._visits
                 state = later
                 continue
             self._visits.setdefault(later, Visit(later))
-            if fork is None or fork == (START,) or not lives:
+            if fork is None or fork == (START,) or luck_left < 0:
                 return
-            lives -= 1
-            if self._habits:
+            if not is_fork_a_choice:  # To choose otherwise makes a play no rarer.
+                # Over the retries of one throw, this adds up on average to minus the log of its chance.
+                retries += 1
+                luck_left -= 1 / retries
+            elif self._habits:
                 self._habits.pop(fork[0], None)
+            self._repeats += _REPEATS_A_RETRY
             state = fork
 
     def _step(self, state: State, depth: int) -> State:
         """`depth` is the number of calls round it that may get summaries."""
         self._steps += 1
-        self._repeats += state in self._visits
-        if self._steps > _MOST_STEPS or self._repeats > _MOST_REPEATS or is_huge(state):
+        if self._steps > self._most_steps or self._repeats > _MOST_REPEATS or is_huge(state):
             raise _Stop
         self._steps_by_cut[state[0]] += 1
         ticks = self._begin(state)
         later = self._after(state, depth)
         if later is None:
             later, ticks = self._after_a_call(state, depth)
-        tables, work = self._dice.tables, self._machine.attempt.extra_work
-        work += (self.budget.ticks - ticks) / TICKS_A_UNIT
-        ways, is_guess = math.prod(float(len(table)) for table in tables), len(tables) > 1
-        work_a_way = work + (WORK_A_PATH if is_guess else 1)
-        self._visits.setdefault(state, Visit(state, ways, work_a_way, is_guess, depth > 0))
-        self.budget.spend(_WORK_A_STEP + len(tables) + self._machine.attempt.extra_work + self._picking_work)
-        self._picking_work = 0
-        if not self._steps % 8 or self._machine.scales.stride < 8:
-            self.budget.hold(8 * (size := bytes_of(later)))
-            self._machine.scales.weigh(self.budget, 8, size)
+        work = self._paid_work(ticks)
+        if state not in self._visits:
+            self._visits[state] = self._visit(state, work, depth)
+        if not self._steps % _STEPS_A_WEIGHING or self._machine.scales.stride < _STEPS_A_WEIGHING:
+            self.budget.hold(_STEPS_A_WEIGHING * (size := bytes_of(later)))
+            self._machine.scales.weigh(self.budget, _STEPS_A_WEIGHING, size)
         return later[1] if later[0] == GAIN else later
+
+    def _paid_work(self, ticks_before: int) -> float:
+        """Pays for the step that has just run. Returns what the game's code and its values cost in it."""
+        work = self._machine.attempt.extra_work
+        self.budget.spend(_WORK_A_STEP + len(self._dice.tables) + work + self._picking_work)
+        self._picking_work = 0
+        return work + (self.budget.ticks - ticks_before) / self.budget.ticks_a_unit
+
+    def _visit(self, state: State, work: float, depth: int) -> Visit:
+        tables, path = self._dice.tables, self._dice.path
+        if len(tables) > 1:
+            # One over the chance of a random way is, on average, the number of ways.
+            ways = 1.0
+            for table, pick in zip(tables, path, strict=True):
+                ways *= len(table) if type(table) is Repeated else 1 / table[pick]
+            return Visit(state, ways, WORK_A_PATH + work, True, depth > 0)
+        ways = len(tables[0]) if tables else 1
+        if ways > 1 and work > 1:
+            work = min(work, self._usual_work(state, ways, depth))
+        return Visit(state, ways, 1 + work, False, depth > 0)
+
+    def _usual_work(self, state: State, ways: int, depth: int) -> float:
+        """One outcome may cost far more than the rest of its table, and the likely ones may all do so."""
+        probes, habits = self._probes[state[0], ways], self._habits
+        self._dice.steer, self._habits = lambda chances: self._random.randrange(len(chances)), None
+        try:
+            while len(probes) < _PROBES:
+                ticks = self._begin(state)
+                with suppress(Exception, TooRare):
+                    self._after(state, depth)
+                probes.append(self._paid_work(ticks))
+        finally:
+            self._dice.steer, self._habits = self._pick, habits
+        return median_low(probes)
 
     def _begin(self, state: State) -> int:
         """Starts to count one step's throws and work. Returns the ticks so far."""
+        self._has_chosen = False
         self._dice.begin()
         self._dice.looks = 20 if self._steps_by_cut[state[0]] <= _STEPS_WATCHED else 0
         self._machine.attempt.begin_step()
@@ -182,7 +230,9 @@ class Sampler:
             part = self._habits.setdefault(cut.number, part)
         self._dice.path.append(int(part * len(options)))
         self._dice.tables.append(chances := even_chances(len(options)))
-        return cut.step(options[self._dice.branch(chances)], *values)
+        later = cut.step(options[self._dice.branch(chances)], *values)
+        self._has_chosen = len(self._dice.path) == 1  # Otherwise dice had a say too.
+        return later
 
     def _one_of(self, outcomes: Sequence[Any], chances: Sequence[float]) -> Any:
         if (outcome := outcomes[self._dice.branch(chances)]) is TooRare:

@@ -110,7 +110,7 @@ class Solver:
                 return self._best_play(self.explorer) if self.plan.decides else self._chances(self.explorer)
             except Restart as restart:
                 if restart.plan.decides and not self.plan.decides:
-                    self.budget = Budget(self._most_states or limits.USUAL_DECIDING_STATES)
+                    self.budget = Budget(self._most_states or limits.USUAL_DECIDING_STATES, decides=True)
                 self.plan, self.explorer = restart.plan, None
         raise OverBudget
 

@@ -1,6 +1,7 @@
 """The outcomes of each kind of throw, with their chances."""
 
 import math
+import sys
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -29,7 +30,7 @@ class Repeated(Sequence[Any]):
     """One item many times over, in no memory."""
 
     def __init__(self, item: Any, times: int) -> None:
-        self._item, self._times = item, min(times, 2**62)
+        self._item, self._times = item, min(times, sys.maxsize)
 
     def __len__(self) -> int:
         return self._times
@@ -82,7 +83,7 @@ def charged_tables(budget: Budget) -> Tables:
 
 
 def sampled_tables(random: Random) -> Tables:
-    """For plays that take one outcome. A long table has its true length, and one random outcome throughout."""
+    """For sampled plays. A long table keeps its true length, and repeats one random outcome."""
 
     def one_of(count: int, outcome: Any) -> Table:
         return Repeated(outcome, count), Repeated(1.0, count)
