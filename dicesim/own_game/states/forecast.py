@@ -78,7 +78,7 @@ class Forecast:
         self.due_at, self.interrupts_at = self._spent_before + _GROWTH * done, math.inf
         share, is_rising = self.share_needed(), True
         while self._may_go_on(done, share, is_rising):
-            has_run_out = not self._sample(max(_FIRST_PLAYS, self.plays))
+            has_run_out = not self.sample(max(_FIRST_PLAYS, self.plays))
             before, share = share, self.share_needed()
             if share > 1:
                 raise self._hopeless()
@@ -102,8 +102,8 @@ class Forecast:
         states, work = sum(need.states for need in needs), sum(need.work for need in needs)
         return max(states / self._budget.states, work / self._budget.work)
 
-    def _sample(self, plays: int) -> bool:
-        """Returns False if the sampler's own budget ran out."""
+    def sample(self, plays: int) -> bool:
+        """Adds so many plays. Returns False if the sampler's own budget ran out."""
         with self.sampler.playing(), suppress(OverBudget):
             for _ in range(plays):
                 for visit in self.sampler.play():

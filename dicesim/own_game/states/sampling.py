@@ -26,7 +26,7 @@ The solver must follow far rarer plays: down to 1e-10, or to 1e-19 in order to s
 _MOST_STEPS, _MORE_STEPS_A_PLAY, _MOST_REPEATS = 1_000, 100, 40
 """The first plays are cut short, since a few steps show that a small game is small."""
 _PROBES, _STEPS_A_WEIGHING = 5, 8
-_REPEATS_A_RETRY = 0.1
+_MOST_RETRIES = 20
 _WORK_A_STEP = 15
 _STEPS_WATCHED = 12
 """At each cut, so many steps note where they throw dice."""
@@ -62,7 +62,7 @@ class Sampler:
         self._probes: defaultdict[tuple[int, float], list[float]] = defaultdict(list)
         """By cut and length of table: the work of steps whose outcomes were picked evenly."""
         self._most_steps = self._steps = self._picking_work = 0
-        self._repeats = 0.0
+        self._repeats = 0
         self._has_chosen = False
         """Whether the latest step was a choice."""
         self._habits: dict[int, float] | None = None
@@ -111,15 +111,14 @@ class Sampler:
                 state = later
                 continue
             self._visits.setdefault(later, Visit(later))
-            if fork is None or fork == (START,) or luck_left < 0:
+            if fork is None or fork == (START,) or luck_left < 0 or retries >= _MOST_RETRIES:
                 return
+            retries += 1
             if not is_fork_a_choice:  # To choose otherwise makes a play no rarer.
                 # Over the retries of one throw, this adds up on average to minus the log of its chance.
-                retries += 1
                 luck_left -= 1 / retries
             elif self._habits:
                 self._habits.pop(fork[0], None)
-            self._repeats += _REPEATS_A_RETRY
             state = fork
 
     def _step(self, state: State, depth: int) -> State:

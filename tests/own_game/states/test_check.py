@@ -120,7 +120,7 @@ return 0"""
 
 
 def test_a_throw_with_the_wrong_chances_is_noticed(monkeypatch):
-    monkeypatch.setitem(tables.TABLES, "d", lambda sides: (range(1, 4), [0.3333, 0.3333, 0.3334]))
+    monkeypatch.setattr(tables, "_die_table", lambda sides: (range(1, 4), [0.3333, 0.3333, 0.3334]))
     solution = solve_by(USUAL, rules_for("return dice.d(3)").game(), None)
     assert "0.333333333 in the game, and 0.3334 in the solver" in solution.why_not
 
