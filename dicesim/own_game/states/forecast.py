@@ -51,7 +51,6 @@ class Need(NamedTuple):
     states: float
     """Those that are kept, and so count towards the budget's states."""
     work: float
-    cause: Cause
 
 
 class Forecast:
@@ -62,8 +61,8 @@ class Forecast:
         self.interrupts_at = self.due_at
         """Only the first forecast breaks into a step, since the step's work is then lost."""
         self.plays = 0
-        self._visits: defaultdict[int, dict[State, Visit]] = defaultdict(dict)
-        """By cut, the first visit to each state."""
+        self._visits: defaultdict[int, defaultdict[int, list[Visit]]] = defaultdict(lambda: defaultdict(list))
+        """The first visit to each state, by cut and by stage of the play, since all plays start alike."""
         self._plays_through = Counter[State]()
         self._guesses: defaultdict[int, list[float]] = defaultdict(list)
         """By cut, each guess at the work of a step with several throws."""
@@ -106,42 +105,47 @@ class Forecast:
         """Adds so many plays. Returns False if the sampler's own budget ran out."""
         with self.sampler.playing(), suppress(OverBudget):
             for _ in range(plays):
-                for visit in self.sampler.play():
-                    self._note(visit)
+                for number, visit in enumerate(self.sampler.play()):
+                    self._note(visit, stage=number.bit_length())
                 self.plays += 1
                 self.sampler.budget.spend(1)
             return True
         return False
 
-    def _note(self, visit: Visit) -> None:
-        self._visits[visit.state[0]].setdefault(visit.state, visit)
+    def _note(self, visit: Visit, stage: int) -> None:
+        if visit.state not in self._plays_through:
+            self._visits[visit.state[0]][stage].append(visit)
         self._plays_through[visit.state] += 1
         if visit.is_guess:
             self._guesses[visit.state[0]].append(visit.ways * visit.work_a_way)
 
     def _need(self, cut: int) -> Need:
-        visits = self._visits[cut].values()
         # One guess may be far too high, but three in four of them are most unlikely to be.
         guesses = sorted(self._guesses[cut])
         ceiling = guesses[len(guesses) // 4] if len(guesses) >= _FEWEST_GUESSES else 0
-        work, work_if_seen_once, seen_twice = 0.0, [], 0
-        for visit in visits:
-            cost = visit.ways * visit.work_a_way
-            cost = WORK_A_STATE + (min(cost, ceiling) if visit.is_guess else cost)
-            is_sure = len(visits) >= _MANY_STATES and not visit.is_guess
-            work += cost if is_sure else _DOUBTFUL * cost
-            if (plays := self._plays_through[visit.state]) == 1:
-                work_if_seen_once.append(cost)
-            seen_twice += plays == 2
-        states = len(visits) + (unseen := _DOUBTFUL * self._unseen(len(work_if_seen_once), seen_twice))
-        if unseen:
-            # The dearest tenth is left out, lest one rare and wide throw stand for thousands.
-            work += unseen * fmean(sorted(work_if_seen_once)[: len(work_if_seen_once) * 9 // 10])
-        is_kept = not any(visit.is_summarised for visit in visits)
-        return Need(states if is_kept else 0, work, self._cause(cut))
+        has_many = sum(map(len, self._visits[cut].values())) >= _MANY_STATES
+        states = work = 0.0
+        for visits in self._visits[cut].values():
+            work_if_seen_once, seen_twice = [], 0
+            for visit in visits:
+                cost = visit.ways * visit.work_a_way
+                cost = WORK_A_STATE + (min(cost, ceiling) if visit.is_guess else cost)
+                work += cost if has_many and not visit.is_guess else _DOUBTFUL * cost
+                if (plays := self._plays_through[visit.state]) == 1:
+                    work_if_seen_once.append(cost)
+                seen_twice += plays == 2
+            unseen = _DOUBTFUL * self._unseen(len(work_if_seen_once), seen_twice)
+            if unseen:
+                # The dearest tenth is left out, lest one rare and wide throw stand for thousands.
+                work += unseen * fmean(sorted(work_if_seen_once)[: len(work_if_seen_once) * 9 // 10])
+            if not any(visit.is_summarised for visit in visits):
+                states += _DOUBTFUL * len(visits) + unseen
+        return Need(states, work)
 
-    def _cause(self, cut: int) -> Cause:
-        visits = self._visits[cut].values()
+    def _all_visits(self, cut: int) -> list[Visit]:
+        return [visit for visits in self._visits[cut].values() for visit in visits]
+
+    def _cause(self, visits: list[Visit]) -> Cause:
         if median(visit.work_a_way for visit in visits) * self._budget.ticks_a_unit > LONG_STEP_TICKS:
             return Cause.LOOPS
         work_a_state = median(visit.ways * visit.work_a_way for visit in visits)
@@ -158,4 +162,5 @@ class Forecast:
         needs = {cut: self._need(cut) for cut in self._visits}
         budget = self._budget
         cut = max(needs, key=lambda at: max(needs[at].states / budget.states, needs[at].work / budget.work))
-        return Hopeless(needs[cut].cause, cut, list(self._visits[cut]))
+        visits = self._all_visits(cut)
+        return Hopeless(self._cause(visits), cut, [visit.state for visit in visits])

@@ -21,7 +21,8 @@ from dicesim.own_game.states.values.states import State
 _RAREST_PLAY, _RAREST_DECIDING_PLAY = 1e-4, 1e-17
 """A play that ends goes back and throws again, until to last so long is this rare.
 
-The solver must follow far rarer plays: down to 1e-10, or to 1e-19 in order to settle a choice.
+The solver must follow plays down to a chance of 1e-10. In a deciding game it goes breadth first, whatever the
+chance, and so gets about as far as the second figure. It may settle a game that has no last turn sooner.
 """
 _MOST_STEPS, _MORE_STEPS_A_PLAY, _MOST_REPEATS = 1_000, 100, 40
 """The first plays are cut short, since a few steps show that a small game is small."""
