@@ -100,7 +100,7 @@ def sampled_tables(random: Random) -> Tables:
         taken = Counter(random.sample(range(len(counts)), size, counts=counts))
         return one_of(_hands(counts, size), tuple(taken[kind] for kind in range(len(counts))))
 
-    drawn = {"total": _total_table, "sum": sum_of, "sorted": sorted_roll, "hand": hand}
+    drawn: Tables = {"total": _total_table, "sum": sum_of, "sorted": sorted_roll, "hand": hand}
     return {"d": _die_table, "chance": _chance_table, **drawn}
 
 

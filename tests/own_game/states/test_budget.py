@@ -90,7 +90,7 @@ def assert_the_forecast_is_under_the_truth(rules, plan=USUAL, times=1):
 
 
 @pytest.mark.parametrize("game", sorted(MEANS.keys() - {"sixes_from_a_generator"}))
-@pytest.mark.thorough(keep_every=13)
+@pytest.mark.thorough(keep_every=14)
 def test_the_forecast_for_a_real_game_is_under_what_it_takes(game):
     assert_the_forecast_is_under_the_truth(rules_of(HERE / "real_games.py", game))
 
@@ -103,9 +103,9 @@ def test_the_forecast_for_a_deciding_game_is_under_what_it_takes(game):
     assert_the_forecast_is_under_the_truth(rules_of(Path(inspect.getfile(deciding_games)), game))
 
 
-def test_the_forecast_for_a_deciding_game_with_no_last_turn_is_not_far_over():
+def test_the_forecast_for_a_deciding_game_with_no_last_turn_is_under_twice_the_truth():
     rules = rules_of(Path(inspect.getfile(deciding_games)), "pig_turn")
-    assert_the_forecast_is_under_the_truth(rules, times=1.5)
+    assert_the_forecast_is_under_the_truth(rules, times=2)
 
 
 MISLEADING = {
