@@ -15,7 +15,6 @@ from typing import Any
 import numpy as np
 
 from dicesim.own_game.dice import Dice
-from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.values.constants import attributes
 from dicesim.own_game.states.values.unread import Place
 
@@ -42,7 +41,7 @@ def signature(value: Any, depth: int = 0) -> Any:
     if issubclass(kind, Dice | Iterator):
         return None
     if callable(value):
-        return "callable", getattr(value, "__name__", "").removeprefix(OURS)
+        return "callable", getattr(value, "__name__", "").removeprefix("_ds_")
     if depth >= _DEEPEST_OBJECT or issubclass(kind, list | set):
         return (kind.__name__,)
     parts = getattr(value, "held", value) if issubclass(kind, dict) else attributes(value)
