@@ -150,3 +150,16 @@ except IndexError:
     gold = dice.decide([5, 6])
 return gold"""
     assert_solved(body)
+
+
+@pytest.mark.parametrize(
+    "use",
+    ["[faces, [1]][0][1]", "first(faces)", "sum(faces)", "max(faces)", "len([f for f in faces if f > 1])"],
+)
+def test_a_roll_that_is_used_once_is_rolled_once(use):
+    body = f"faces = dice.roll(2, 3)\nbonus = dice.d(2)\nreturn {use} * bonus"
+    assert_solved(body, "def first(items):\n    return items[0]")
+
+
+def test_a_roll_under_a_second_name_is_rolled_once():
+    assert_solved("faces = dice.roll(2, 3)\nsame = faces\nreturn sum(same)")

@@ -23,6 +23,8 @@ class BlockBuilder:
         self.file = file
         self._sites = {(line, column) for where, line, column in plan.sites if where == file.label}
         self._temporaries = 0
+        self.thrown_rolls = set[str]()
+        """These announced rolls have become throws."""
         self.handler: Block | None = None
         """An error goes here from the blocks that are made from now on."""
         self.block = self.new_block(function)
@@ -46,6 +48,8 @@ class BlockBuilder:
 
     def cut(self, at: Any, kind: Any, call: Any = None, method: str = "") -> Any:
         self.go_to(Block(at.lineno, kind, call, method, getattr(call, "announced", ""), handler=self.handler))
+        if kind == "throw" and self.block.roll:
+            self.thrown_rolls.add(self.block.roll)
         if call:
             name = self.temporary(f"value_{at.lineno}")
             self.add("T = R", at, T=name, R=RESULT)
@@ -57,7 +61,7 @@ class BlockBuilder:
 
     def announce(self, roll: Any) -> None:
         """Its dice will be thrown out of the game's own order, so a script must know where they belong."""
-        roll.announced = name = f"{roll.lineno}:{roll.col_offset}"
+        roll.announced = name = name_of_roll(roll)
         self.add(f"_ds_announce({name!r}, N, S)", start_of(roll), N=roll.args[0], S=roll.args[1])
 
     def method_of_dice(self, node: Any) -> str:
@@ -110,6 +114,10 @@ class BlockBuilder:
         name = self.temporary(f"value_{node.lineno}")
         self.add("T = X", node, T=name, X=node)
         return expression("T", node, T=name)
+
+
+def name_of_roll(roll: Any) -> str:
+    return f"{roll.lineno}:{roll.col_offset}"
 
 
 def _is_super(node: Any) -> bool:

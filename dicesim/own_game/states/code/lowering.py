@@ -6,6 +6,7 @@ from typing import Any
 
 from dicesim.own_game.states.attempt import Plan
 from dicesim.own_game.states.code.blocks import Block
+from dicesim.own_game.states.code.building import name_of_roll
 from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import evaluated_first
 from dicesim.own_game.states.code.jumps import JumpLowering, jumps_out
@@ -48,23 +49,33 @@ def _looks_at_its_frame(node: Any) -> bool:
 
 def lowered(function: Any, file: File, dice: frozenset[str], plan: Plan) -> Block:
     """Returns the first block. `dice` are the names that always hold the dice."""
-    function = deepcopy(function)
-    body = (
-        function.body
-        if isinstance(function.body, list)
-        else statements("return X", function, X=function.body.values[1])
-    )
-    lowering = _Lowering(file, dice, plan, function)
-    first = lowering.block
-    lowering.run(body)
-    lowering.run(statements("return", body[-1]))
-    return first
+    staying = set[str]()
+    while True:
+        lowering = _Lowering(file, dice, plan, deepcopy(function), staying)
+        first = lowering.first_block()
+        # A roll may leave its place only to become a throw, since a plain call would roll it a second time.
+        if not (in_vain := lowering.moved - lowering.thrown_rolls):
+            return first
+        staying |= in_vain
 
 
 class _Lowering(JumpLowering):
-    def __init__(self, file: File, dice: frozenset[str], plan: Plan, function: Any) -> None:
+    def __init__(
+        self, file: File, dice: frozenset[str], plan: Plan, function: Any, staying: set[str]
+    ) -> None:
+        """The rolls that are `staying` are thrown where the game makes them."""
         super().__init__(file, dice, plan, function)
+        self._function, self._staying = function, staying
         self._names = [node.id for node in ast.walk(function) if isinstance(node, ast.Name)]
+        self.moved = set[str]()
+
+    def first_block(self) -> Block:
+        first, body = self.block, self._function.body
+        if not isinstance(body, list):
+            body = statements("return X", self._function, X=body.values[1])
+        self.run(body)
+        self.run(statements("return", body[-1]))
+        return first
 
     def run(self, body: list[ast.stmt]) -> None:
         for position, statement in enumerate(body):
@@ -81,7 +92,9 @@ class _Lowering(JumpLowering):
             return False
         name = getattr(statement.targets[0], "id", "")
         roll: Any = statement.value
-        if len(statement.targets) > 1 or self._names.count(name) != 2:
+        if hasattr(roll, "announced"):
+            return False  # It has been moved here, and a second move would announce it twice.
+        if len(statement.targets) > 1 or self._names.count(name) != 2 or name_of_roll(roll) in self._staying:
             return False
         reader = next((each for each in later if name in names_read(each)), None)
         if reader is None or not (field := evaluated_first(reader)):
@@ -95,6 +108,7 @@ class _Lowering(JumpLowering):
                 for each in self.values(roll.args)
             ]
             self.announce(roll)
+            self.moved.add(name_of_roll(roll))
         return mover.has_moved
 
     def _expr(self, node: ast.Expr) -> None:
