@@ -29,8 +29,8 @@ _STILL_RISING = 1.6
 """While no plays meet, twice the plays make the estimate four times as high."""
 _LEAST_SAMPLING, _SHARE_OF_WORK = 1_500, 0.02
 """However flat the estimate is, sampling may take so much work, and this share of what has been done."""
-_SAMPLING_EARNED = 400
-"""A rising estimate earns so many times the work done, times the share of the budget that it has reached."""
+_SAMPLING_EARNED = 15_000_000
+"""A rising estimate earns so much more work, times the share of the budget that it has reached."""
 LONG_STEP_TICKS, _WIDE_SHARE = 2_000, 0.05
 """Past these, the blame goes to one step's loops, or to its throws, and not to the number of positions."""
 
@@ -89,7 +89,7 @@ class Forecast:
     def _may_go_on(self, done: float, share: float, is_rising: bool) -> bool:
         allowed = _LEAST_SAMPLING + _SHARE_OF_WORK * done
         if is_rising:
-            allowed += _SAMPLING_EARNED * share * done
+            allowed += _SAMPLING_EARNED * share
         is_short_of_guesses = any(0 < len(each) < _FEWEST_GUESSES for each in self._guesses.values())
         if is_short_of_guesses and self.plays < _FEWEST_GUESSES:
             allowed += self.sampler.budget.work
