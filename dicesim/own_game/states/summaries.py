@@ -52,6 +52,9 @@ class Summaries:
         self._routes_within.append(())
         try:
             summary = self._summarise(lambda: self._machine.functions.enter(function, args, kwargs, RETURNED))
+        except RecursionError:  # A call that keeps calling itself must be entered instead.
+            self._machine.dice.begin()
+            summary = None
         finally:
             self._routes_within.pop()
             del self._found[key]
