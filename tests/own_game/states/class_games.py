@@ -126,6 +126,18 @@ def race(dice) -> int:
         return won.seat
 
 
+@dicesim.model
+def race_rounds(dice) -> int:
+    pawns, rounds = [Pawn(seat) for seat in range(2)], 0
+    while True:
+        rounds += 1
+        try:
+            for pawn in pawns:
+                pawn.move(dice)
+        except Won as won:
+            return 2 * rounds + won.seat
+
+
 class Turn:
     def __init__(self, dice):
         self.dice, self.pot = dice, 0

@@ -157,7 +157,19 @@ def test_a_class_that_cannot_be_cut_is_still_solved(before, body):
 
 @pytest.mark.thorough
 @pytest.mark.parametrize(
-    "name", ["fight", "eights", "race", "pig_turn", "reroll_low", "craps", "dungeon", "siege", "potion"]
+    "name",
+    [
+        "fight",
+        "eights",
+        "race",
+        "race_rounds",
+        "pig_turn",
+        "reroll_low",
+        "craps",
+        "dungeon",
+        "siege",
+        "potion",
+    ],
 )
 def test_a_game_of_classes_is_solved_as_it_plays(name):
     rules = rules_of(Path(__file__).with_name("class_games.py"), name)

@@ -149,6 +149,19 @@ with contextlib.suppress(KeyError, GameOver):
     while total < 6 and dice.decide([True, False]):
         total += risk(dice)
 return total""",
+    "an error that is kept across a throw": """
+total = 0
+try:
+    try:
+        total += risk(dice)
+        [1][dice.d(2) - 1]
+    finally:
+        total += dice.d(2)
+except GameOver as error:
+    return dice.decide([1, 2]) + total + error.args[0]
+except IndexError:
+    return -1
+return total""",
     "a deleted variable": """
 face = dice.d(2)
 if face == 1:

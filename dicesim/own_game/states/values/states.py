@@ -44,6 +44,11 @@ _REBUILT = {
     *(itertools.product, itertools.combinations, itertools.permutations, partial, random.Random),
 }
 """The `__reduce__` of these types tells all that there is to them."""
+_PLAIN_ERRORS = {
+    *(BaseException, Exception, ArithmeticError, AssertionError, IndexError, KeyError, LookupError),
+    *(RuntimeError, ValueError, ZeroDivisionError),
+}
+"""These hold nothing but their `args` and where they were raised, which a state leaves out."""
 
 
 class OwnObject:
@@ -235,10 +240,16 @@ class _Freezer:
             with warnings.catch_warnings(action="ignore"):
                 function, arguments, *state = value.__reduce__()
             return CALL, self.all([function, *arguments]), *self.all(state[:1])
+        if isinstance(value, BaseException) and all(map(self._is_plain_error, kind.__mro__[:-1])):
+            held = {"args": value.args, **attributes(value)}
+            return OBJECT, self._constants.code_of(kind), self.all(held), self.all(held.values())
         if kind is SimpleNamespace or all(map(self._is_plain_class, kind.__mro__[:-1])):
             held = attributes(value)
             return OBJECT, self._constants.code_of(kind), self.all(held), self.all(held.values())
         raise self._cannot_hold(value)
+
+    def _is_plain_error(self, kind: type) -> bool:
+        return kind in _PLAIN_ERRORS or self._is_plain_class(kind)
 
     def _is_plain_class(self, kind: type) -> bool:
         is_a_mere_base = kind.__module__ in ("abc", "typing") or issubclass(kind, OwnObject)
@@ -379,9 +390,11 @@ class _Thawer:
 
     def _object(self, kind: int, names: State, values: State) -> Any:
         maker: Any = self._value_of(kind)
-        made = self._note(SimpleNamespace() if maker is SimpleNamespace else object.__new__(maker))
+        is_error = issubclass(maker, BaseException)
+        base: Any = BaseException if is_error else object
+        made = self._note(SimpleNamespace() if maker is SimpleNamespace else base.__new__(maker))
         for name, value in zip(self.all(names), self.all(values), strict=True):
-            if hasattr(made, "__dict__") and not hasattr(maker, "__slots__"):
+            if hasattr(made, "__dict__") and not hasattr(maker, "__slots__") and not is_error:
                 made.__dict__[name] = value
             else:
                 object.__setattr__(made, name, value)
