@@ -153,7 +153,7 @@ class BranchingDice(LazyDice):
         self._restart_at_new_sites()
         self.has_been_asked = True
         raise Unsolvable(
-            "It calls dice.decide where the solver cannot stop: in a `try`, a `with`, a generator or a "
+            "It calls dice.decide where the solver cannot stop: in a `with`, a generator or a "
             "`key=` function. Move the call out of there."
         )
 

@@ -7,12 +7,11 @@ from dicesim.own_game.states.code.program import UNCAUGHT, Program
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.functions import Functions
 from dicesim.own_game.states.lazy_dice import LazyDice
-from dicesim.own_game.states.values.constants import tag
+from dicesim.own_game.states.moves import LEFT_OUT
 from dicesim.own_game.states.values.freezers import Freezers
 from dicesim.own_game.states.values.states import States
 from dicesim.own_game.states.values.unordered import StandIn
 
-LEFT_OUT = tag("left out")
 """This starts the state of a play that is followed no further."""
 
 

@@ -2,12 +2,14 @@
 
 import ast
 from collections.abc import Callable
-from copy import copy
 from typing import Any
 
 from dicesim.own_game.states.code.syntax import OURS, expression, names_read, start_of, statements
 
 _OUR_OWN_TESTS = {f"{OURS}at", f"{OURS}type", f"{OURS}UNSET"}
+_LEAVES = {int, str, type(None), ast.Name, ast.Constant, ast.Load, ast.Store}
+_BRANCHING = {ast.If, ast.IfExp, ast.BoolOp, ast.match_case, ast.ExceptHandler}
+_BRANCHING |= {ast.For, ast.While, ast.FunctionDef, ast.comprehension}
 
 
 class Branches:
@@ -45,13 +47,17 @@ class _Marker:
     def copied(self, node: Any) -> Any:
         if isinstance(node, list):
             return [self.copied(each) for each in node]
-        if not isinstance(node, ast.AST) or isinstance(node, ast.Name | ast.Constant) or is_for_numba(node):
+        if type(node) in _LEAVES or not isinstance(node, ast.AST):
             return node
-        new = copy(node)
-        for field, value in ast.iter_fields(node):
+        if type(node) is ast.FunctionDef and is_for_numba(node):
+            return node
+        new = type(node).__new__(type(node))
+        for field, value in vars(node).items():
             # An annotation may be kept as its text.
-            setattr(new, field, value if field in ("annotation", "returns") else self.copied(value))
-        self._mark(new)
+            is_kept = type(value) in _LEAVES or field in ("annotation", "returns")
+            vars(new)[field] = value if is_kept else self.copied(value)
+        if type(new) in _BRANCHING:
+            self._mark(new)
         return new
 
     def _mark(self, node: Any) -> None:

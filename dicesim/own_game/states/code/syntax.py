@@ -2,45 +2,50 @@
 
 import ast
 from collections.abc import Iterable, Iterator
-from copy import deepcopy
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 Function = ast.FunctionDef | ast.Lambda
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
+_POSITION = ("lineno", "col_offset", "end_lineno", "end_col_offset")
 OURS = "_ds_"
 """Starts each name that the solver adds to a game's code."""
 
 
 def statements(template: str, at: ast.AST, **parts: Any) -> list[ast.stmt]:
     """The template's names in capitals are filled in with nodes or other names. It takes `at`'s place."""
-    return _Filler(at, parts).visit(deepcopy(_parsed(template))).body
+    place = {name: getattr(at, name) for name in _POSITION if hasattr(at, name)}
+    return _filled(_parsed(template).body, place, parts)
 
 
 def expression(template: str, at: ast.AST, **parts: Any) -> Any:
     return statements(template, at, **parts)[0].value  # type: ignore[attr-defined]
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _parsed(template: str) -> ast.Module:
     return ast.parse(template)
 
 
-class _Filler(ast.NodeTransformer):
-    def __init__(self, at: ast.AST, parts: dict[str, Any]) -> None:
-        self._at, self._parts = at, parts
-
-    def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Expr) and isinstance(
-            body := self._parts.get(getattr(node.value, "id", "")), list
-        ):
-            return body
-        if isinstance(node, ast.Name) and node.id in self._parts:
-            if not isinstance(part := self._parts[node.id], str):
-                return part
-            node.id = part
-        return ast.copy_location(self.generic_visit(node), self._at)
+def _filled(node: Any, place: dict[str, int], parts: dict[str, Any]) -> Any:
+    """Returns a copy of a template's node, or of a list of them, far sooner than `deepcopy` would."""
+    kind = type(node)
+    if kind is list:
+        nodes = []
+        for each in node:
+            if type(each) is ast.Expr and type(body := parts.get(getattr(each.value, "id", ""))) is list:
+                nodes += body
+            else:
+                nodes.append(_filled(each, place, parts))
+        return nodes
+    if not isinstance(node, ast.AST) or not node._fields:
+        return node
+    if kind is ast.Name and node.id in parts:  # type: ignore[attr-defined]
+        part = parts[node.id]  # type: ignore[attr-defined]
+        return ast.Name(part, node.ctx, **place) if isinstance(part, str) else part  # type: ignore[attr-defined]
+    fields = [_filled(getattr(node, name), place, parts) for name in node._fields]
+    return kind(*fields, **place) if node._attributes else kind(*fields)
 
 
 def start_of(node: Any) -> ast.AST:
