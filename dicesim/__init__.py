@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from dicesim.analysis.verdicts import best
     from dicesim.api import run
     from dicesim.core.errors import DicesimError
-    from dicesim.own_game.decorator import model
-    from dicesim.own_game.dice import Dice
+    from dicesim.own_game.dice.base import Dice
+    from dicesim.own_game.loading.decorator import model
     from dicesim.report.plot import plot
 
 __version__ = "0.1.0"
@@ -24,10 +24,10 @@ __all__ = ["Dice", "DicesimError", "best", "model", "odds", "open", "play", "plo
 
 # Imported on first use, so that a quick command does not pay for xarray, Dask or Numba.
 _HOMES = {
-    "Dice": ("own_game.dice", "Dice"),
+    "Dice": ("own_game.dice.base", "Dice"),
     "DicesimError": ("core.errors", "DicesimError"),
     "best": ("analysis.verdicts", "best"),
-    "model": ("own_game.decorator", "model"),
+    "model": ("own_game.loading.decorator", "model"),
     "odds": ("analysis.odds", "odds"),
     "open": ("analysis.results", "open_dataset"),
     "play": ("analysis.play", "play"),

@@ -15,7 +15,7 @@ from dicesim.core.reasons import Disagreed, Interrupted
 from dicesim.core.rules import Solution
 from dicesim.core.terminal import say
 from dicesim.core.text import positions_so_far
-from dicesim.own_game.dice import BLOCK
+from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard.supervisor import solver_positions
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.rules import FunctionRules

@@ -10,7 +10,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.text import one_line
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
-from dicesim.own_game.story import play_telling
+from dicesim.own_game.telling import play_telling
 from dicesim.sweep.loading import one_cell
 
 

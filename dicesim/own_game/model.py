@@ -16,15 +16,16 @@ from dicesim.core.model import Model
 from dicesim.core.rules import Rules
 from dicesim.core.terminal import say
 from dicesim.own_game.determinism.check import check_determinism
-from dicesim.own_game.dice import BLOCK, NeedsChoices, RecordingDice
-from dicesim.own_game.fingerprint.loads import as_loaded, changed_by_trials
+from dicesim.own_game.dice.base import NeedsChoices
+from dicesim.own_game.dice.streams import BLOCK, RecordingDice
 from dicesim.own_game.guard.supervisor import guarded, start_early
 from dicesim.own_game.interrupts import raise_if_interrupt
+from dicesim.own_game.loading.fingerprint.loads import as_loaded, changed_by_trials
+from dicesim.own_game.loading.signature import parameters_of
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
 from dicesim.own_game.results import Measures, declared_measures, measures_like
 from dicesim.own_game.rules import FunctionRules
-from dicesim.own_game.signature import parameters_of
-from dicesim.own_game.source import Source
 
 _TRIED = "the game failed when it was tried, to see what it returns."
 _PLAYS_TRIED, _SECONDS_TO_TRY = 200, 2.0

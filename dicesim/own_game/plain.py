@@ -12,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.errors import EndlessTrial, TrialDiverged, TrialError
-from dicesim.own_game.dice import BLOCK, METHODS, NEVER_ENDS, ChoicesDoNotFit, Dice, StreamDice
+from dicesim.own_game.dice.base import METHODS, NEVER_ENDS, ChoicesDoNotFit, Dice
+from dicesim.own_game.dice.paired import paired_dice
+from dicesim.own_game.dice.streams import BLOCK, StreamDice
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.places import paired_dice
+from dicesim.own_game.loading.signature import definition, parameters_of
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.results import Measures, TooLargeError, as_row
-from dicesim.own_game.signature import definition, parameters_of
-from dicesim.own_game.source import Source
 
 
 class Game:

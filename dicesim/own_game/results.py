@@ -15,8 +15,8 @@ from dicesim.core.measures.labelled import Labelled
 from dicesim.core.measures.outcome import Outcome
 from dicesim.core.measures.real import Real
 from dicesim.core.measures.returned import Returned, WrongKind
-from dicesim.own_game.signature import hints_of, mistake_in
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.signature import hints_of, mistake_in
+from dicesim.own_game.loading.source import Source
 
 SINGLE = "result"
 EXPECTED = (

@@ -16,17 +16,17 @@ from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.core.policy import Choices, Policy
 from dicesim.core.reasons import NeverEnds
 from dicesim.core.rules import Rules, Solution, T
-from dicesim.own_game.decorator import MARK
-from dicesim.own_game.dice import BLOCK
-from dicesim.own_game.fingerprint.loads import check_same_load
-from dicesim.own_game.fingerprint.reach import Fingerprint
+from dicesim.own_game.dice.paired import with_places
+from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard.supervisor import guarded
-from dicesim.own_game.places import with_places
+from dicesim.own_game.loading.decorator import MARK
+from dicesim.own_game.loading.fingerprint.loads import check_same_load
+from dicesim.own_game.loading.fingerprint.reach import Fingerprint
+from dicesim.own_game.loading.signature import definition
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
 from dicesim.own_game.results import Measures
-from dicesim.own_game.signature import definition
-from dicesim.own_game.source import Source
-from dicesim.own_game.story import tell_trial
+from dicesim.own_game.telling import tell_trial
 
 _TRY_OUT_SECONDS = 3.0
 _CHOICES_IN_EVERY_BATCH, _CHOICES_KEPT = 10_000, 8

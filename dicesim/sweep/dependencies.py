@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from dicesim.core.dependencies import MISSING, Dependencies, Lookup, key_with, stream_key
 from dicesim.core.errors import InputError
 from dicesim.core.rules import Rules
-from dicesim.own_game.dependencies.learning import inherited_lookups
+from dicesim.own_game.loading.dependencies.learning import inherited_lookups
 from dicesim.sweep.resolved import ResolvedSweep
 
 if TYPE_CHECKING:

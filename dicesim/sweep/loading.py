@@ -15,8 +15,8 @@ from dicesim.core.documents.yaml_reader import read_yaml
 from dicesim.core.errors import InputError
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
-from dicesim.own_game.capture import capture
-from dicesim.own_game.source import find_source, names_a_function, refuse_run_on_import
+from dicesim.own_game.loading.capture import capture
+from dicesim.own_game.loading.source import find_source, names_a_function, refuse_run_on_import
 from dicesim.sweep.finding import read_find
 from dicesim.sweep.grid import Grid
 from dicesim.sweep.registry import builtin_model
@@ -69,7 +69,7 @@ def _from_mapping(source: Mapping[str, Any], called: str, trials: int | None) ->
         source, name = {**source, "model": capture(function, files)}, function.__name__
     sweep = _expand(document_from_mapping(source, called), files, name, trials)
     if callable(function):
-        from dicesim.own_game.live_values import warn_of_live_values
+        from dicesim.own_game.loading.live_values import warn_of_live_values
 
         warn_of_live_values(function, sweep.model.source)  # type: ignore[attr-defined]
     return sweep

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from dicesim.core.datafiles import DataFiles
+from dicesim.own_game.loading.source import find_source
 from dicesim.own_game.model import FunctionModel
-from dicesim.own_game.source import find_source
 from dicesim.own_game.states.solve import USUAL, solve_by
 
 KEY = "5" * 32

@@ -9,7 +9,7 @@ from numba.extending import intrinsic, overload, overload_method, register_jitab
 
 from dicesim.core import limits, rng
 from dicesim.own_game.compiled.totals import compiled_total
-from dicesim.own_game.dice import (
+from dicesim.own_game.dice.base import (
     BAD_SIDES,
     MOST_THROWS,
     NEVER_ENDS,
@@ -21,7 +21,7 @@ from dicesim.own_game.dice import (
     sum_of_weights,
     weighted_choice,
 )
-from dicesim.own_game.places import at_place
+from dicesim.own_game.dice.paired import at_place
 
 THROWS = 4
 """Where the count of a trial's throws is kept, after the stream's four words."""

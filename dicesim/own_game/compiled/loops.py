@@ -14,7 +14,7 @@ from dicesim.core import rng
 from dicesim.core.measures.base import Integers
 from dicesim.own_game.compiled.dice import THROWS, CompiledDice, PairedDice, new_state, pointer_to
 from dicesim.own_game.compiled.results import Results, store
-from dicesim.own_game.dice import BLOCK
+from dicesim.own_game.dice.streams import BLOCK
 
 
 def loop(play: Any) -> Callable[..., None]:

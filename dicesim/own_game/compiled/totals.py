@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from dicesim.core.measures.base import Integers
-from dicesim.own_game import totals
+from dicesim.own_game.dice import totals
 from dicesim.own_game.plain import Game
 
 UNKNOWN_ROLL = "compiled, dice.total needs a roll that is written out in the game's file, or is a parameter"

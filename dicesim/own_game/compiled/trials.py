@@ -28,14 +28,15 @@ from dicesim.own_game.compiled.loops import loop, paired_loop
 from dicesim.own_game.compiled.results import columns_of, room_for
 from dicesim.own_game.compiled.tables import as_constant
 from dicesim.own_game.compiled.totals import table_of_rolls
-from dicesim.own_game.dice import BLOCK, METHODS
-from dicesim.own_game.fingerprint.loads import as_loaded
+from dicesim.own_game.dice.base import METHODS
+from dicesim.own_game.dice.paired import AT_PLACE, Places, at_place, placed_code, rewritten_code
+from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.places import AT_PLACE, Places, at_place, placed_code, rewritten_code
+from dicesim.own_game.loading.fingerprint.loads import as_loaded
+from dicesim.own_game.loading.signature import definition
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
-from dicesim.own_game.signature import definition
-from dicesim.own_game.source import Source
 
 _PLAINER = {
     "store": "it returns something other than a number, a label, None or a named tuple of them",

@@ -11,11 +11,11 @@ from dicesim.core.errors import InputError, TrialError
 from dicesim.own_game.determinism import surroundings
 from dicesim.own_game.determinism.probe import Finding, probe
 from dicesim.own_game.determinism.samples import Played, Sample, play
-from dicesim.own_game.fingerprint.loads import as_loaded, changed_by_trials
-from dicesim.own_game.fingerprint.screening import risks_of
+from dicesim.own_game.loading.fingerprint.loads import as_loaded, changed_by_trials
+from dicesim.own_game.loading.fingerprint.screening import risks_of
+from dicesim.own_game.loading.signature import definition
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
-from dicesim.own_game.signature import definition
 
 _MOST_CELLS = 12
 _MOST_TRIALS = 200

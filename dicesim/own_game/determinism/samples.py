@@ -3,7 +3,7 @@
 import time
 from typing import NamedTuple
 
-from dicesim.own_game.dice import RecordingDice
+from dicesim.own_game.dice.streams import RecordingDice
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 
 CHANCE, CLOCK, PROCESS, HASH, ADDRESS = "chance", "clock", "process", "hash", "address"
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time")

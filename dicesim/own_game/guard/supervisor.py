@@ -22,7 +22,7 @@ from dicesim.core.errors import DicesimError, TrialStopped
 from dicesim.core.lifeline import how_it_ended, start_child, stop_child
 from dicesim.own_game.guard import marker, memory
 from dicesim.own_game.guard.watch import Watch
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 
 T = TypeVar("T")
 _LOOK_SECONDS = 0.02

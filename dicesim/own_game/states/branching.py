@@ -8,7 +8,7 @@ from itertools import islice
 from types import FrameType
 from typing import Any
 
-from dicesim.own_game.dice import checked_chance
+from dicesim.own_game.dice.base import checked_chance
 from dicesim.own_game.states.attempt import LOOP, Attempt, Restart, Site, TooRare, Unsolvable
 from dicesim.own_game.states.lazy_dice import LazyDice
 from dicesim.own_game.states.tables import Table, Tables

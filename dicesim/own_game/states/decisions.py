@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 
 from dicesim.core.policy import Column, Decisions, Policy
+from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.guard import marker
-from dicesim.own_game.item_text import item_text
 from dicesim.own_game.states.attempt import DRAWS, Plan, Unsolvable
 from dicesim.own_game.states.best_play import BestPlay
 from dicesim.own_game.states.code.blocks import CALLER

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.dice import Dice, checked_count, checked_sides, checked_weights, shuffle_in_place
+from dicesim.own_game.dice.base import Dice, checked_count, checked_sides, checked_weights, shuffle_in_place
 from dicesim.own_game.states.attempt import DRAWS, ROLL_TOTALS, ROLLS, Attempt, Unsolvable
 from dicesim.own_game.states.script import Script, signatures
 from dicesim.own_game.states.values.hooks import Hooks

@@ -10,7 +10,7 @@ from operator import length_hint
 from statistics import median
 from typing import Any
 
-from dicesim.own_game.dice import checked_options
+from dicesim.own_game.dice.base import checked_options
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
 from dicesim.own_game.states.branching import BranchingDice

@@ -8,7 +8,7 @@ from collections import Counter
 import numpy as np
 
 from dicesim.core.text import listed
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.states.budget import Budget, OutOfMemory, TooWide
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.dice import (
+from dicesim.own_game.dice.base import (
     Dice,
     checked_chance,
     checked_count,
@@ -14,9 +14,9 @@ from dicesim.own_game.dice import (
     checked_sides,
     checked_weights,
 )
-from dicesim.own_game.item_text import item_text
+from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.totals import roll_of
 from dicesim.own_game.states.script import Call, signatures
-from dicesim.own_game.totals import roll_of
 
 _ROUNDING = 1e-9
 _MOST_CALLS_TOLD = 12

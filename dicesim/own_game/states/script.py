@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.dice import Dice
+from dicesim.own_game.dice.base import Dice
 from dicesim.own_game.states.values.constants import attributes
 from dicesim.own_game.states.values.unread import Place
 

@@ -12,7 +12,7 @@ from dicesim.core.measures.splits import MOST_LEFT_OUT
 from dicesim.core.reasons import CannotFollow, Disagreed, GameFails, NeverEnds, Reason, TooLarge
 from dicesim.core.rules import Solution
 from dicesim.core.text import listed
-from dicesim.own_game.digests import Digests
+from dicesim.own_game.loading.digests import Digests
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states import reasons
 from dicesim.own_game.states.answers import AnswerFinder

@@ -10,11 +10,11 @@ from random import Random
 from typing import Any
 
 from dicesim.notation.solver.solve import solve
-from dicesim.own_game.dice import checked_chance, checked_count, checked_sides
+from dicesim.own_game.dice.base import checked_chance, checked_count, checked_sides
+from dicesim.own_game.dice.totals import roll_of
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states.attempt import TooRare, Unsolvable
 from dicesim.own_game.states.budget import Budget
-from dicesim.own_game.totals import roll_of
 
 Table = tuple[Sequence[Any], Sequence[float]]
 """Outcomes, and their chances. These add up to less than 1 where very rare ones are left out."""

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dicesim.own_game.dice import checked_chance
+from dicesim.own_game.dice.base import checked_chance
 from dicesim.own_game.states.attempt import TooRare
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.machine import Machine

@@ -14,7 +14,7 @@ from typing import Any
 
 from dicesim.core.measures.base import Floats
 from dicesim.core.policy import Choices, Policy
-from dicesim.own_game.dice import (
+from dicesim.own_game.dice.base import (
     NEVER_ENDS,
     ChoicesDoNotFit,
     Dice,
@@ -22,7 +22,8 @@ from dicesim.own_game.dice import (
     checked_count,
     checked_options,
 )
-from dicesim.own_game.item_text import item_text
+from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.story import TellingDice
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import ROLLS, Attempt, Signal
 from dicesim.own_game.states.code.program import Program
@@ -35,7 +36,6 @@ from dicesim.own_game.states.script import Call, Script, signatures
 from dicesim.own_game.states.stepping import Stepper
 from dicesim.own_game.states.values.states import State
 from dicesim.own_game.states.values.unordered import UnorderedList
-from dicesim.own_game.story import TellingDice
 
 _DISAGREED = "The solver and the game disagreed, so its best choices cannot be trusted."
 _UNKNOWN = "This trial reached a position that the solver did not foresee."

@@ -6,7 +6,7 @@ from collections import defaultdict
 from fractions import Fraction
 from typing import NamedTuple
 
-from dicesim.own_game.dice import Dice
+from dicesim.own_game.dice.base import Dice
 
 _MOST_LOOPS = 2_000
 _SHUFFLED_IN_PLACE = re.compile(r"^( +)dice\.shuffle\(([\w.]+)\)$", re.MULTILINE)

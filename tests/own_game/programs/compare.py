@@ -10,9 +10,9 @@ from textwrap import indent
 from typing import NamedTuple
 
 from dicesim.core.dependencies import Dependencies
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.results import declared_measures
 from dicesim.own_game.rules import FunctionRules
-from dicesim.own_game.source import Source
 from dicesim.own_game.states.solve import USUAL, solve_by
 from tests.agreement import assert_histogram_fits
 from tests.own_game.programs.brute_force import Raises, TooManyPaths, brute_force

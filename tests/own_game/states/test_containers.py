@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from dicesim.own_game.dice import Dice
+from dicesim.own_game.dice.base import Dice
 from dicesim.own_game.states.copies import copies_of
 from dicesim.own_game.states.solve import USUAL, WHOLE, solve_by
 from dicesim.own_game.states.solver import Solver

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
+from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.item_text import item_text
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import OverBudget, Signal
 from dicesim.own_game.states.checking.routes import Routes

@@ -8,7 +8,7 @@ from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any, NoReturn
 
 from dicesim.core.dependencies import Lookup
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 from dicesim.own_game.states.attempt import Attempt, Plan, Signal
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.classes import spell_out_classes

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import Any
 
-from dicesim.own_game.dice import checked_count, checked_sides
+from dicesim.own_game.dice.base import checked_count, checked_sides
 from dicesim.own_game.states.attempt import (
     DICTS,
     EVERYTHING,

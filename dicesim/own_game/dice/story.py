@@ -4,40 +4,13 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Any
 
-from dicesim.core.errors import DicesimError
 from dicesim.core.text import counted
-from dicesim.own_game.dice import Dice
-from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.item_text import item_text
-from dicesim.own_game.places import at_place
-from dicesim.own_game.plain import Game
+from dicesim.own_game.dice.base import Dice
+from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.paired import at_place
 
 _MOST_LINES = 1_000
 _MOST_ITEMS = 60
-
-
-def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) -> tuple[Any, list[str]]:
-    """What `play` gives, and the throws."""
-    for number, stream in game.dice_for(key, trial, trial + 1):
-        dice = TellingDice(stream)
-        try:
-            result = play(dice)
-        except BaseException as error:
-            raise_if_interrupt(error)
-            lines = [f"trial {number} fails.", *dice.told(), game.explain(error)]
-            raise DicesimError("\n".join(lines)) from error
-    return result, dice.told()
-
-
-def tell_trial(game: Game, key: str, trial: int) -> list[str]:
-    row, throws = play_telling(game, key, trial, game.row)
-    return [
-        *throws,
-        *(
-            f"{o.name}: {dict(value) if type(value) is tuple else value}"
-            for o, value in zip(game.outcomes, row, strict=True)
-        ),
-    ]
 
 
 class TellingDice(Dice):

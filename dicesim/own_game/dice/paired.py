@@ -15,8 +15,8 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from dicesim.core import limits
-from dicesim.own_game.dice import MOST_THROWS, NEVER_ENDS, Dice, checked_sides
-from dicesim.own_game.source import Source
+from dicesim.own_game.dice.base import MOST_THROWS, NEVER_ENDS, Dice, checked_sides
+from dicesim.own_game.loading.source import Source
 
 AT_PLACE = "_dicesim_at"
 """The rewritten code calls `at_place` by this name."""

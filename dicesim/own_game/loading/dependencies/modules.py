@@ -22,8 +22,8 @@ from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from dicesim.core.dependencies import Lookup
-from dicesim.own_game.dependencies import disk, hooks, serving
-from dicesim.own_game.dependencies.snapshot import Snapshot
+from dicesim.own_game.loading.dependencies import disk, hooks, serving
+from dicesim.own_game.loading.dependencies.snapshot import Snapshot
 
 Rewrite = Callable[[bytes, str, ModuleType], CodeType]
 """Compiles a module's source, which is at that path, in place of Python."""

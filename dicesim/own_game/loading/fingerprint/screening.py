@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from dicesim.own_game.dependencies.disk import is_library
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.dependencies.disk import is_library
+from dicesim.own_game.loading.source import Source
 
 _SAME_EVERYWHERE = {
     *("__future__", "abc", "array", "bisect", "collections", "contextlib", "copy", "csv", "dataclasses"),

@@ -2,15 +2,13 @@
 
 import math
 import operator
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from dicesim.core import limits
 
-BLOCK = 64
 MOST_THROWS = 10**7
 NEVER_ENDS = f"one trial threw over {MOST_THROWS:,} dice. Does the game always end?"
 METHODS = (
@@ -26,7 +24,6 @@ _BAD_COUNT = f"roll needs from 0 to {limits.DICE_IN_A_ROLL:,} dice"
 _NOT_A_DICT = "choice takes a list of faces. For a dict of weights, use choice(list(d), list(d.values()))"
 _MOST_DICE = limits.DICE_IN_A_ROLL
 _FACES = limits.FACES
-_DRAWN_AT_ONCE = 512
 _DIGIT = 2**19
 """Fractions are thrown a digit at a time, in the largest power of two that a die can have."""
 
@@ -126,7 +123,7 @@ class Dice:
 
     def total(self, roll: str) -> int:
         """A roll in the dice language, such as "4d6kh3+2"."""
-        from dicesim.own_game.totals import rolled_total
+        from dicesim.own_game.dice.totals import rolled_total
 
         return rolled_total(self, roll)
 
@@ -193,50 +190,3 @@ def checked_sides(sides: Any) -> int:
     if not isinstance(sides, int | np.integer) or not 0 < sides <= _FACES:
         raise ValueError(f"{BAD_SIDES}, not {sides!r}")
     return operator.index(sides)
-
-
-class StreamDice(Dice):
-    """One block's dice: the same draws as `rng.below`, with the generator's words fetched in bulk."""
-
-    __slots__ = ("_next", "fetched")
-
-    def __init__(self, key: str, block: int) -> None:
-        self._next = chain.from_iterable(self._batches(key, block)).__next__
-        self.fetched = 0
-
-    def _batches(self, key: str, block: int) -> Iterator[list[int]]:
-        from dicesim.core import rng
-
-        stream, words = rng.new_stream(), np.empty(_DRAWN_AT_ONCE, np.int64)
-        rng.seed(stream, rng.key_words(key), block)
-        while self.fetched <= MOST_THROWS:
-            self.fetched += _DRAWN_AT_ONCE
-            rng.fill_high_halves(stream, words)
-            yield words.tolist()
-        raise RuntimeError(NEVER_ENDS)
-
-    def d(self, sides: int) -> int:
-        if type(sides) is not int or not 0 < sides <= _FACES:
-            sides = checked_sides(sides)
-        product = self._next() * sides
-        while product & 0xFFFFFFFF < sides and product & 0xFFFFFFFF < 0x100000000 % sides:
-            product = self._next() * sides
-        return (product >> 32) + 1
-
-
-class RecordingDice(Dice):
-    """Notes each throw of other dice. It serves to try a game out, so it decides at random."""
-
-    __slots__ = ("_dice", "throws")
-
-    def __init__(self, dice: Dice) -> None:
-        self._dice = dice
-        self.throws: list[tuple[int, int]] = []
-        """Sides, and what came up."""
-
-    def d(self, sides: int) -> int:
-        self.throws.append((sides, self._dice.d(sides)))
-        return self.throws[-1][1]
-
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        return choice(self, checked_options(options, lowest)[0])

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from dicesim.core.dependencies import Dependencies, Lookup, is_inside
-from dicesim.own_game.dependencies.snapshot import Snapshot
+from dicesim.own_game.loading.dependencies.snapshot import Snapshot
 
 
 def inherited_lookups(earlier: Dependencies, now: Dependencies) -> Iterator[Lookup]:

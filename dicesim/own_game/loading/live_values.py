@@ -8,9 +8,9 @@ from inspect import stack
 from types import FunctionType, ModuleType
 from typing import Any
 
-from dicesim.own_game import capture
-from dicesim.own_game.fingerprint.loads import as_loaded
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading import capture
+from dicesim.own_game.loading.fingerprint.loads import as_loaded
+from dicesim.own_game.loading.source import Source
 
 _CODE = FunctionType | ModuleType | type
 _VARIES = re.compile(r"<[^<>]*( at 0x\w+|')>|[\w.]+\.<locals>\.")

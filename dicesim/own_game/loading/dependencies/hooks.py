@@ -13,7 +13,7 @@ from functools import update_wrapper
 from types import FrameType, MethodType
 from typing import Any
 
-from dicesim.own_game.dependencies import serving
+from dicesim.own_game.loading.dependencies import serving
 
 OWNER = "__dicesim_modules__"
 """In the builtins of a game's code: its `LocalModules`."""

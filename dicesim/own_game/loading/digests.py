@@ -14,7 +14,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 
 _WHOLE = {int, bool, type(None)}
 _PICKLED_WITHOUT_CACHES = sys.stdlib_module_names | {"numpy", "pandas"}

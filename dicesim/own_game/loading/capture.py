@@ -17,11 +17,11 @@ import numpy as np
 from dicesim.core.datafiles import DataFiles
 from dicesim.core.dependencies import is_inside
 from dicesim.core.errors import InputError
-from dicesim.own_game.class_text import ClassText, is_written_out, value_text
-from dicesim.own_game.decorator import MARK
-from dicesim.own_game.dependencies import disk
-from dicesim.own_game.dependencies.hooks import hook_for
-from dicesim.own_game.released_imports import import_statement
+from dicesim.own_game.loading.class_text import ClassText, is_written_out, value_text
+from dicesim.own_game.loading.decorator import MARK
+from dicesim.own_game.loading.dependencies import disk
+from dicesim.own_game.loading.dependencies.hooks import hook_for
+from dicesim.own_game.loading.released_imports import import_statement
 
 FILE = "notebook.py"
 _USE_A_FILE = "Put the game in a file, and name it as `game.py:function`."

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dicesim.core import limits
 from dicesim.core.dependencies import FOLDER, MISSING, SPECIAL, Dependencies, Lookup, is_inside
 from dicesim.core.errors import DicesimError
-from dicesim.own_game.dependencies import disk
+from dicesim.own_game.loading.dependencies import disk
 
 _Stamp = tuple[int, ...]
 

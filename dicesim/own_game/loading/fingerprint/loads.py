@@ -6,9 +6,9 @@ from types import FunctionType
 from weakref import WeakKeyDictionary
 
 from dicesim.core.errors import DicesimError
-from dicesim.own_game.fingerprint.reach import Fingerprint, Reach
-from dicesim.own_game.fingerprint.screening import risks_of
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.fingerprint.reach import Fingerprint, Reach
+from dicesim.own_game.loading.fingerprint.screening import risks_of
+from dicesim.own_game.loading.source import Source
 
 _LOCK = threading.RLock()
 _loads: WeakKeyDictionary[FunctionType, Reach] = WeakKeyDictionary()

@@ -17,7 +17,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Self
 
 from dicesim.core.dependencies import FOLDER, MISSING, SPECIAL, Lookup
-from dicesim.own_game.dependencies.snapshot import Snapshot
+from dicesim.own_game.loading.dependencies.snapshot import Snapshot
 
 Real = Callable[..., Any]
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT

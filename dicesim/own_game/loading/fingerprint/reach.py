@@ -10,8 +10,8 @@ from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from dicesim.own_game.digests import Digests
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.digests import Digests
+from dicesim.own_game.loading.source import Source
 
 Fingerprint = dict[tuple[str, str], str]
 """A digest for each name, with the base name of its file."""

@@ -12,7 +12,7 @@ from pydantic import BaseModel, PydanticUserError, ValidationError, WrapValidato
 
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.parameters import Parameters, Whole, is_like_a_range, range_mistake
-from dicesim.own_game.source import Source
+from dicesim.own_game.loading.source import Source
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 

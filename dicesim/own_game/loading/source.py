@@ -21,13 +21,18 @@ from typing import Any
 from dicesim.core.datafiles import DataFiles
 from dicesim.core.dependencies import Dependencies, Lookup
 from dicesim.core.errors import InputError, suggestion
-from dicesim.own_game.decorator import MARK
-from dicesim.own_game.dependencies import disk
-from dicesim.own_game.dependencies.modules import LocalModules, Rewrite, is_game_frame, without_private_names
-from dicesim.own_game.dependencies.snapshot import Snapshot
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.reachable import reachable_text
-from dicesim.own_game.released_imports import with_public_imports
+from dicesim.own_game.loading.decorator import MARK
+from dicesim.own_game.loading.dependencies import disk
+from dicesim.own_game.loading.dependencies.modules import (
+    LocalModules,
+    Rewrite,
+    is_game_frame,
+    without_private_names,
+)
+from dicesim.own_game.loading.dependencies.snapshot import Snapshot
+from dicesim.own_game.loading.reachable import reachable_text
+from dicesim.own_game.loading.released_imports import with_public_imports
 
 _LOADING = threading.RLock()
 _being_loaded: set[str] = set()
