@@ -2,7 +2,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,11 @@ NEEDS_CHOICES = (
 )
 BAD_SIDES = f"a die needs a whole number of sides from 1 to {limits.FACES:,}"
 _BAD_COUNT = f"roll needs from 0 to {limits.DICE_IN_A_ROLL:,} dice"
-_NOT_A_DICT = "choice takes a list of faces. For a dict of weights, use choice(list(d), list(d.values()))"
+NOT_A_MAPPING = (
+    "choice takes a list of faces, not a mapping. For a dict of weights, write "
+    "choice(list(d), list(d.values())). For its keys or its values alone, write choice(list(d)) or "
+    "choice(list(d.values()))"
+)
 _MOST_DICE = limits.DICE_IN_A_ROLL
 _FACES = limits.FACES
 _DIGIT = 2**19
@@ -50,22 +54,22 @@ def weighted_choice(dice: Any, faces: Sequence[Any], weights: Sequence[float]) -
             (((dice.d(_DIGIT) - 1) * _DIGIT + dice.d(_DIGIT) - 1) * 2**15 + dice.d(2**15) - 1) / 2**53 * total
         )
     chosen, passed = 0, 0.0
-    for place in range(len(faces)):
-        if weights[place] > 0 and passed <= mark:
-            chosen = place
-        passed += float(weights[place])
+    for index in range(len(faces)):
+        if weights[index] > 0 and passed <= mark:
+            chosen = index
+        passed += float(weights[index])
     return faces[chosen]
 
 
 def sum_of_weights(faces: Sequence[Any], weights: Sequence[float]) -> tuple[float, bool]:
-    """And whether all are whole numbers."""
+    """Return the sum, and whether every weight is whole."""
     if len(weights) != len(faces):
         raise ValueError("choice needs one weight for each face")
     total, are_whole = 0.0, True
-    for place in range(len(faces)):
-        if not 0 <= weights[place] < math.inf:
+    for index in range(len(faces)):
+        if not 0 <= weights[index] < math.inf:
             raise ValueError("a weight cannot be negative, infinite or NaN")
-        weight = float(weights[place])
+        weight = float(weights[index])
         total, are_whole = total + weight, are_whole and weight % 1 == 0
     if not 0 < total < math.inf:
         raise ValueError("choice needs a face whose weight is over 0")
@@ -111,37 +115,36 @@ class Dice:
     __slots__ = ()
 
     def d(self, sides: int) -> int:
-        """One die: 1 to `sides`."""
+        """Throw one die, which shows 1 to `sides`."""
         raise NotImplementedError
 
     roll = roll
     chance = chance
 
     def _at(self, place: int) -> "Dice":
-        """The dice for one place in the game's code. They differ only in a paired sweep."""
+        """Return the dice for one place in the game's code. They differ only in a paired sweep."""
         return self
 
     def total(self, roll: str) -> int:
-        """A roll in the dice language, such as "4d6kh3+2"."""
+        """Throw a roll in the dice language, such as "4d6kh3+2"."""
         from dicesim.own_game.dice.totals import rolled_total
 
         return rolled_total(self, roll)
 
     def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
-        """One of the faces. With weights, each face's chance is in proportion to its own."""
-        try:
-            return choice(self, faces) if weights is None else weighted_choice(self, faces, _listed(weights))
-        except KeyError:
-            raise TypeError(_NOT_A_DICT) from None
+        """Pick one of the faces. With weights, each face's chance is in proportion to its own."""
+        if type(faces) is not list:
+            refuse_mapping(faces)
+        return choice(self, faces) if weights is None else weighted_choice(self, faces, _listed(weights))
 
     def draw(self, bag: list[Any]) -> Any:
-        """Takes one item out of a list at random, and returns it."""
+        """Take one item out of a list at random, and return it."""
         if not isinstance(bag, list):
             raise TypeError(f"draw takes an item out of a list, not a {type(bag).__name__}")
         return draw(self, bag)
 
     def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        """The option that makes the mean of the game's main measure highest, or lowest."""
+        """Choose the option that makes the mean of the game's main measure highest, or lowest."""
         checked_options(options, lowest)
         raise NeedsChoices(NEEDS_CHOICES)
 
@@ -152,10 +155,18 @@ class Dice:
         return shuffle_in_place(self, items if isinstance(items, list | np.ndarray) else list(items))
 
 
+def refuse_mapping(faces: Any) -> None:
+    """Raise for a mapping. Indexed like a list, `{0: 70, 1: 30}` would give its weights as the faces."""
+    if type(faces) is not tuple and isinstance(faces, Mapping):
+        raise TypeError(NOT_A_MAPPING)
+
+
 def _listed(weights: Any) -> Any:
-    if isinstance(weights, dict | set | str):
+    if isinstance(weights, list | tuple):
+        return weights
+    if isinstance(weights, Mapping | set | str):
         raise TypeError(f"weights are a list with a number for each face, not a {type(weights).__name__}")
-    return weights if isinstance(weights, list | tuple) else list(weights)
+    return list(weights)
 
 
 def checked_weights(faces: Sequence[Any], weights: Any) -> list[float]:
