@@ -10,11 +10,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePath
 from types import BuiltinMethodType, FunctionType, GeneratorType, MappingProxyType, MethodType, ModuleType
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
-
-from dicesim.own_game.loading.source import Source
 
 _WHOLE = {int, bool, type(None)}
 _PICKLED_WITHOUT_CACHES = sys.stdlib_module_names | {"numpy", "pandas"}
@@ -22,13 +20,18 @@ _OBJECT_DEPTH = 2
 _ABSOLUTE_PATH = re.compile(r"/[^/\s]+/|[A-Za-z]:\\")
 
 
+class Owner(Protocol):
+    def owns(self, file: str | None) -> bool: ...
+
+
 class Digests:
     """Addresses, paths and the last bits of floats are left out, as they vary and do no harm."""
 
-    def __init__(self, source: Source, *, ordered: bool = True) -> None:
+    def __init__(self, source: Owner, *, ordered: bool = True) -> None:
         """Unless `ordered`, lists and dicts count as equal whatever the order of their items."""
         self.code_met: list[Any] = []
         """The user's functions, classes and modules, which are digested by name and not looked into."""
+        self.libraries_met: list[ModuleType] = []
         self._source = source
         self._ordered = ordered
         self._known: dict[tuple[int, int], tuple[Any, str]] = {}
@@ -61,20 +64,31 @@ class Digests:
 
     def _parts(self, value: Any, depth: int) -> Iterable[str]:
         if isinstance(value, ModuleType | type):
-            is_users = self._is_own(value)
-            self.code_met += [value] * is_users
-            return [] if is_users and isinstance(value, ModuleType) else [value.__name__]
-        if self._is_own(type(value)):
+            return self._namespace(value)
+        if self.is_own(type(value)):
             return self._own_object(value, depth)
         if (contents := self._contents(value, depth)) is not None:
             return contents
         return [self._of(part, depth) for part in self._held_by(value)]
 
-    def _is_own(self, value: ModuleType | type) -> bool:
+    def _namespace(self, value: ModuleType | type) -> list[str]:
+        if self.is_own(value):
+            self.code_met.append(value)
+            return [] if isinstance(value, ModuleType) else [value.__name__]
+        if isinstance(value, ModuleType):
+            self.libraries_met.append(value)
+        return [value.__name__]
+
+    def is_own(self, value: ModuleType | type) -> bool:
+        """Returns whether the user wrote the module or class."""
         module = value if isinstance(value, ModuleType) else sys.modules.get(value.__module__)
         if module is None:  # A user's modules need not stay in `sys.modules`, as libraries do.
             return True
-        return self._source.owns(vars(module).get("__file__"))
+        if module.__name__ == "__main__":
+            return isinstance(value, type)
+        # A package without `__init__.py` has no file.
+        folders = [f"{folder}/__init__.py" for folder in vars(module).get("__path__") or ()]
+        return self._source.owns(vars(module).get("__file__") or next(iter(folders), None))
 
     def _own_object(self, value: Any, depth: int) -> list[str]:
         if id(value) not in self._objects:
@@ -86,7 +100,7 @@ class Digests:
         return [*(self._of(part, depth - 1) for part in state), *(self._contents(value, depth - 1) or ())]
 
     def _contents(self, value: Any, depth: int) -> list[str] | None:
-        """None unless it is a number, a text or a collection of a built-in kind, or derives from one."""
+        """Returns None unless it is, or derives from, a built-in number, text or collection."""
         if isinstance(value, np.ndarray | np.generic):
             return self._array(np.asarray(value), depth)
         for kind in (int, float, str):
@@ -116,8 +130,10 @@ class Digests:
             return [value.__func__, value.__self__]
         if isinstance(value, BuiltinMethodType):
             return [value.__name__, value.__self__]
-        if isinstance(value, property | cached_property):
-            return [value.fget if isinstance(value, property) else value.func]
+        if isinstance(value, property):
+            return [value.fget, value.fset, value.fdel]
+        if isinstance(value, cached_property):
+            return [value.func]
         if isinstance(value, GeneratorType):
             return [dict(value.gi_frame.f_locals)] if value.gi_frame else []
         if hasattr(value, "__wrapped__"):
@@ -136,12 +152,13 @@ class Digests:
         file = function.__code__.co_filename
         if self._source.owns(file):
             self.code_met.append(function)
-        elif file != "<string>":  # Which is where dataclasses and named tuples keep their defaults.
-            return [function.__name__, getattr(function, "__wrapped__", None)]
+        elif file != "<string>":  # That is where dataclasses and named tuples keep their defaults.
+            overloads = list(getattr(function, "registry", {}).values())  # `singledispatch` has them.
+            return [function.__name__, getattr(function, "__wrapped__", None), *overloads]
         held = [function.__name__, function.__defaults__, function.__kwdefaults__]
         held += [item for name, item in vars(function).items() if not name.startswith("_dicesim")]
         for cell in function.__closure__ or ():
-            with suppress(ValueError):  # An empty cell.
+            with suppress(ValueError):  # The cell is empty.
                 held.append(cell.cell_contents)
         return held
 
