@@ -66,8 +66,10 @@ def _folder(deployment: DeploymentResponse) -> str:
 
 
 def _change(client: SyncPrefectClient, folders: Mapping[str, str], is_private: bool) -> None:
+    if not folders:
+        return
     by_folder: dict[str, list[DeploymentResponse]] = {}
-    for deployment in filter(_folder, _deployments(client) if folders else ()):
+    for deployment in filter(_folder, _deployments(client)):
         by_folder.setdefault(absolute(_folder(deployment)), []).append(deployment)
     for folder in folders.values():
         if folder not in by_folder:
@@ -80,10 +82,10 @@ def _change(client: SyncPrefectClient, folders: Mapping[str, str], is_private: b
                 unpause(client, deployment.id)
             else:
                 _delete(client, deployment.id, is_private)
-        say(
-            f"{change.capitalize()}d the schedule of {folder}."
-            + " Its results are kept." * (change == "delete")
-        )
+        message = f"{change.capitalize()}d the schedule of {folder}."
+        if change == "delete":
+            message += " Its results are kept."
+        say(message)
 
 
 def _delete(client: SyncPrefectClient, deployment_id: UUID, is_private: bool) -> None:

@@ -53,7 +53,9 @@ def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray"
     if "truncated" in data:
         withheld = _spread_over(data["truncated"].notnull() & data["expected_value_exact"].isnull(), labels)
         cautions += withheld_cautions(measure, withheld, withheld, name)
-    for kind in MEASURE_CLASSES.values() if by_trials.any() else ():
+    if not by_trials.any():
+        return cautions
+    for kind in MEASURE_CLASSES.values():
         if few := kind.few_trials_in(data):
             few, trials = few.only(_spread_over(by_trials, labels)), _spread_over(data["trials"], labels)
             return cautions + few_trials_cautions(measure, few, trials, name)

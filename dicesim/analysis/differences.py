@@ -73,8 +73,10 @@ class Difference(NamedTuple):
                 if np.isnan(row[exact])
                 else f"{row[exact]:+.6g} (exact)"
             )
-            lines.append(f"  {place}{': ' * bool(place)}{size}")
-        heading = f"{self.quantity}: changed" + f" in {changed:,} of {count:,}" * (count > 1) + "."
+            lines.append(f"  {place}: {size}" if place else f"  {size}")
+        heading = f"{self.quantity}: changed."
+        if count > 1:
+            heading = f"{self.quantity}: changed in {changed:,} of {count:,}."
         unsure = (found["direction"] == 0) & found["difference_exact"].isnull() & ~self.is_itself
         middle, lows, highs = (found[name].values for name in estimate_names("difference")[:3])
         reach = np.maximum(middle - lows, highs - middle)
@@ -159,17 +161,22 @@ def _only_in(results: Results, other: Results, side: str) -> list[str]:
         for dim, along in results.axes.items()
     )
     cells = [cell for cell, shared in enumerate(product(*has)) if not all(shared)]
-    names = "; ".join(map(results.sweep.cell_text, cells[:_MOST_NAMED])) + "; …" * (len(cells) > _MOST_NAMED)
-    return [f"Only {side} has {counted(len(cells), 'cell')}: {names}"] * bool(cells)
+    if not cells:
+        return []
+    names = "; ".join(map(results.sweep.cell_text, cells[:_MOST_NAMED]))
+    if len(cells) > _MOST_NAMED:
+        names += "; …"
+    return [f"Only {side} has {counted(len(cells), 'cell')}: {names}"]
 
 
 def edit_summary(after: Results, before: Results) -> list[str]:
     """A few lines on what an edit changed; none if no cell kept its labels and took other rules."""
-    names = [name for name in after.sweep.measure_names if name in before.sweep.measure_names][
-        :_MOST_MEASURES
-    ]
+    if not any(record.trials for record in before.records):
+        return []
+    shared = [name for name in after.sweep.measure_names if name in before.sweep.measure_names]
+    names = shared[:_MOST_MEASURES]
     lines: list[str] = []
-    for name in names if any(record.trials for record in before.records) else ():
+    for name in names:
         try:
             found = difference_between(after, before, name, families=len(names))
         except InputError:  # The axes, or the measure's kind, have changed too much to match.

@@ -60,7 +60,9 @@ def given_that(conditions: Conditions, sweep: ResolvedSweep, records: Sequence[R
     layouts = [tuple(among(m) for m in layout if m.name != name) for layout in sweep.layouts]
     never = [cell for cell, r in enumerate(chosen) if r.trials and not _has_trials(r, layouts[0])]
     if never:
-        place = f" in {counted(len(never), 'cell')}, such as {sweep.cell_text(never[0])}" * bool(sweep.axes)
+        place = ""
+        if sweep.axes:
+            place = f" in {counted(len(never), 'cell')}, such as {sweep.cell_text(never[0])}"
         cautions.append(f"{name}={label} never occurred{place}, so the trials say nothing there.")
     return Given(
         name, replace(sweep, layouts=layouts, rulings=sweep.rulings._replace(raced={})), chosen, cautions

@@ -90,7 +90,7 @@ def _is_doubtful(contest: Contest, data: "xr.Dataset") -> "xr.DataArray":
     """A mean that has shown no spread, or that rests on a handful of trials, may hide a large prize."""
     table, like = contest.results.table(contest.measure), data["trials"]
     if contest.asked != "expected_value" or table.is_yes_or_no:
-        return like * False
+        return like.copy(data=np.zeros(like.shape, bool))
     selection = Selection(table, ["expected_value"], contest.where)
     few = selection.taken(table.few_trials(selection.cells.ravel().tolist()).number, table.mean_dims)
     return like.copy(data=few.reshape(like.shape) > 0) | (data["expected_value_se"] == 0)
@@ -129,7 +129,8 @@ def race_findings(results: Results) -> list[str]:
             if find.closest_to is None
             else f"the {quantity} closest to {find.closest_to:g}"
         )
-        lines.append(f"Race{f' at {place}' * bool(place)}: {won} belongs to {names}; {ending}.")
+        race = f"Race at {place}" if place else "Race"
+        lines.append(f"{race}: {won} belongs to {names}; {ending}.")
     if len(endings) > _MOST_TOLD:
         counts = listed([f"in {count:,}, {ending}" for ending, count in Counter(endings).items()])
         lines.append(f"Of all {len(endings):,} races: {counts}.")

@@ -167,11 +167,10 @@ class Results:
     def folder_cautions(self) -> list[str]:
         """Those that hold whichever numbers are asked for."""
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
-        notes += [
-            *self.sweep.cautions,
-            *(self._condition[1] if self._condition else ()),
-            *self.exact_cautions(),
-        ]
+        notes += self.sweep.cautions
+        if self._condition:
+            notes += self._condition[1]
+        notes += self.exact_cautions()
         if self.unfinished:
             notes.append(f"{len(self.unfinished):,} of {self.sweep.size:,} cells are not finished.")
             if self._is_earlier:
@@ -275,8 +274,9 @@ def open_dataset(
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
     """
     results = Results.read(dir, revision).given(given)
-    for caution in results._condition[1] if results._condition else ():
-        warnings.warn(caution, stacklevel=2)
+    if results._condition:
+        for caution in results._condition[1]:
+            warnings.warn(caution, stacklevel=2)
     for caution in results.exact_cautions():
         warnings.warn(printable(caution), stacklevel=2)
     for path in results.damaged:

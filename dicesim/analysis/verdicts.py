@@ -230,7 +230,7 @@ class Contest(NamedTuple):
 
 def verdict_rows(ranking: "xr.Dataset", with_standing: bool) -> Rows:
     *others, among = map(str, ranking.standing.dims)
-    columns = [*others, *["standing"] * with_standing, "best", "basis"]
+    columns = [*others, "standing", "best", "basis"] if with_standing else [*others, "best", "basis"]
     options, within = ranking[among].values.tolist(), free_name("within", others)
     are_close = ranking["is_within"].values.reshape(-1, len(options)) if "is_within" in ranking else None
 
@@ -240,7 +240,8 @@ def verdict_rows(ranking: "xr.Dataset", with_standing: bool) -> Rows:
             basis = "exact" if ranking.is_exact.values.flat[at] else "simulated"
             close = {} if are_close is None else {within: list(compress(options, are_close[at]))}
             for standing, positions in [place[:2] for place in places] or [(1, [])]:
-                values = (*point, *[standing] * with_standing, [options[at] for at in positions], basis)
+                start = (*point, standing) if with_standing else point
+                values = (*start, [options[at] for at in positions], basis)
                 yield dict(zip(columns, values, strict=True)) | close
 
-    return Rows([*columns, *[within] * (are_close is not None)], rows())
+    return Rows(columns if are_close is None else [*columns, within], rows())

@@ -20,7 +20,8 @@ from dicesim.store.revisions import damaged_sweeps
 
 
 def checksum_faults(results: Results) -> list[str]:
-    resume = folder_command("resume", results.storage.location, *["--trust"] * results.sweep.holds_code)
+    options = ["--trust"] if results.sweep.holds_code else []
+    resume = folder_command("resume", results.storage.location, *options)
     return [
         *(f"{path} fails its checksum. `{resume}` recomputes what it held." for path in results.damaged),
         *(

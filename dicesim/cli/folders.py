@@ -39,12 +39,10 @@ def merge(dir: str, /, *others: str) -> None:
         )
     storage = open_storage(dir)
     for other, gain in zip(others, merge_folders(storage, list(map(open_storage, others))), strict=True):
-        unused = f" The latest sweep here does not use {gain.other_cells:,} of them." * bool(gain.other_cells)
-        print(
-            printable(
-                f"{other}: {counted(gain.trials, 'more trial')}, in {counted(gain.cells, 'cell')}.{unused}"
-            )
-        )
+        line = f"{other}: {counted(gain.trials, 'more trial')}, in {counted(gain.cells, 'cell')}."
+        if gain.other_cells:
+            line += f" The latest sweep here does not use {gain.other_cells:,} of them."
+        print(printable(line))
         if gain.other_choices:
             say(f"Left out: {counted(gain.other_choices, 'cell')} of {other} with other best choices.")
         if gain.damaged:

@@ -113,7 +113,12 @@ def _check_arguments(rolls: tuple[str, ...]) -> None:
 
 
 def _variables(answer: "Odds", asked: dict[str, int]) -> list[str]:
-    return ["probability", *["at_least"] * bool(answer.at_least), *["at_most"] * ("at_most" in asked)]
+    variables = ["probability"]
+    if answer.at_least:
+        variables.append("at_least")
+    if "at_most" in asked:
+        variables.append("at_most")
+    return variables
 
 
 def _rows(answer: "Odds", asked: dict[str, int]) -> list[dict[str, Any]]:
@@ -133,8 +138,10 @@ def _as_json(answer: "Odds", asked: dict[str, int]) -> dict[str, Any]:
     for name in _variables(answer, asked):
         outcomes = sorted({*answer.probability, *([asked[name]] if name in asked else [])})
         chances = [getattr(answer, name)[outcome] for outcome in outcomes]
-        ends = zip(("_low", "_high"), _interval(chances, answer.trials), strict=True) if answer.trials else ()
-        for suffix, column in [("", chances), *ends]:
+        columns = {"": chances}
+        if answer.trials:
+            columns["_low"], columns["_high"] = _interval(chances, answer.trials)
+        for suffix, column in columns.items():
             known = [None if math.isnan(chance) else chance for chance in column]
             values[name + suffix] = dict(zip(outcomes, known, strict=True))
     return values

@@ -26,9 +26,8 @@ _SHORTEST_BAR, _LONGEST_BAR = 6, 40
 def print_odds(answers: Sequence[Odds], asked: dict[str, int]) -> None:
     """`asked` has a total for each variable whose chance is wanted."""
     width = shutil.get_terminal_size((100, 0)).columns
-    summaries = [
-        _summary(answer, asked) for answer in answers
-    ]  # A total may be refused, so these come first.
+    # A total may be refused, so the summaries are made before anything is printed.
+    summaries = [_summary(answer, asked) for answer in answers]
     for answer, summary in zip(answers, summaries, strict=True):
         print(_name(answer))
         for line in summary:
@@ -63,13 +62,14 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
     elif answer.trials:
         mean += f" (95%: {_number(answer.expected_value_low)} to {_number(answer.expected_value_high)})"
         method = f"simulated with {answer.trials:,} trials"
-        method += ": an exact answer would take too long" * (not answer.why_not_exact)
+        if not answer.why_not_exact:
+            method += ": an exact answer would take too long"
     else:
         rest = "rarer results" if isinstance(answer, GameOdds) else "longer explosions"
         method = (
             f"exact but for a chance of {answer.truncated:.1e} of {rest}" if answer.truncated else "exact"
         )
-    moments = f"{mean}, standard deviation {_number(answer.std_dev)}; " * bool(answer.at_least)
+    moments = f"{mean}, standard deviation {_number(answer.std_dev)}; " if answer.at_least else ""
     lines = [printable(answer.reading), moments + method]
     for variable, total in asked.items():
         chance = getattr(answer, variable)[total]
@@ -166,10 +166,14 @@ def _binned(answer: Odds, starts: list[int]) -> np.ndarray:
 def _column(answer: Odds, chances: np.ndarray, scale: float) -> list[str]:
     tails = np.minimum(np.cumsum(chances[::-1])[::-1], 1.0)
     tails[: np.argmax(chances > 0) + 1] = 1.0
-    lines = [_name(answer), f"{'chance':>8}" + f" {'at least':>9}" * bool(answer.at_least)]
+    heading = f"{'chance':>8}"
+    if answer.at_least:
+        heading += f" {'at least':>9}"
+    lines = [_name(answer), heading]
     for chance, tail in zip(chances, tails, strict=True):
         whole, eighths = divmod(round(8 * chance * scale), 8)
         figures = f"{_percent(chance) if chance else '':>8}"
-        figures += f" {_percent(tail) if tail else '':>9}" * bool(answer.at_least)
+        if answer.at_least:
+            figures += f" {_percent(tail) if tail else '':>9}"
         lines.append(f"{figures}  {'█' * whole}{_EIGHTHS[eighths]}".rstrip())
     return lines

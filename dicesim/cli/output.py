@@ -23,7 +23,7 @@ def _write_json(columns: Sequence[str], rows: Rows) -> None:
     print("[", end="")
     for index, row in enumerate(rows):
         values = {name: None if _is_missing(row[name]) else row[name] for name in columns}
-        print("," * bool(index), json.dumps(values), sep="\n ", end="")
+        print("," if index else "", json.dumps(values), sep="\n ", end="")
     print("\n]")
 
 

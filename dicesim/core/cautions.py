@@ -66,7 +66,10 @@ def verdict_cautions(measure: str, events: NDArray, trials: NDArray, name: Place
 def _places(marked: NDArray, name: PlaceName, named: int | None = None) -> str:
     place = name(int(np.argmax(marked)) if named is None else named)
     others = int(marked.sum()) - 1
-    return f" for {place}" * bool(place) + f" (and {counted(others, 'other')})" * bool(others)
+    text = f" for {place}" if place else ""
+    if others:
+        text += f" (and {counted(others, 'other')})"
+    return text
 
 
 def _more_trials(events: int, trials: int) -> str:

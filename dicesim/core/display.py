@@ -65,9 +65,8 @@ def _draw_numbers(figure: "Figure", probability: Mapping[Any, float], at_least: 
         exactly.bar(outcomes, 100 * chances, 0.8 * gap, color=COLOURS[0])
     else:
         exactly.vlines(outcomes, 0, 100 * chances, color=COLOURS[0])
-    or_more.step(
-        outcomes, 100 * tails, where="pre", color=COLOURS[1], marker="." * (len(outcomes) <= _MOST_ROWS)
-    )
+    marker = "." if len(outcomes) <= _MOST_ROWS else ""
+    or_more.step(outcomes, 100 * tails, where="pre", color=COLOURS[1], marker=marker)
     for axes, title in ((exactly, "Chance of exactly N (%)"), (or_more, "Chance of N or more (%)")):
         axes.set(title=title, xlabel="N", ylim=(0, None))
         axes.locator_params("x", integer=bool(gap >= 1))

@@ -50,7 +50,7 @@ class DiceModel(Model[DiceParameters]):
                 "Put + before the $, as in 2d6+$bonus."
             )
         is_penalty = text.startswith(("-", "−")) and (follows.isdigit() or follows in _CLOSERS)
-        return "+" * is_penalty + as_term(text)
+        return f"+{as_term(text)}" if is_penalty else as_term(text)
 
 
 MODEL = DiceModel()

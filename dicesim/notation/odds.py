@@ -233,7 +233,9 @@ def odds_from(
         odds = _without_inexact_chances(
             odds, _Listed(dict(zip(outcomes, chances, strict=True)), answer.left_out)
         )
-    notes = [_AMONG_SOME] * measure.optional + record.choices.seen.split()
+    notes = record.choices.seen.split()
+    if measure.optional:
+        notes.insert(0, _AMONG_SOME)
     if _is_rounded(odds):
         odds, notes = replace(odds, at_least=_RoundedTails(odds.at_least)), [*notes, _ROUNDED]
     if notes:
@@ -246,7 +248,7 @@ def odds_from(
             name: found.get(name) for name in ("expected_value_low", "expected_value_high")
         }
         odds = replace(odds, trials=found.get("valid", record.trials), **interval)
-    short = printable(name[:_LONGEST_NAME] + "…" * (len(name) > _LONGEST_NAME))
+    short = printable(name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…")
     mean, spread = table.withheld([0])
     few = table.few_trials([0])
     if odds.method == "exact":

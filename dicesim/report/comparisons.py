@@ -45,7 +45,9 @@ def chart_of(comparison: Comparison, already_left_out: Sequence[str] = ()) -> Ch
     caption = f"{notice} {subject}. {key[0].upper()}{key[1:]}.".lstrip()
     draw = partial(marks.draw, comparison, panels)
     # A figure is also saved without its caption.
-    title = "\n".join([comparison.title + "." * bool(notice), *wrap(notice, _TITLE_WIDTH)])
+    title = comparison.title
+    if notice:
+        title = "\n".join([f"{title}.", *wrap(notice, _TITLE_WIDTH)])
     return Chart(comparison.name, title, caption, draw, _size(comparison, panels))
 
 
@@ -58,7 +60,12 @@ def _notes(comparison: Comparison, panels: list[Panel]) -> Iterator[str]:
     if comparison.show == "std_dev":  # It has no interval.
         simulated = simulated.partition(", with")[0]
     has_exact = any(np.isfinite(panel.estimates[-1]).any() for panel in panels)
-    yield "all values are exact" if _is_all_exact(panels) else simulated + exact * has_exact
+    if _is_all_exact(panels):
+        yield "all values are exact"
+    elif has_exact:
+        yield simulated + exact
+    else:
+        yield simulated
     if any(np.isinf(panel.best_known).any() for panel in panels):
         is_marked = marks.is_in_rows(comparison, panels[0])
         yield "∞ marks an infinite value" if is_marked else "infinite values leave gaps"

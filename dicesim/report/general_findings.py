@@ -78,7 +78,7 @@ def _overall(means: xr.Dataset, among: str, others: list[str]) -> str:
     def name(position: int) -> str:
         *point, option = np.unravel_index(position, [means.sizes[dim] for dim in dims])
         there = means.isel(dict(zip(others, point, strict=True)))
-        return option_names(there, among)[option] + f" ({', '.join(_settings(there, others))})" * bool(others)
+        return _with_aside(option_names(there, among)[option], ", ".join(_settings(there, others)))
 
     order = _order(means, rank(means, dims), rank(means, dims, lowest=True), name)
     return f"Over the whole sweep, by {order}."
@@ -144,7 +144,11 @@ def _place_text(place: Place, name: _Namer) -> str:
 
 
 def _value_text(place: Place) -> str:
-    return place.value_text(lambda value: number_text(value, 5)) + f" ({place.tie})" * bool(place.tie)
+    return _with_aside(place.value_text(lambda value: number_text(value, 5)), place.tie)
+
+
+def _with_aside(text: str, aside: str) -> str:
+    return f"{text} ({aside})" if aside else text
 
 
 def _all(count: int) -> str:
@@ -162,8 +166,9 @@ def _reaching(results: Results, measure: str, means: xr.Dataset, among: str, whe
     # A yes-or-no outcome's mean already says all that its thresholds would.
     if "at_least" not in table.variables or table.is_yes_or_no or table.size("threshold") < 2:
         return
-    is_named = len(results.sweep.measure_names) > 1 or bool(table.condition)
-    goal = "to reach N or more" + f" ({table.measure.long_name}{table.condition})" * is_named
+    goal = "to reach N or more"
+    if len(results.sweep.measure_names) > 1 or table.condition:
+        goal += f" ({table.measure.long_name}{table.condition})"
 
     def chances(cells: xr.Dataset) -> xr.Dataset:
         labels = {axis: cells[axis].values.ravel().tolist() for axis in table.axes}
@@ -184,11 +189,13 @@ def _likeliest(chances: xr.Dataset, among: str) -> str:
     telling = [leaders for leaders in spans if 0 < len(leaders[0]) < entrants]
     clearest = sorted(telling, key=lambda leaders: len(leaders[0]))[:_MOST_SPANS]
     parts = [
-        f"{_named(list(positions), names.__getitem__, 'or')}{f' ({tie})' * bool(tie)} for {span}"
+        f"{_with_aside(_named(list(positions), names.__getitem__, 'or'), tie)} for {span}"
         for (positions, tie), span in spans.items()
         if (positions, tie) in clearest
     ]
-    return "; ".join(parts + ["and so on"] * (len(telling) > _MOST_SPANS))
+    if len(telling) > _MOST_SPANS:
+        parts.append("and so on")
+    return "; ".join(parts)
 
 
 def _crossovers(chances: xr.Dataset, among: str, goal: str) -> Iterator[str]:

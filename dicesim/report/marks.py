@@ -133,8 +133,10 @@ def _lines(axes: Axes, panel: Panel, comparison: Comparison, keys: list[Key]) ->
 
 def _mark_crossovers(axes: Axes, panel: Panel) -> None:
     found = sorted(crossovers(panel), key=lambda crossover: crossover.x)
+    if len(found) > MOST_CROSSOVERS:
+        return
     steps = min(len(found), 4)  # Neighbours' labels stand at different heights.
-    for index, crossover in enumerate(found if len(found) <= MOST_CROSSOVERS else []):
+    for index, crossover in enumerate(found):
         reach = 15 + 13 * (steps - 1 - index % steps)
         axes.plot(crossover.x, crossover.y, zorder=4, **_CROSSOVER)
         axes.annotate(
@@ -225,7 +227,9 @@ def _heat_map(comparison: Comparison, panels: list[Panel], figure: Figure, acros
         )
         _name_ticks(axes.xaxis, panel.names(panel.across), panel.is_scale)
         _name_ticks(axes.yaxis, panel.names(panel.series), is_upward)
-        for row, column in np.argwhere(~np.isnan(panel.best_known)) if is_written else ():
+        if not is_written:
+            return
+        for row, column in np.argwhere(~np.isnan(panel.best_known)):
             value = panel.best_known[row, column]
             is_dark = np.isfinite(value) and not light[0] < scale(value) <= light[1]
             colour = "white" if is_dark else "black"
@@ -271,7 +275,7 @@ def _tick_across(axes: Axes, panel: Panel) -> None:
 def _name_ticks(axis: Axis, names: list[str], may_skip: bool) -> None:
     every = math.ceil(len(names) / _MOST_TICKS) if may_skip else 1
     is_crowded = not may_skip and axis is axis.axes.xaxis and len(names) * max(map(len, names)) > _LABEL_WIDTH
-    axis.set_ticks(range(0, len(names), every), names[::every], rotation=90 * is_crowded)
+    axis.set_ticks(range(0, len(names), every), names[::every], rotation=90 if is_crowded else 0)
 
 
 def _legend(figure: Figure, title: str, entries: list[tuple[str, Key]]) -> None:

@@ -94,7 +94,7 @@ def matchup_findings(results: Results, measure: str, sides: Sides) -> Iterator[s
         labels = [
             f"{axis} = {table[axis].values[place]}" for axis, place in point.items() if table.sizes[axis] > 1
         ]
-        start = f"With {listed(labels)}: " * bool(labels)
+        start = f"With {listed(labels)}: " if labels else ""
         order = "; then ".join(
             f"{listed([names[i] for i in place.best_first], 'or' if place.is_uncertain else 'and')} at "
             + place.value_text(lambda value: number_text(value, 4))

@@ -32,6 +32,7 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
     sweep = results.sweep
     style = asset("page.css")
     agreements = agreement_of(results)
+    resume_options = ["--trust"] if sweep.holds_code else []
     return render(
         "page.html",
         results,
@@ -47,7 +48,7 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         solver_notes=solver_notes(results),
         sweep_yaml=yaml_text(sweep.as_run()),
         commands={
-            "resume": command(results, "resume", *["--trust"] * sweep.holds_code),
+            "resume": command(results, "resume", *resume_options),
             **{verb: command(results, verb) for verb in ("verify", "report")},
         },
     )

@@ -44,7 +44,7 @@ def policy_maps(results: Results) -> Iterator[Chart]:
     found = ((cell, policy.places) for cell, policy in read if policy)
     cell, places = max(found, key=lambda each: sum(map(_variety, each[1])), default=(0, []))
     if places := list(filter(_variety, places)):
-        where = f", with {results.sweep.cell_text(cell)}" * bool(results.axes)
+        where = f", with {results.sweep.cell_text(cell)}" if results.axes else ""
         yield from islice(filter(None, (_chart(place, where) for place in places)), _MOST_MAPS)
 
 
@@ -60,8 +60,9 @@ def _chart(place: Decisions, where: str) -> Chart | None:
     if not (found := policy_map(place)):
         return None
     title, count = f"The best choice at {place.line}{where}", len(found.images)
-    held = f"Here {listed(found.held)}. " * bool(found.held)
-    held += "The panels are a sample, from where the choice varies. " * found.is_sample
+    held = f"Here {listed(found.held)}. " if found.held else ""
+    if found.is_sample:
+        held += "The panels are a sample, from where the choice varies. "
     caption = (
         f"{title}. {held}White marks positions that cannot arise. "
         "`dicesim policy` lists every position, with each option's value."

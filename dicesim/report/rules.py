@@ -36,7 +36,9 @@ def rules_of(sweep: ResolvedSweep) -> RulesText:
         axis: listed([key_text(label) for label in labels], "or", _MOST_LABELS)
         for axis, labels in sweep.axes.items()
     }
-    for name, source in sweep.files.items() if sweep.holds_code else ():
+    if not sweep.holds_code:
+        return RulesText("", given, "", "")
+    for name, source in sweep.files.items():
         if function := _function(source, sweep.model.partition(":")[2]):
             source = source if len(source) <= _LONGEST_SOURCE else source[:_LONGEST_SOURCE] + "\n# … and more"
             return RulesText(ast.get_docstring(function) or "", _defaults(function) | given, name, source)

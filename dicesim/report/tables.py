@@ -86,12 +86,10 @@ def readings(results: Results) -> list[tuple[str, str]]:
 def _numbers(row: Row, table: MeasureTable) -> list[str]:
     mean, low, high, exact = (row[name] for name in estimate_names(table.headline))
     interval = "–" if math.isnan(low) or math.isnan(high) else f"{_number(low)} to {_number(high)}"
-    return [
-        _number(mean),
-        interval,
-        _number(exact),
-        f"{row[table.valid or 'trials']:,}" + ", stopped early" * bool(row.get(table.stopped_early)),
-    ]
+    trials = f"{row[table.valid or 'trials']:,}"
+    if row.get(table.stopped_early):
+        trials += ", stopped early"
+    return [_number(mean), interval, _number(exact), trials]
 
 
 def _number(value: float) -> str:

@@ -45,13 +45,14 @@ def _column_text(name: str, values: Sequence[Any]) -> list[str]:
         return [cell_text(value) for value in values]
     digits = _EXACT_DIGITS if name.endswith("exact") else _ESTIMATED_DIGITS
     decimals = max(0, digits - 1 - math.floor(math.log10(max(sizes))))
+    least_in_full = 1e-7 if decimals > 12 else 10.0 ** (2 - decimals)
 
     def text(value: Any) -> str:
         if not isinstance(value, float) or not math.isfinite(value):
             return cell_text(value)
         if decimals <= 2 and abs(value) < 10 ** (digits - 3):
             return f"{value:.{digits}g}"
-        is_tiny = 0 < abs(value) < max(10.0 ** (2 - decimals), 1e-7 * (decimals > 12))
+        is_tiny = 0 < abs(value) < least_in_full
         return f"{value:.3e}" if is_tiny else f"{value:.{min(decimals, 12)}f}"
 
     return [text(value) for value in values]

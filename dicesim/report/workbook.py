@@ -42,10 +42,13 @@ def workbook_of(results: Results, measure: str | None, show: list[str], where: l
     sheets, left_out = [], []
     for name in [measure] if measure or show else results.sweep.measure_names:
         table = results.table(name)
-        name, spread = table.measure.name, ["std_dev"] * (not table.hidden and not table.is_yes_or_no)
-        sheets.append(_Sheet(name, table, show or [table.headline, *spread]))
+        name, has_spread = table.measure.name, not table.hidden and not table.is_yes_or_no
+        usual = [table.headline, "std_dev"] if has_spread else [table.headline]
+        sheets.append(_Sheet(name, table, show or usual))
         _refuse_too_many_rows(sheets[-1], where)
-        for odds, title in _ODDS.items() if "at_least" in table.variables and spread and not show else ():
+        if show or not has_spread or "at_least" not in table.variables:
+            continue
+        for odds, title in _ODDS.items():
             sheet = _Sheet(f"{name[: _EXCELS_NAME - len(title) - 1]} {title}", table, [odds])
             if math.prod(_sizes(sheet, where).values()) <= _MOST_ROWS_UNASKED:
                 sheets.append(sheet)
@@ -104,8 +107,11 @@ def _write_prose(book: Workbook, sections: dict[str, list[str]]) -> None:
     sheet.set_column(0, 0, _PROSE_WIDTH)
     sheet.freeze_panes(1, 0)
     for heading, lines in sections.items():
-        for row, line in enumerate([heading, *lines, ""] if lines else [], row + bool(row)):  # noqa: B020
+        if not lines:
+            continue
+        for line in [heading, *lines, ""]:
             _write(sheet, row, 0, printable(line), bold if line is heading else wrapped)
+            row += 1
 
 
 def _write_table(book: Workbook, wanted: _Sheet, found: Rows) -> None:

@@ -87,9 +87,12 @@ class MeasureTable(ABC):
         self.valid = self.free_name("valid") if self.measure.optional else ""
         if self.valid:
             self.variables[self.valid] = Variable((), {"long_name": "trials that had a value"}, np.int64)
-        given = self.measure.given
-        self.condition = f" given {given}" if given else " when it has a value" * self.measure.optional
-        """Follows the name of each estimate that is among only some of the trials."""
+        self.condition = ""
+        """These words follow the name of each estimate that is among only some of the trials."""
+        if self.measure.given:
+            self.condition = f" given {self.measure.given}"
+        elif self.measure.optional:
+            self.condition = " when it has a value"
         self.batch = ""
         """The dimension of a paired mean's batches, if it keeps any."""
         self.unpublished: set[str] = set()

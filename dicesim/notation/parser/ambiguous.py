@@ -228,7 +228,9 @@ def _idle(term: Term, modifier: Modifier) -> Mistake:
     others = [each for each in term.modifiers if each != modifier]
     dice = as_typed(term.operand) + joined(others)
     verb = "reroll" if modifier.stage == REROLL else "explode"
-    fixes = [term.replaced(f"{{{dice}}}{modifier}", f"to {verb} the total")] * (modifier.amount is not None)
+    fixes = []
+    if modifier.amount is not None:
+        fixes.append(term.replaced(f"{{{dice}}}{modifier}", f"to {verb} the total"))
     if modifier.stage == EXPLODE and modifier.sign == ">=" and modifier == term.modifiers[-1]:
         word, purpose = (
             ("cs>=", "to count dice") if modifier.name == "!!" else (" >= ", "to compare the total")

@@ -73,7 +73,9 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
         case "xo" | "!o" | "ra" if isinstance(term.operand, tree.Dice):
             die = term.operand.die
             face = die.high if modifier.amount is None else modifier.amount
-            extra = f"count(first {_sign(modifier)} {face})" + " > 0" * (modifier.name == "ra")
+            extra = f"count(first {_sign(modifier)} {face})"
+            if modifier.name == "ra":
+                extra += " > 0"
             pool = f"pool(first, ({extra}){as_typed(tree.Dice(1, die))})"
             return [term.replaced(f"(first = {dice}; {pool}{rest})", same)]
         case "rol" | "roh" if isinstance(term.operand, tree.Dice):
@@ -88,9 +90,11 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
             ]
         case "cf":
             unmarked = [each for each in term.modifiers if each.name not in ("cs", "cf")]
-            count = modifier.replaced(modifier.strict._replace(name="cs"), "to count those dice")
-            alone = len(unmarked) + 1 == len(term.modifiers) and modifier.amount is not None
-            return [term.with_modifiers(unmarked, MARKS_CRITICALS), *[count] * alone]
+            fixes = [term.with_modifiers(unmarked, MARKS_CRITICALS)]
+            is_only_mark = len(unmarked) + 1 == len(term.modifiers)
+            if is_only_mark and modifier.amount is not None:
+                fixes.append(modifier.replaced(modifier.strict._replace(name="cs"), "to count those dice"))
+            return fixes
         case "mt":
             return [term.replaced(f"matches({dice}{rest})", "to get the size of the largest set")]
         case "m":

@@ -75,8 +75,10 @@ def _changed_dice(term: Term, pool: Pool) -> Pool:
     dice = ModifiedDice(Constant(pool.count), pool.die, at=pool.at) if isinstance(pool, Dice) else pool
     if not isinstance(dice, ModifiedDice):
         first = term.modifiers[0]
+        if first.stage >= CLAMP:
+            raise Mistake(first.at, _ONLY_DICE)
         total = term.replaced(f"{{{as_typed(pool)}}}{joined(term.modifiers)}", "to roll the total again")
-        raise Mistake(first.at, _ONLY_DICE, *[total] * (first.stage < CLAMP))
+        raise Mistake(first.at, _ONLY_DICE, total)
     for stage in REROLL, EXPLODE:
         if not (modifiers := _of_one_kind(term, stage)):
             continue
@@ -126,11 +128,14 @@ def _one_by_one(term: Term, dice: ModifiedDice, modifiers: Sequence[Modifier]) -
             "is rolled. List the faces that stay, as in 2d{2,4,6,8}!.",
         )
     if first.stage == EXPLODE and first.name != "!!":
+        message = "Only !! can explode on scattered faces."
+        if first.name == "!p":
+            raise Mistake(first.at, message)
         compound = [
             each.strict._replace(name="!!") if each.stage == EXPLODE else each for each in term.modifiers
         ]
         fix = term.with_modifiers(compound, "to add the extra rolls onto their die, for the same sum")
-        raise Mistake(first.at, "Only !! can explode on scattered faces.", *[fix] * (first.name != "!p"))
+        raise Mistake(first.at, message, fix)
     die: Node = rolled_again(Dice(1, dice.die, at=dice.at), modifiers, term.scope)
     for modifier in term.at_stage(CLAMP):
         clamps = _clamped(clamps, modifier)

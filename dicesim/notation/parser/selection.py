@@ -57,7 +57,11 @@ def _selected_twice(size: int | None, selections: Sequence[Selection]) -> Mistak
     if size is None or lowest + highest > size:
         return Mistake(selections[1].at, SECOND_SELECTION)
     start, last = selections[0].at, selections[-1]
-    both = f"dh{highest}" * bool(highest) + f"dl{lowest}" * bool(lowest)
+    both = ""
+    if highest:
+        both += f"dh{highest}"
+    if lowest:
+        both += f"dl{lowest}"
     return Mistake(
         selections[1].at,
         "Dice rollers disagree on what a second keep or drop applies to.",

@@ -72,7 +72,7 @@ def _advantage(found: re.Match[str], typed: str) -> _Explained:
 
 def _words(found: re.Match[str], typed: str) -> _Explained:
     label = f"[{typed[found.start() : found.end()].strip().removeprefix('//').strip()}]"
-    padded = label + " " * found[0].endswith(" ")
+    padded = f"{label} " if found[0].endswith(" ") else label
     return "Loose words are not part of a roll.", Fix(*found.span(), padded, "to make them a label")
 
 

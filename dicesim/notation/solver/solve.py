@@ -180,8 +180,10 @@ class _Solver:
             for view in views
             if isinstance(view, tree.Count) and isinstance(view.target, tree.Constant)
         ]
+        if len(scores) < len(views):  # Another kind of view may tell apart members that the counts do not.
+            scores = []
         alike: dict[tuple[int, ...], tuple[Hand, float]] = {}
-        for hand, chance in self._pools.hands(pool, scores if len(scores) == len(views) else ()).items():
+        for hand, chance in self._pools.hands(pool, scores).items():
             self._suppose(slot, hand)
             seen = tuple(int(self.number(view).values[0]) for view in views)
             alike[seen] = hand, chance + (alike[seen][1] if seen in alike else 0)

@@ -55,7 +55,7 @@ def views_of(results: Results, room: int) -> tuple[list[dict[str, Any]], list[st
         f"see {command(results, 'query', '--help')}"
     )
     found = [kept[each] for each in wanted if each in kept]
-    return [view for view, _ in found], [content for _, content in found], note * bool(left_out)
+    return [view for view, _ in found], [content for _, content in found], note if left_out else ""
 
 
 def _shows(table: MeasureTable) -> list[str]:
