@@ -16,8 +16,6 @@ from dicesim.core.statistics import FewTrials
 if TYPE_CHECKING:
     import xarray as xr
 
-    from dicesim.core.measures.table import Cells, MeasureTable
-
 Label = str | int | float | bool
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -37,14 +35,14 @@ class Stored(ABC):
 
     @abstractmethod
     def pack(self, put: PutArray) -> list[Any]:
-        """As JSON values."""
+        """Return the fields as JSON values."""
 
     @classmethod
     @abstractmethod
     def unpack(cls, fields: list[Any], get: GetArray) -> Self: ...
 
     def format_version(self) -> int:
-        """The lowest that can read it."""
+        """Return the lowest version of the stored format that can hold it."""
         return 1
 
     def details(self) -> dict[str, Any]:
@@ -53,7 +51,7 @@ class Stored(ABC):
 
     @property
     def is_whole(self) -> bool:
-        """Of an exact answer: whether it has the chances, and not just the mean."""
+        """Whether an exact answer has the chances, and not just the mean."""
         return True
 
     def with_details(self, details: dict[str, Any]) -> Self:
@@ -71,7 +69,7 @@ class Total(Stored):
 
 
 Totals = dict[str, Total]
-"""By the measure's name."""
+"""Totals, by the measure's name."""
 Answers = dict[str, Stored]
 """Exact answers, by the measure's name. A measure that has none is left out."""
 
@@ -97,7 +95,7 @@ class Measure(ABC):
     kind: ClassVar[str]
     """Names the class in the stored format, and so can never change."""
     stored_classes: ClassVar[tuple[type[Stored], ...]]
-    """Those of its totals and exact answers."""
+    """The classes of its totals and exact answers."""
     has_thresholds: ClassVar[bool] = False
     optional: bool = False
     """A trial may have no value."""
@@ -125,8 +123,8 @@ class Measure(ABC):
 
     @classmethod
     @abstractmethod
-    def table(cls, cells: "Cells") -> "MeasureTable":
-        """The estimates of a whole sweep."""
+    def table(cls, cells: Any) -> Any:
+        """Make a sweep's `MeasureTable` from its `Cells`. Both are in table.py, which imports this file."""
 
     @classmethod
     @abstractmethod
@@ -136,7 +134,7 @@ class Measure(ABC):
     @classmethod
     @abstractmethod
     def few_trials_in(cls, data: "xr.Dataset") -> FewTrials | None:
-        """As `MeasureTable.few_trials`, from a dataset alone. None if it is not one of this kind's."""
+        """Do as `MeasureTable.few_trials` from a dataset alone. Return None for another kind's dataset."""
 
     @abstractmethod
     def half_width(self, total: Any, trials: int) -> float:
@@ -162,17 +160,17 @@ class Measure(ABC):
         return trials
 
     def format_version(self) -> int:
-        """The lowest that can read it."""
+        """Return the lowest version of the stored format that can hold it."""
         return FORMAT_WITH_NEW_KINDS if self.optional else 1
 
     def threshold(self, number: float) -> float:
-        """One that a sweep asks for. Raises `InputError` if it cannot be one."""
+        """Check a threshold that a sweep asks for. Raise `InputError` if the number cannot be one."""
         if number != int(number) or abs(number) >= 2**63:
             raise InputError(f"thresholds are whole numbers or ranges such as 1..20, not {number!r}.")
         return int(number)
 
     def fewest_trials(self, precision: float) -> float:
-        """With fewer, `half_width` is sure to be over `precision`."""
+        """With fewer trials than this, `half_width` is sure to be over `precision`."""
         return 0
 
     @property
