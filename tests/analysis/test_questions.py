@@ -269,9 +269,10 @@ def test_a_matchup_names_its_cycle_and_what_is_dominated(run, cli):
     page = Path("out/report.html").read_text()
     assert "red beats blue, which beats green, which beats red" in page
     assert "poor by red, blue and green." in page
-    assert Path("out/figures/outcome-matchups.png").exists() or list(
-        Path("out/figures").glob("*-matchups.png")
-    )
+    assert {path.name for path in Path("out/figures").iterdir()} == {
+        "result-matchups.png",
+        "result-field.png",
+    }
     table = dicesim.query("out", wide="theirs").set_index("mine")
     assert table.loc["red", "blue"] == pytest.approx(5 / 9)
     [row] = cli(

@@ -83,7 +83,8 @@ def test_a_truly_best_option_is_left_out_at_most_5_percent_of_the_time(rolls, tr
     )
     # Two tied options use the whole 5%, so allow for the luck of these seeds.
     assert misses / seeds <= 0.05 + (0.016 if len(rolls) == 2 else 0)
-    assert misses / seeds > 0.03 or len(rolls) > 2
+    if len(rolls) == 2:
+        assert misses / seeds > 0.03
 
 
 @pytest.mark.thorough
