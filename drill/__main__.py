@@ -27,7 +27,7 @@ _SCENES = (
     "bad-trials",
 )
 _USUAL_KILLS = 25
-"""In one scene. The sweep is long enough to outlast this many."""
+"""The usual kills in one scene. The sweep is long enough to outlast this many."""
 _FEW_KILLS = 4
 
 

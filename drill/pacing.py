@@ -1,4 +1,4 @@
-"""Loaded into each worker. It changes no trial, but slows them to a set pace and shows when one is running.
+"""Each worker loads this. It changes no trial, but sets their pace and shows when one is running.
 
 A run then lasts as long on any machine, and what a kill hit is known rather than guessed.
 """

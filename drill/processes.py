@@ -59,13 +59,13 @@ class Process:
         return self.log.read_text(errors="replace")
 
     def kill(self) -> bool:
-        """With SIGKILL. Returns whether that is what ended it."""
+        """Send SIGKILL, and return whether that is what ended the process."""
         was_alive = self.is_alive
         self._child.kill()
         return self._child.wait() < 0 and was_alive
 
     def is_in_a_shard(self, begun_after: float) -> bool:
-        """Of a dead worker, whether it died in one."""
+        """Whether the worker is in a shard or, if it is dead, whether it died in one."""
         with suppress(FileNotFoundError):
             return (self.log.parent / busy_mark(self._child.pid)).stat().st_mtime > begun_after
         return False
@@ -107,7 +107,7 @@ class Cluster:
         (self._folder / SLOW).unlink()
 
     def start(self, workers: int) -> None:
-        """A new scheduler, and new workers in place of any old ones."""
+        """Start a new scheduler, and new workers in place of any old ones."""
         while self.workers:
             self.workers.pop().kill()
         file = self._folder / f"scheduler-{len(self._started)}.json"

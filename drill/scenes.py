@@ -14,7 +14,7 @@ from drill.processes import Cluster, DrillFailed, Process, wait_for
 _SWEEP = Path(__file__).with_name("sweep.yaml")
 _WORKERS = 3
 _MOST_MISSES = 10
-"""In a row."""
+"""The drill fails if more kills than this miss in a row."""
 _KILLS_BETWEEN_SAVES = 4
 """Unbroken fire would let nothing be saved, and leave nothing to get wrong."""
 
@@ -26,7 +26,7 @@ def write_sweep(path: Path, length: int) -> Path:
 
 
 def undisturbed(cluster: Cluster, sweep: Path, out: str) -> str:
-    """On dicesim's own local workers, which have none of the drill's code."""
+    """Run on dicesim's own local workers, which have none of the drill's code."""
     flags = ("--workers", "1", "--no-prefect", "--no-report")
     cluster.dicesim("run", str(sweep), "--out", out, *flags).require_exit(0)
     return f"{_saved(out):,} trials"

@@ -66,12 +66,12 @@ def register(parameters: dict[str, Any], cron: str, zone: str, work_pool: str | 
 
 
 def serve(deployment: RunnerDeployment) -> None:
-    """Until it is deleted, or until Ctrl-C or SIGTERM, which pause it. Any run is then stopped."""
+    """Serve until the deployment is deleted, or Ctrl-C or SIGTERM pauses it. Any run is then stopped."""
 
     async def poll() -> bool:
         runner = Runner(name=deployment.name, pause_on_shutdown=False)  # That fails for a deleted one.
         deployment_id = await runner.aadd_deployment(deployment)
-        # As for SIGTERM. Left to itself, Ctrl-C has the runner kill a run before it can save.
+        # Treat Ctrl-C as SIGTERM. Otherwise the runner would kill a run before it can save.
         signal.signal(signal.SIGINT, runner.handle_sigterm)
         say("Serving until Ctrl-C.")
         watcher = asyncio.create_task(_watch(runner, deployment_id))

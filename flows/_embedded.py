@@ -30,7 +30,7 @@ _FOR_SCHEDULES = {
 
 class EmbeddedServer:
     def __init__(self, stack: ExitStack, *, for_schedules: bool = False) -> None:
-        """Starts it in the background. It is stopped when `stack` closes."""
+        """Start the server in the background. It is stopped when `stack` closes."""
         self._log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._process = start_child(
             f"{__package__}._server",
@@ -49,7 +49,7 @@ class EmbeddedServer:
 
     @property
     def has_answered(self) -> bool:
-        """It is ready, or has failed."""
+        """Whether the server is ready, or has failed."""
         return not self._listener.is_alive()
 
     def _listen(self) -> None:

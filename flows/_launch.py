@@ -65,7 +65,7 @@ def _run_ahead(
 
 
 def _connect(stack: ExitStack, server: EmbeddedServer | None) -> bool:
-    """Whether it is to the embedded server."""
+    """Connect to a server, and return whether it is the embedded one."""
     from . import _sweeps  # noqa: F401  # isort: skip  # It imports Dask, which must precede Prefect.
     from prefect.settings import PREFECT_API_URL
 
@@ -78,7 +78,7 @@ def _connect(stack: ExitStack, server: EmbeddedServer | None) -> bool:
 
 
 def _record(job: Job, reporter: PrefectReporter, steps: Callable[[], None], is_embedded: bool) -> None:
-    """Under the public flow's name and parameters, but with the job that is already checked."""
+    """Record the run under the public flow's name and parameters, with the job already checked."""
     from prefect import flow
 
     from ._sweeps import resume_sweep, run_sweep

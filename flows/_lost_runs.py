@@ -93,7 +93,7 @@ def _automations() -> list[AutomationCore]:
 
 
 def times_lost(flow_run: FlowRun) -> int:
-    """How often it was lost after it had started."""
+    """Count how often the run was lost after it had started."""
     with get_client(sync_client=True) as client:
         states = client.read_flow_run_states(flow_run.id)
     return sum(before.is_running() and after.name == _LOST for before, after in pairwise(states))
@@ -101,7 +101,7 @@ def times_lost(flow_run: FlowRun) -> int:
 
 @contextmanager
 def heartbeats(flow_run: Any) -> Iterator[None]:
-    """Prefect's own come every three minutes, unless each deployment is set otherwise."""
+    """Send heartbeats, since Prefect's own come only every three minutes by default."""
     began, ended = time.monotonic(), threading.Event()
     resource = {"prefect.resource.id": f"prefect.flow-run.{flow_run.id}"}
 
@@ -112,7 +112,7 @@ def heartbeats(flow_run: Any) -> Iterator[None]:
             emit_event(_HEARTBEAT, resource, occurred=now)
             ended.wait(_HEARTBEAT_SECONDS)
 
-    watch_for_lost_runs()  # For deployments that `dicesim schedule` did not make.
+    watch_for_lost_runs()  # This serves deployments that `dicesim schedule` did not make.
     threading.Thread(target=copy_context().run, args=(send,), name="heartbeat", daemon=True).start()
     try:
         yield

@@ -19,7 +19,7 @@ from dicesim.core.errors import DicesimError, InputError
 from ._lost_runs import heartbeats, times_lost
 
 SERVED_BY = "DICESIM_SERVED_BY"
-"""In the environment: the process id of the `dicesim schedule` that started this run."""
+"""This environment variable holds the process id of the `dicesim schedule` that started this run."""
 
 _RETRIES = 2
 _RETRY_DELAY_SECONDS = 5

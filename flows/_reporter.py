@@ -48,7 +48,7 @@ class PrefectReporter(Reporter):
         return self.run_task(step.__name__, partial(step, *args, **kwargs))
 
     def run_task(self, name: str, step: Callable[..., Output], *args: Any) -> Output:
-        """On the driver. Prefect sees no input or output: it would search them for futures."""
+        """Run a task on the driver. Prefect sees no input or output: it would search them for futures."""
         from prefect import task
         from prefect.cache_policies import NO_CACHE
 

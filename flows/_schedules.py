@@ -141,7 +141,7 @@ def _state(client: SyncPrefectClient, deployment: DeploymentResponse, is_private
 
 
 def _last_run(client: SyncPrefectClient, deployment: DeploymentResponse) -> FlowRun | None:
-    """Not one that was cancelled because another was going: that never starts, and ends before the other."""
+    """Pass over a run that was cancelled because another was going: it never starts, and ends first."""
     runs = runs_under_way(client, deployment.id) + client.read_flow_runs(
         deployment_filter=DeploymentFilter.model_validate({"id": {"any_": [deployment.id]}}),
         flow_run_filter=_ENDED,

@@ -61,7 +61,7 @@ def _serve(listener: socket.socket, ephemeral: bool) -> None:
 
 if __name__ == "__main__":
     exit_with_parent()
-    gc.disable()  # Until the app is built, which makes much to go over and nothing to collect.
+    gc.disable()  # Building the app makes much to go over and nothing to collect.
     with socket.create_server(("127.0.0.1", 0)) as _listener:
         print(_listener.getsockname()[1], flush=True)
         _serve(_listener, ephemeral=sys.argv[1] == "ephemeral")

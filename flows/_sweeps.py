@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-# First, because importing Prefect before it turns on Dask's INFO logs.
+# Dask is imported first, because importing Prefect before it turns on Dask's INFO logs.
 import distributed  # noqa: F401
 from prefect import flow
 

@@ -18,7 +18,7 @@ def known_zone(typed: str) -> str:
 
 
 def next_firing(cron: str, zone: str) -> datetime:
-    """By the server's own reckoning, which also finds a date that never comes."""
+    """Find the next run by the server's own reckoning, which also finds a date that never comes."""
     from prefect.server.schemas.schedules import CronSchedule
 
     try:
@@ -31,7 +31,7 @@ def next_firing(cron: str, zone: str) -> datetime:
 
 
 def next_date(timetable: Any) -> datetime | None:
-    """For a timetable of any kind, as a server returned it."""
+    """Find the next run of a timetable of any kind, as a server returned it."""
     from prefect.server.schemas import schedules
 
     reckoned = getattr(schedules, type(timetable).__name__)(**timetable.model_dump())

@@ -46,7 +46,7 @@ def is_in_use(location: str) -> bool:
 
 
 def mark_as_served(location: str, stack: ExitStack) -> None:
-    """Until `stack` closes, or this process dies."""
+    """The mark lasts until `stack` closes, or this process dies."""
     with suppress(locket.LockError, OSError):
         stack.enter_context(locket.lock_file(_lock_path(location, _SERVED), timeout=1))
 

@@ -19,12 +19,12 @@ class Agreement(NamedTuple):
     covered: int
     """How many of the means' 95% intervals hold the exact value."""
     largest_gap: float
-    """Between a mean and its exact value, in standard errors."""
+    """The largest gap between a mean and its exact value, in standard errors."""
     faults: list[str]
 
 
 def agreement_of(results: Results) -> list[Agreement]:
-    """For each measure with exact answers. A sound model shows a fault in under one run in a million."""
+    """Check each measure with exact answers. A sound model shows a fault in under one run in a million."""
     sweep = results.sweep
     cells = {key: cell for cell, key in enumerate(sweep.keys) if results.records[cell].trials}.values()
     measures = {measure.name: measure for measure in sweep.layouts[0]}

@@ -27,7 +27,7 @@ def table_cautions(
     where: Where | None = None,
     by_trials: "xr.DataArray | None" = None,
 ) -> list[str]:
-    """About the `shown` variables. `by_trials` marks the simulated means in use: by default, the inexact."""
+    """Warn about the `shown` variables. `by_trials` marks the means in use: by default, the inexact."""
     has_mean, has_spread = (any(v.startswith(n) for v in shown) for n in ("expected_value", "std_dev"))
     if not has_mean and not has_spread:
         return []
@@ -46,7 +46,7 @@ def table_cautions(
 
 
 def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray") -> list[str]:
-    """About the means of a dataset that has no ledger at hand."""
+    """Warn about the means of a dataset that has no ledger at hand."""
     means = data["expected_value"]
     labels = {str(dim): means[dim].values for dim in means.dims}
     name, cautions = _place_names(labels), []
@@ -63,7 +63,7 @@ def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray"
 
 
 def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", show: str) -> list[str]:
-    """About simulated verdicts between chances."""
+    """Warn about simulated verdicts between chances."""
     *others, among = map(str, ranking.standing.dims)
     if ranking.is_exact.all():
         return []
@@ -80,7 +80,7 @@ def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", sh
 
 
 def target_cautions(ranking: "xr.Dataset", closest_to: float | None) -> list[str]:
-    """About a target that the options do not straddle, such as 50 for a chance of 0.5."""
+    """Warn about a target that the options do not straddle, such as 50 for a chance of 0.5."""
     if closest_to is None:
         return []
     values = ranking["value"].values[~np.isnan(ranking["value"].values)]
@@ -94,7 +94,7 @@ def target_cautions(ranking: "xr.Dataset", closest_to: float | None) -> list[str
 
 
 def _few_trials(selection: Selection, unless_exact: bool) -> tuple[FewTrials, NDArray]:
-    """With the number of trials. Each array has a row for each cell, and then the measure's dimensions."""
+    """Also returns the trials. Each array has a row for each cell, then the measure's dimensions."""
     table, cells, parts = selection.table, selection.cells.ravel(), []
     for start in range(0, len(cells), _CELLS_AT_ONCE):
         some = cells[start : start + _CELLS_AT_ONCE].tolist()

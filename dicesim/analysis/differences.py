@@ -39,10 +39,10 @@ class Difference(NamedTuple):
     unmatched: list[str]
     """Sentences on the cells that only one side has."""
     left_out: list[str]
-    """The same, on the measure's own entries."""
+    """Sentences on the measure's own entries that only one side has."""
 
     def rows(self) -> Rows:
-        """The surest first."""
+        """Return the differences as rows, with the surest first."""
         found, dims = self.found, list(map(str, self.found["difference"].dims))
         names = {name: free_name(name, dims) for name in (*estimate_names("difference"), "change")}
         words = np.choose(found["direction"].values.astype(int) + 1, ["lower", "no change seen", "higher"])

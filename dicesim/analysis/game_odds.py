@@ -29,7 +29,7 @@ _FIRST_WORD_SECONDS, _NEXT_WORD_SECONDS = 3.0, 10.0
 
 
 def checked_record(rules: FunctionRules, key: str, measure: str, trials: int | None) -> Record:
-    """It has the exact answers that its trials bear out. `trials` stands in for the usual budgets."""
+    """Return a record whose trials bear out its exact answers. `trials` replaces the usual budgets."""
     fault = ""
     for shortcuts in (True, False):
         solution = _solved(rules, shortcuts)
@@ -113,7 +113,7 @@ def _trials_to_estimate_with(rules: FunctionRules, key: str) -> tuple[int, Total
 
 
 def _trials_to_check_with(rules: FunctionRules, key: str) -> tuple[int, Totals]:
-    """In plain Python, since compiling would take longer than they do."""
+    """Play the trials in plain Python, since compiling would take longer than they do."""
     most = max(1, int(_THROWS_TO_CHECK / _throws_in_a_trial(rules, key)))
     names = [measure.name for measure in rules.measures()]
     trials, totals, began = 0, Totals(), time.perf_counter()
@@ -125,7 +125,7 @@ def _trials_to_check_with(rules: FunctionRules, key: str) -> tuple[int, Totals]:
 
 
 def _throws_in_a_trial(rules: FunctionRules, key: str) -> float:
-    """An overestimate from the first few, since a stream counts its draws by the hundred."""
+    """Estimate from the first few trials. It is too high, as a stream counts draws by the hundred."""
     trials = throws = 0
     with rules.playing() as game, _leaving_errors_to_the_trials():
         for _, dice in game.dice_for(key, 0, BLOCK):

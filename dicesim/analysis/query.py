@@ -39,7 +39,7 @@ class Rows(NamedTuple):
 
 
 def variable_named(table: MeasureTable, name: str | None) -> str:
-    """In any letter case; by default the mean or, where there is none, the chance of each label."""
+    """Find a variable in any letter case. The default is the mean, or else each label's chance."""
     wanted = (name or table.headline).strip().lower().replace("-", "_")
     table.offer(wanted)
     if wanted in table.hidden:
@@ -51,7 +51,7 @@ def variable_named(table: MeasureTable, name: str | None) -> str:
 
 
 def shown_variables(table: MeasureTable, show: Iterable[str]) -> list[str]:
-    """Each with its interval and exact value."""
+    """List each variable with its interval and exact value."""
     names = [variable_named(table, name) for name in list(show) or [table.headline]]
     shown = [
         companion for name in names for companion in estimate_names(name) if companion in table.variables
@@ -126,7 +126,7 @@ def cell_keys(results: Results, where: Where) -> "xr.DataArray":
 
 
 def query(table: MeasureTable, show: Sequence[str] = (), where: Where | None = None) -> Rows:
-    """It streams from the ledger without xarray, whose import alone takes longer than a query."""
+    """The rows stream from the ledger without xarray, whose import alone takes longer than a query."""
     selection = Selection(table, shown_variables(table, show), where)
     return Rows([*_label_columns(selection), *selection.variables], _rows(selection))
 
@@ -181,7 +181,7 @@ def rows_of(data: "xr.Dataset", columns: list[str], dims: Sequence[str]) -> Rows
 
 
 def _wide(found: Rows, down: list[str], across: str, variable: str) -> Rows:
-    """A column for each label, with the exact value where there is one, and otherwise the simulated."""
+    """Make a column for each label, with the exact value where there is one, and otherwise the simulated."""
     lines: dict[tuple, Row] = {}
     headings: dict[Label, str] = {}
     for row in found.rows:

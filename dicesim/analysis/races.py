@@ -31,12 +31,12 @@ _ENDINGS = {
 
 
 def _contest(results: Results, find: Find) -> Contest:
-    """Raises `InputError` while no trial has had the outcome that it goes by."""
+    """Raises `InputError` while no trial has had the outcome that the race goes by."""
     return Contest.read(results, find.among, find.measure, find.show, find.where)
 
 
 def _cells(contest: Contest) -> np.ndarray:
-    """A row for each race, and a column for each option."""
+    """Return the cells' numbers, with a row for each race and a column for each option."""
     table = contest.results.table(contest.measure)
     cells = Selection(table, ["trials"], contest.where).cells
     numbers = joined(contest.by_axes["trials"].copy(data=cells), contest.among).transpose(..., contest.among)
@@ -149,7 +149,7 @@ def race_findings(results: Results) -> list[str]:
 
 
 def pairing_findings(results: Results) -> list[str]:
-    """For the first measure, along each axis."""
+    """Say what pairing gained for the first measure, along each axis."""
     table = results.table()
     if not results.sweep.is_paired or not (axes := [a for a in table.axes if table.size(a) > 1]):
         return []

@@ -65,7 +65,7 @@ class Results:
 
     @property
     def as_stored(self) -> "Results":
-        """With every stored value, trusted or not. It is for showing them, and never for a verdict."""
+        """These results with every stored value, trusted or not. Never base a verdict on them."""
         return self._as_stored or self
 
     @classmethod
@@ -77,7 +77,7 @@ class Results:
         return results
 
     def given(self, conditions: Conditions) -> Self:
-        """Among the trials that meet the condition, if there is one."""
+        """Return the results among the trials that meet the condition, if there is one."""
         if not conditions:
             return self
         self.folder_cautions()  # What is finished is judged by the whole cell.
@@ -93,7 +93,7 @@ class Results:
 
     @property
     def trials(self) -> int:
-        """Labels with the same rules share theirs."""
+        """The trials of all cells. Cells with the same rules share their trials, which count once."""
         return sum({key: r.trials for key, r in zip(self.sweep.keys, self.records, strict=True)}.values())
 
     @cached_property
@@ -107,7 +107,7 @@ class Results:
 
     @cached_property
     def why_not_exact(self) -> dict[int, str]:
-        """By cell, where the solver has said."""
+        """The solver's reason for each cell that it gave one for."""
         reasons = (
             self._solver_stop(cell) or record.why_not_exact for cell, record in enumerate(self.records)
         )
@@ -126,7 +126,7 @@ class Results:
         return [cell for cell, record in enumerate(self.records) if record.has_disagreed]
 
     def exact_cautions(self, with_remedy: bool = True) -> list[str]:
-        """About exact answers that are withheld, or not trusted."""
+        """Warn about exact answers that are withheld, or not trusted."""
         cautions = []
         if self.disagreed:
             cautions.append(disagreement_caution(self.sweep, self.records, self.disagreed))
@@ -148,7 +148,7 @@ class Results:
         ]
 
     def left_out(self, measure: str) -> str:
-        """What its dataset lacks, if anything."""
+        """Say what the measure's dataset lacks, if anything."""
         table = self.as_stored.table(measure)
         dims = {
             dim: None
@@ -165,7 +165,7 @@ class Results:
         )
 
     def folder_cautions(self) -> list[str]:
-        """Those that hold whichever numbers are asked for."""
+        """Return the cautions that hold whichever numbers are asked for."""
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
         notes += self.sweep.cautions
         if self._condition:
@@ -194,7 +194,7 @@ class Results:
         return self._tables[name]
 
     def widened_by(self, other: "Results", measure: str) -> Self:
-        """This measure also has every outcome or label that the other's trials and answers have."""
+        """Return a copy in which the measure also has every outcome or label that `other` has."""
         wide = copy.copy(self)
         wide._tables = {measure: self.sweep.table(measure, [*self.records, *other.records])}
         return wide
@@ -207,7 +207,7 @@ class Results:
         ]
 
     def dataset(self, measure: str | None = None) -> "xr.Dataset":
-        """It rests on this snapshot alone, so a later run cannot change it."""
+        """The dataset rests on this snapshot alone, so a later run cannot change it."""
         from dicesim.analysis.lazy import whole_dataset
 
         table = self.as_stored.table(measure)

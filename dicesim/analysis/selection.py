@@ -40,7 +40,7 @@ class Selection:
         """The number of each selected cell, along the sweep's axes."""
 
     def slabs(self) -> Iterator[Arrays]:
-        """Some cells at a time, in row-major order, which bounds the memory used."""
+        """Yield some cells at a time, in row-major order, which bounds the memory used."""
         own_dims = {name: self.table.variables[name].own_dims for name in self.variables}
         cells = self.cells.ravel().tolist()
         step = max(1, _NUMBERS_AT_ONCE // self.table.working_width(self.variables))

@@ -7,14 +7,14 @@ _MOST_TOLD = 3
 
 
 def solver_notes(results: Results) -> list[str]:
-    """Each may take several lines. Reasons of one kind are told once, for their first cell.
+    """A note may take several lines. Reasons of one kind are told once, for their first cell.
 
     A disagreement is not among them, since it is one of the folder's cautions.
     """
     cells_by_kind: dict[str, list[int]] = {}
     for cell, reason in results.why_not_exact.items():
         if not results.records[cell].has_disagreed or results.records[cell].solver_stop:
-            # Earlier releases stored no kind.
+            # A record that lacks a kind is grouped by its reason's text.
             cells_by_kind.setdefault(results.reason_kind(cell) or reason, []).append(cell)
     notes = []
     for cells in list(cells_by_kind.values())[:_MOST_TOLD]:

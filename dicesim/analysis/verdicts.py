@@ -134,7 +134,7 @@ def best(
 
 
 def joined(data: Labelled, among: str) -> Labelled:
-    """With the dimensions that `among` names made into one of that name."""
+    """Join the dimensions that `among` names into one dimension of that name."""
     if len(dims := among.split(JOINED)) == 1:
         return data
     along = ([f"{dim}={key_text(label)}" for label in data[dim].values.tolist()] for dim in dims)
@@ -143,7 +143,7 @@ def joined(data: Labelled, among: str) -> Labelled:
 
 
 def _rulings(data: "xr.Dataset", among: str, show: str, goal: dict[str, Any]) -> "xr.DataArray | None":
-    """Which options a race ruled out, if this is its own question about all its options."""
+    """Mark the options that a race ruled out, if this is the race's own question about all of them."""
     for marks in data.data_vars.values():
         if race := json.loads(marks.attrs.get(RACE) or "{}"):
             asked = (set(among.split(JOINED)), show, bool(goal.get("lowest")), goal.get("closest_to"))
@@ -160,7 +160,7 @@ def _rulings(data: "xr.Dataset", among: str, show: str, goal: dict[str, Any]) ->
 
 
 def ranked_variable(show: str, variables: Container[Any]) -> str:
-    """In any letter case."""
+    """Find the variable that a verdict goes by, in any letter case."""
     choices = [name for name in RANKED_VARIABLES if name in variables]
     wanted = show.strip().lower().replace("-", "_")
     if wanted not in choices and not quantile_share(wanted):
@@ -175,7 +175,7 @@ class Contest(NamedTuple):
     measure: str
     data: "xr.Dataset"
     by_axes: "xr.Dataset"
-    """The same, before any axes were joined."""
+    """The same as `data`, before any axes were joined."""
     among: str
     show: str
     """The variable of `data` to go by, which stands for `asked`."""

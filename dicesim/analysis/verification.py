@@ -68,7 +68,7 @@ def _differences(results: Results, measure: str) -> Iterator[str]:
     group = zarr.open_group(store, mode="r", use_consolidated=True)
     separately = zarr.open_group(store, mode="r", use_consolidated=False)
     attrs = results.attrs(measure)
-    added_since = {"measures", CAUTION} if results.distrusted else {"measures"}  # Earlier releases lack them.
+    added_since = {"measures", CAUTION} if results.distrusted else {"measures"}  # Older datasets lack them.
     if {name: attrs[name] for name in added_since} | dict(group.attrs) != attrs:
         yield "its attributes differ, so it is damaged or from before the latest run"
     arrays: dict[str, Any] = {

@@ -94,7 +94,7 @@ def _number(value: float | None) -> str:
 
 
 def _percent(chance: float, decimals: int = 2) -> str:
-    """Never 0% for what can happen, nor 100% for what may not."""
+    """Never show 0% for what can happen, nor 100% for what may not."""
     smallest = 10.0 ** (-decimals - 2)
     if 0 < chance < smallest:
         return f"{100 * chance:.{decimals - 2}e}%"
@@ -102,7 +102,7 @@ def _percent(chance: float, decimals: int = 2) -> str:
 
 
 def _label_rows(answers: Sequence[Odds]) -> tuple[list[str], list[np.ndarray]]:
-    """The likeliest first. Those that do not fit share the last row."""
+    """Put the likeliest label first. Labels that do not fit share the last row."""
     every: list[Any] = sorted({label for answer in answers for label in answer.probability})
     every.sort(key=lambda label: -sum(answer.probability[label] for answer in answers))
     names = [_fitted(one_line(label), _LONGEST_LABEL).rstrip() for label in every]

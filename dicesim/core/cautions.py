@@ -32,7 +32,7 @@ def withheld_cautions(measure: str, means: NDArray, spreads: NDArray, name: Plac
 
 
 def few_trials_cautions(measure: str, few: FewTrials, trials: NDArray, name: PlaceName) -> list[str]:
-    """One sentence for any number of cells, with the figures of the worst."""
+    """Write one sentence for any number of cells, with the figures of the worst."""
     if not few.number.any():
         return []
     worst = int(np.argmax(np.where(few.number > 0, few.share / np.maximum(few.number, 1), -1)))

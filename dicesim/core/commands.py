@@ -12,7 +12,7 @@ def folder_command(verb: str, folder: str, *options: str) -> str:
 
 
 def quoted_word(word: str, system: str = os.name) -> str:
-    """On Windows, for the Command Prompt, which knows only double quotes."""
+    """Quote a word for a shell. The Windows Command Prompt knows only double quotes."""
     if system != "nt":
         return shlex.quote(word)
     if re.fullmatch(r"[\w=:./\\+-]+", word):

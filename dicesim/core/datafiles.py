@@ -33,7 +33,7 @@ class DataFiles:
         self.folder = folder
         self.texts = dict(stored or {})
         self.dependencies = dependencies
-        """Of a stored sweep's game."""
+        """The dependencies of a stored sweep's game."""
         self.origins: dict[str, Path] = {}
         """Where the texts that were handed over, and not read from `folder`, belong."""
 

@@ -42,6 +42,6 @@ def series_style(index: int) -> dict[str, Any]:
 
 
 def label_text(label: object) -> str:
-    """Short enough for a tick or a legend."""
+    """Make a label short enough for a tick or a legend."""
     text = str(label).lower() if isinstance(label, bool) else printable(label).replace("\n", " ")
     return text if len(text) <= _LONGEST_LABEL else text[: _LONGEST_LABEL - 1] + "…"

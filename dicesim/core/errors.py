@@ -49,7 +49,7 @@ class TrialError(DicesimError):
 
 
 class EndlessTrial(TrialError):
-    """It threw too many dice."""
+    """One trial threw too many dice."""
 
 
 class TrialDiverged(TrialError):

@@ -24,7 +24,7 @@ def start_child(
     stdout: int | None = None,
     stderr: IO[bytes] | int | None = None,
 ) -> subprocess.Popen[bytes]:
-    """In a session of its own, so that Ctrl-C reaches only the parent, which must save first."""
+    """Start the child in its own session, so that Ctrl-C reaches only the parent, which saves first."""
     return subprocess.Popen(
         # -P: a user's `random.py` or `dicesim/` in the working directory must not shadow the real one.
         [sys.executable, "-P", "-m", module, *arguments],
@@ -74,6 +74,6 @@ def exit_with_parent() -> None:
 
 
 def die_with_starting_thread() -> None:
-    """On Linux. It works even inside one long call into C, during which no other thread can run."""
+    """Have Linux kill this process when its starting thread ends, even inside one long call into C."""
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)

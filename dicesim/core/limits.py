@@ -1,8 +1,8 @@
 """The stated limits. Input past any of them is refused before work starts."""
 
 FILE_BYTES = 1_000_000
-STORED_FILE_BYTES = 10_000_000  # Of a file that a game reads. A larger one is hashed, and not refused.
-STORED_FILES_BYTES = 100_000_000  # The same, for all of one game's files together.
+STORED_FILE_BYTES = 10_000_000  # A larger file that a game reads is hashed, and not refused.
+STORED_FILES_BYTES = 100_000_000  # This limit is on all of one game's files together.
 GAME_LOOKUPS = 10_000
 SLOW_TRIAL_SECONDS = 10.0  # A longer trial is named, and waits until the other cells are done.
 EXACT_STATES = 10**8

@@ -22,21 +22,21 @@ class Column(NamedTuple):
     labels: list[Any]
     """Its distinct values, in order."""
     positions: NDArray
-    """Of each decision's value among them."""
+    """The position of each decision's value among the labels."""
 
 
 class Decisions(NamedTuple):
-    """All that are made at one place in the code. Each array has a row for each."""
+    """All the decisions that are made at one place in the code. Each array has a row for each."""
 
     line: str
-    """Such as "pig.py, line 12"."""
+    """The place in the code, such as "pig.py, line 12"."""
     variables: list[Column]
     options: Column
     """Each label is a list of options."""
     picks: NDArray
     """The position of the best option."""
     values: Floats
-    """Of each option, and then NaN. The whole row is NaN where too little of an endless game is known."""
+    """Each option's value, padded with NaN. A row is all NaN where too little of an endless game is known."""
     keys: NDArray[np.uint64]
     """A hash of the state."""
 
@@ -48,7 +48,7 @@ class Choices(NamedTuple):
     """What a trial needs of a policy."""
 
     digest: str
-    """Of this table, whose keys hold only under its plan."""
+    """A digest of this table, whose keys hold only under its plan."""
     plan: str
     """How the solver cut the game into steps, as JSON."""
     keys: NDArray[np.uint64]
@@ -70,7 +70,7 @@ class Policy:
 
     @cached_property
     def digest(self) -> str:
-        """Of what is chosen where. It covers nothing of how the solver cut the game or named its states."""
+        """A digest of what is chosen where, but not of how the solver cut the game or named its states."""
         digest = hashlib.sha256()
         for place in self.places:
             columns = [*place.variables, place.options]
@@ -82,7 +82,7 @@ class Policy:
 
     @cached_property
     def values_digest(self) -> str:
-        """Of all that is stored beside the choices."""
+        """A digest of all that is stored beside the choices."""
         digest = hashlib.sha256(self.choices.digest.encode())
         for place in self.places:
             labels = [column[:2] for column in (*place.variables, place.options)]

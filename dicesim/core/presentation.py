@@ -31,14 +31,14 @@ class SweepView(Protocol):
     def axes(self) -> Mapping[str, tuple[Label, ...]]: ...
 
     def cells(self) -> list[CellView]:
-        """In row-major order."""
+        """Return the cells in row-major order."""
 
     def select(self, measure: str, *show: str, where: Where | None = None) -> "xr.Dataset":
         """Computes only the variables to `show` (by default the mean), with all that ranking needs."""
 
 
 def select_by_cell(view: SweepView, dim: str, measure: str, *show: str) -> "xr.Dataset":
-    """With the sweep's axes made into one dimension, `dim`, in the order of `view.cells()`."""
+    """Select with the sweep's axes made into one dimension, `dim`, in the order of `view.cells()`."""
     data, axes = view.select(measure, *show).reset_coords(drop=True), list(view.axes)
     if not axes:
         return data.expand_dims(dim)
@@ -83,7 +83,7 @@ class Comparison:
     is_logarithmic: bool = False
     """Colour a heat map by ratios, for positive values of very different sizes."""
     most_panels: int | None = None
-    """Fewer than the report would draw, for panels that are large."""
+    """A lower limit than the report's own, for panels that are large."""
     reference: tuple[float, str] | None = None
     """A value to mark with a line, and its name: an even share, say."""
     is_centred: bool = False

@@ -16,7 +16,7 @@ class Reason:
 @dataclass(frozen=True)
 class TooLarge(Reason):
     budget: int
-    """In positions. A larger budget might give an answer."""
+    """The budget that was too small, in positions. A larger budget might give an answer."""
 
     kind = "too large"
 

@@ -110,7 +110,7 @@ def below(stream: Stream, n: int) -> Any:
 
 @_compiled
 def below_by_mixing(words: Words, at: int, n: int) -> Any:
-    """As `below`, from one word of state, which each draw mixes again."""
+    """Draw as `below` does, from one word of state, which each draw mixes again."""
     size = uint64(n)
     while True:
         words[at] = mix(words[at])
@@ -141,7 +141,7 @@ class Lanes(NamedTuple):
     words: Words
     """Each lane's latest outputs."""
     spare: Stream
-    """For draws that only a few places need, such as replacing a rejected one."""
+    """A stream for draws that only a few places need, such as replacing a rejected one."""
 
 
 @_compiled
@@ -173,7 +173,7 @@ def step_lanes(state: Words, words: Words) -> None:
 
 @inner
 def _replace_rejected(lanes: Lanes, piece: Any, bits: int, n: Any, threshold: Any) -> None:
-    """Those that Lemire's method rejects, from the last to the first."""
+    """Replace the draws that Lemire's method rejects, from the last to the first."""
     pieces = lanes.words.view(piece)
     for vector in range(VECTORS - 1, -1, -1):
         marks = rejected_in(lanes.words, vector, n, threshold)

@@ -69,7 +69,7 @@ def best_known(data: "xr.Dataset", show: str = "expected_value") -> "xr.DataArra
 
 
 def clean_sum(first: ArrayLike, second: ArrayLike) -> NDArray:
-    """0 where the two cancel but for rounding, which would otherwise be shown as a mean of -4.4e-16."""
+    """Add, giving 0 where only rounding is left, which would otherwise show as a mean of -4.4e-16."""
     total = np.add(first, second)
     return np.where(np.abs(total) < _ROUNDING * np.abs(second), 0.0, total)
 
@@ -122,7 +122,7 @@ def share_half_width(shares: NDArray, trials: int) -> float:
 
 
 def trials_for_share(half_width: float) -> float:
-    """With fewer, not even a proportion of 0 has so narrow an interval."""
+    """With fewer trials than this, not even a proportion of 0 has so narrow an interval."""
     return Z95**2 / half_width - Z95**2
 
 
@@ -136,7 +136,7 @@ def proportions(successes: "xr.DataArray", trials: "xr.DataArray") -> "xr.Datase
 
 
 def quantile_share(name: str) -> float | None:
-    """For `median`, `q90` or `q2.5`; otherwise None."""
+    """Return the share that `median`, `q90` or `q2.5` stands for, or None for any other name."""
     found = re.fullmatch(r"q(\d+(\.\d+)?)", "q50" if name == "median" else name)
     if found and not 0 < float(found[1]) < 100:
         raise InputError(f"A quantile lies between q0 and q100, as q90 does, unlike {name}.")
@@ -175,7 +175,7 @@ def quantile_variables(
 
 
 def quantiles(counts: "xr.DataArray", share: float, solved: "xr.Dataset | None" = None) -> "xr.Dataset":
-    """From a dataset's counts and, if `solved`, its exact chances. They stand as `expected_value`."""
+    """Find quantiles from counts and, if `solved`, exact chances. They stand as `expected_value`."""
     counts, trials = counts.transpose(..., "outcome"), counts.sum("outcome")
     outcomes, like = counts["outcome"].values, trials.astype(float)
     rows = counts.values.reshape(like.size, -1)
@@ -196,7 +196,7 @@ def quantiles(counts: "xr.DataArray", share: float, solved: "xr.Dataset | None" 
 
 
 def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
-    """With `trials` counting only those that had a value, though at least 1 in a cell that has run."""
+    """Make `trials` count only those that had a value, though at least 1 in a cell that has run."""
     valid = [name for name in map(str, data.data_vars) if name.rstrip("_") == "valid"]
     if not valid or "trials" not in data:
         return data
@@ -265,7 +265,7 @@ def _simulated(
 
 
 class _Batches(NamedTuple):
-    """Of paired means. The last dimension runs over the batches, which are independent of each other."""
+    """The batches of paired means, along the last dimension. They are independent of each other."""
 
     mean: NDArray
     deviation: NDArray
@@ -282,7 +282,7 @@ class _Batches(NamedTuple):
         return cls(*(part.values.reshape(*(shape or like.shape), part.shape[-1]) for part in parts))
 
     def error_of_difference(self, other: "_Batches") -> tuple[NDArray, NDArray]:
-        """With the number of batches. It is NaN where too few of them differ to judge it by."""
+        """Return the standard error and the number of batches. The error is NaN where too few differ."""
         gaps = self.mean - other.mean
         rounding = _TIED_WITHIN * (np.abs(self.mean) + np.abs(other.mean))
         is_usable = ((np.abs(gaps) > rounding).sum(-1) >= _DIFFERING_BATCHES) & _vary(gaps, rounding)
@@ -294,7 +294,7 @@ class _Batches(NamedTuple):
 
 
 def _vary(batches: NDArray, rounding: NDArray) -> NDArray:
-    """Whether enough of them differ from their median."""
+    """Whether enough of the batches differ from their median."""
     middle = np.take_along_axis(np.sort(batches), np.isfinite(batches).sum(-1, keepdims=True) // 2, -1)
     return (np.abs(batches - middle) > rounding).sum(-1) >= _DIFFERING_BATCHES
 
@@ -303,11 +303,11 @@ class _Estimates(NamedTuple):
     value: NDArray
     below: NDArray
     above: NDArray
-    """With `below`, how far the truth may lie from the value; infinite where too little has run to say."""
+    """The truth may lie `below` or `above` the value by so much: infinitely, if too little has run."""
     batches: _Batches | None = None
 
     def take(self, columns: NDArray) -> "_Estimates":
-        """One option from each row."""
+        """Take one option from each row."""
         rows = np.arange(len(columns))
         batches = self.batches and _Batches(*(part[rows, columns][:, None] for part in self.batches))
         value, below, above = (part[rows, columns][:, None] for part in self[:3])
@@ -600,7 +600,7 @@ def _looks(data: "xr.Dataset") -> int:
 def _estimates_of(
     data: "xr.Dataset", show: str, like: "xr.DataArray", shape: Sequence[int], tail: float
 ) -> _Estimates:
-    """With margins that the truth passes, on each side, with the chance `tail`."""
+    """Return estimates with margins that the truth passes, on each side, with the chance `tail`."""
 
     def array(name: str) -> NDArray:
         return _spread_as(data[name], like).reshape(shape)
@@ -694,7 +694,7 @@ class FewTrials(NamedTuple):
     """For each of some means, the few trials that dominate it."""
 
     number: NDArray
-    """0 where none do."""
+    """How many trials dominate the mean, or 0 where none do."""
     share: NDArray
     """How much of the mean comes from them."""
     is_chance: NDArray
@@ -704,12 +704,12 @@ class FewTrials(NamedTuple):
 
 
 def _handful(trials: NDArray) -> NDArray:
-    """Ten, or fewer where ten would be more than a twentieth of the trials."""
+    """A handful is ten, or fewer where ten would be more than a twentieth of the trials."""
     return np.minimum(trials // _TRIALS_TO_ONE_OF_A_HANDFUL, _HANDFUL)
 
 
 def dominating_trials(lengths: NDArray, values: NDArray, counts: NDArray) -> FewTrials:
-    """From histograms laid end to end, each in rising order and without counts of 0.
+    """Find the dominating trials of histograms laid end to end, each rising and without counts of 0.
 
     The handful of trials furthest from the median dominate if they hold half of the squared distances from
     it, lie 10 times as far from it as the others, are 5 times their size, and make up 2% of the total size.
@@ -755,7 +755,7 @@ def _sums_before(amounts: NDArray, rows: NDArray) -> NDArray:
 
 
 def dominating_trials_of_sums(mean: NDArray, error: NDArray, trials: NDArray) -> FewTrials:
-    """For values that are never negative. It goes by Kish's effective number of trials.
+    """Find the dominating trials by Kish's effective number of trials. No value may be negative.
 
     That is the squared sum over the sum of squares: k, if k trials have one value and the others have 0.
     """
@@ -804,7 +804,7 @@ def share_surprise(share: NDArray, chance: NDArray, trials: int, left_out: float
 def contradicts_mean(
     mean: NDArray, std_dev: NDArray, exact: NDArray, exact_std_dev: NDArray, trials: int, surprise: float
 ) -> NDArray:
-    """By Bernstein's bound, with the size of one trial's value judged from its mean and spread."""
+    """Test by Bernstein's bound, with the size of one trial's value judged from its mean and spread."""
     is_spread_exact = np.isfinite(exact_std_dev)
     spread = np.where(is_spread_exact, exact_std_dev, std_dev)
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -15,7 +15,7 @@ def printable(text: object) -> str:
 
 
 def one_line(text: object) -> str:
-    """As `printable`, and with no line breaks, by which a label could pass for a message of its own."""
+    """Do as `printable`, and escape line breaks, by which a label could pass for a message."""
     return printable(text).replace("\n", "\\n")
 
 
@@ -34,12 +34,12 @@ def counted(number: int, noun: str) -> str:
 
 
 def number_text(value: float, digits: int) -> str:
-    """To so many significant digits, but a score in the millions is written out."""
+    """Round to so many significant digits, but write out a score in the millions."""
     return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
 
 
 def listed(words: Sequence[str], conjunction: str = "and", most: int = 8) -> str:
-    """As in a sentence: "a, b and c"."""
+    """Join words as in a sentence: "a, b and c"."""
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} others"]
     return f" {conjunction} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
@@ -60,7 +60,7 @@ def size_text(size: float) -> str:
 
 
 def free_name(name: str, taken: Iterable[str]) -> str:
-    """With a trailing `_` for each clash, in any letter case."""
+    """Add a trailing `_` for each clash, in any letter case."""
     names = {each.casefold() for each in taken}
     while name.casefold() in names:
         name += "_"

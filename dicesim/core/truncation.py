@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 from dicesim.core.statistics import SOLVER_ERROR, clean_sum
 
 _MOST_CORRECTION = 1e-6
-"""So that an exact mean always agrees with the exact probabilities beside it."""
+"""This limit makes sure that an exact mean always agrees with the exact probabilities beside it."""
 _EDGE_OF_THE_CUT = 1e-3
 _EDGE, _EDGE_MARGIN = 1e5, 1e6
 _NEAR_ZERO = 1e-4
@@ -28,7 +28,7 @@ class Weighted(NamedTuple):
 
 
 class MeanAndSpread(NamedTuple):
-    """Each is NaN where what was left out could change it."""
+    """The mean and the spread are each NaN where what was left out could change them."""
 
     mean: float
     std_dev: float
@@ -109,7 +109,7 @@ def weighted(chances: Mapping[Any, float], dtype: type) -> Weighted:
 def moments_with_doubt(
     every: Weighted, doubt: float, is_yes_or_no: bool = False, shown: Weighted | None = None
 ) -> MeanAndSpread:
-    """Where a chance of `doubt` is not accounted for, and could go to any 64-bit result.
+    """Find the moments where a chance of `doubt` is unaccounted for, and could go to any 64-bit result.
 
     Results that still count at the edge of what is known are taken to go on counting beyond it.
     """

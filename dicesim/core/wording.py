@@ -41,12 +41,12 @@ class Place(NamedTuple):
 
     @property
     def is_uncertain(self) -> bool:
-        """Their results differ, but by too little to say which is ahead."""
+        """Whether the options' results differ, but by too little to say which is ahead."""
         return not self.is_exact and len(self.values) > 1 and not (self.values == self.values[0]).all()
 
     @property
     def tie(self) -> str:
-        """Why they share it; nothing if there is only one."""
+        """Why the options share the place. It is empty if there is only one."""
         if len(self.positions) < 2:
             return ""
         if self.is_exact:
@@ -65,7 +65,7 @@ def contests(ranking: "xr.Dataset") -> Iterator[list[Place]]:
 
 
 def places_of(ranking: "xr.Dataset") -> list[Place]:
-    """For a ranking that has one contest."""
+    """Return the places of a ranking that has one contest."""
     [places] = contests(ranking)
     return places
 

@@ -101,7 +101,7 @@ class Odds:
     reading: str
     """The roll in plain words."""
     method: Literal["exact", "simulated"]
-    """That of the mean. The chances are simulated whenever there are `trials`."""
+    """How the mean was found. The chances are simulated whenever there are `trials`."""
     expected_value: float
     std_dev: float
     probability: dict[int, float] = field(repr=False)
@@ -117,9 +117,9 @@ class Odds:
     trials: int | None = None
     expected_value_low: float | None = None
     expected_value_high: float | None = None
-    """With `expected_value_low`, the 95% interval of a simulated mean."""
+    """This and `expected_value_low` are the 95% interval of a simulated mean."""
     why_not_exact: str | None = None
-    """For a game that had to be simulated: the reason, and what to change."""
+    """Why a game had to be simulated, and what to change."""
 
     @cached_property
     def at_most(self) -> dict[int, float]:
@@ -150,11 +150,11 @@ class Odds:
 
 
 class GameOdds(Odds):
-    """Those of a user's game."""
+    """The odds of a user's game."""
 
 
 def roll_odds(roll: str, trials: int | None = None) -> tuple[Odds, list[str]]:
-    """With its cautions. `trials` are played only if there is no exact answer."""
+    """Return a roll's odds and their cautions. `trials` are played only if there is no exact answer."""
     rules = DiceRules.of(roll)
     record, measure = _solved_or_simulated(rules, trials), rules.measures()[0]
     odds, cautions = odds_from(rules.text, rules.notes()["reading"], measure, record)
@@ -200,7 +200,7 @@ def _is_rounded(odds: Odds) -> bool:
 def odds_from(
     name: str, reading: str, measure: Measure, record: Record, kind: type[Odds] = Odds
 ) -> tuple[Odds, list[str]]:
-    """Estimated just as one cell of a sweep is, with a threshold at each outcome."""
+    """Estimate the odds just as for one cell of a sweep, with a threshold at each outcome."""
     cells = Cells({}, [record], [measure], [0], ())
     if "outcome" not in (coords := measure.table(cells).coords):
         raise InputError(

@@ -161,7 +161,7 @@ def distribution_figure(subject: Subject) -> Comparison:
 
 
 def clear_distribution(subject: Subject) -> Iterator[Comparison]:
-    """Only where every cell fits, and single outcomes are wide enough to see."""
+    """Draw a distribution only where every cell fits, and single outcomes are wide enough to see."""
     series = _series_among(subject.means, subject.axes)
     count = subject.means.sizes[series] if series else 1
     if count > _FEW_SERIES or subject.cells > count * FEW_PANELS or len(subject.outcomes) > MOST_POINTS:

@@ -29,7 +29,7 @@ _TITLE_WIDTH = 85
 
 
 def chart_of(comparison: Comparison, already_left_out: Sequence[str] = ()) -> Chart | None:
-    """None where there is nothing to draw yet."""
+    """Return None where there is nothing to draw yet."""
     whole, left_out = panels_of(comparison)
     if all(np.isnan(panel.best_known).all() for panel in whole):
         return None

@@ -19,7 +19,7 @@ class Crossover(NamedTuple):
 
 
 def crossovers(panel: Panel) -> list[Crossover]:
-    """Only where each of two series is surely ahead on its own side."""
+    """Two series cross only where each is surely ahead on its own side."""
     found = []
     values, points = panel.best_known, panel.points
     for (one, other), lead in panel.leads.items():
@@ -44,7 +44,7 @@ def hidden_lines(panels: list[Panel]) -> list[tuple[int, int]]:
 
 
 def trimmed(panels: list[Panel]) -> tuple[list[Panel], str]:
-    """Without the ends at which nothing happens, and a note that says what those are."""
+    """Return the panels without the ends at which nothing happens, and a note on what those are."""
     if panels[0].show == "probability":
         return [_without_tails(panel) for panel in panels], f"tails that hold under {TAIL:.1%} are trimmed"
     if panels[0].show != "at_least":

@@ -63,7 +63,7 @@ def extremes(rows: NDArray, most: int) -> NDArray:
 
 
 def _spread(rows: NDArray, most: int, numbers: NDArray) -> NDArray:
-    """Evenly along a scale. The two extremes take the places of their nearest neighbours."""
+    """Choose rows evenly along a scale. The two extremes take the places of their nearest neighbours."""
     order = np.argsort(numbers, kind="stable")
     if len(order) <= most:
         return order

@@ -199,7 +199,7 @@ def _likeliest(chances: xr.Dataset, among: str) -> str:
 
 
 def _crossovers(chances: xr.Dataset, among: str, goal: str) -> Iterator[str]:
-    """The likeliest hide these: two options can swap places beneath a third that is above both."""
+    """Find pairs of options that swap places, which they can do beneath a third that is above both."""
     names, pairs = option_names(chances, among), list(combinations(range(chances.sizes[among]), 2))
     ranking = rank(chances.isel({among: xr.Variable(("_pair", "_side"), pairs)}), "_side", "at_least")
     for index, (first, second) in enumerate(pairs):

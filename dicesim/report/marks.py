@@ -36,7 +36,7 @@ Key = dict[str, Any]
 
 
 def grid_of(panels: list[Panel]) -> tuple[int, int]:
-    """Rows and columns."""
+    """Return the numbers of rows and columns."""
     columns = 2 if len(panels) == 4 else min(len(panels), 3 if len(panels) <= 9 else 4)
     return math.ceil(len(panels) / columns), columns
 
@@ -198,7 +198,7 @@ def _centre(comparison: Comparison) -> float:
 
 
 def _write_values(axes: Axes, panel: Panel, is_chance: bool, start: float) -> None:
-    """Beyond each bar and its interval, since bars of nearly one length cannot be told apart by eye."""
+    """Write each value beyond its bar, since bars of nearly one length cannot be told apart by eye."""
     ends = np.fmax.reduce(panel.estimates[:, 0], initial=start)
     for row in np.flatnonzero(np.isfinite(panel.best_known[0])):
         value = panel.best_known[0, row]

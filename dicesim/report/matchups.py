@@ -20,7 +20,7 @@ _NEARLY_EVEN = 0.02
 
 
 def matchup_axes(results: Results, measure: str) -> Sides | None:
-    """For the first measure, which says how the first side did, if it is one number a trial."""
+    """Only the first measure, if it is one number a trial, says how the first side did."""
     if measure != results.sweep.measure_names[0] or results.table(measure).mean_dims:
         return None
     for (one, ours), (other, theirs) in combinations(results.axes.items(), 2):

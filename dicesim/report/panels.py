@@ -70,7 +70,7 @@ class Panel:
 
 
 def panels_of(comparison: Comparison) -> tuple[list[Panel], list[str]]:
-    """Also gives what had to be left out."""
+    """Return the panels, and what had to be left out."""
     show, series, across = comparison.show, comparison.series or _NO_SERIES, comparison.across or _NO_ACROSS
     names = [*estimate_names(show), *RANKED_VARIABLES.get(show, ()), "trials"]
     data = comparison.data[[name for name in names if name in comparison.data]]

@@ -23,7 +23,7 @@ from dicesim.store.policies import read_policy
 _MOST_MAPS, _MOST_PANELS, _MOST_TICKS, _MOST_CELLS_READ = 3, 6, 12, 5
 _MOST_VARIABLES, _MOST_LABELS = 30, 2_000
 _MOST_MIXED = 0.5
-"""Of a map's squares. With more, it would show nothing of use."""
+"""A map with a larger share of mixed squares would show nothing of use."""
 _MIXED, _MIXED_COLOUR = -1, "#CCCCCC"
 
 
@@ -38,7 +38,7 @@ class PolicyMap(NamedTuple):
 
 
 def policy_maps(results: Results) -> Iterator[Chart]:
-    """For the cell whose choices vary most, among a few from across the sweep."""
+    """Draw maps for the cell whose choices vary most, among a few from across the sweep."""
     cells = _spread(deciding_cells(results), _MOST_CELLS_READ)
     read = ((cell, read_policy(results.storage, results.records[cell].choices)) for cell in cells)
     found = ((cell, policy.places) for cell, policy in read if policy)
@@ -72,7 +72,7 @@ def _chart(place: Decisions, where: str) -> Chart | None:
 
 
 def policy_map(place: Decisions) -> PolicyMap | None:
-    """By up to three variables, which say most about the choice. A third gives the panels."""
+    """Map the choice by up to three variables, which say most about it. A third gives the panels."""
     known = ~np.isnan(place.values[:, 0])
     if len(place.options.labels) > _MOST_LABELS or not known.any():
         return None
@@ -131,7 +131,7 @@ def _named_choices(place: Decisions, rows: NDArray) -> tuple[list[str], NDArray]
 
 
 def _most_telling(columns: list[Column], choices: NDArray) -> tuple[list[Column], NDArray]:
-    """Also numbers the squares into which those variables sort the rows."""
+    """Return the variables that say most, and the number of the square that each row falls in."""
     shown: list[Column] = []
     left, squares = list(columns), np.zeros(len(choices), int)
     while left and len(shown) < 3:
@@ -159,7 +159,7 @@ def _doubt(squares: NDArray, choices: NDArray) -> float:
 
 
 def _hold_others(columns: list[Column], squares: NDArray, choices: NDArray) -> tuple[NDArray, list[str]]:
-    """Holds each at its commonest, unless it moves with those shown, when that would empty the map."""
+    """Hold each variable at its commonest value, unless that would empty the map."""
     rows, held, filled = np.ones(len(choices), bool), [], squares.max() + 1
     for column in columns:
         at = int(np.bincount(column.positions[rows]).argmax())

@@ -6,7 +6,7 @@ from dicesim.sweep.resolved import ResolvedSweep
 
 
 def model_that_ran(sweep: ResolvedSweep) -> Model | None:
-    """None unless the model is built in and has the version that ran."""
+    """Return None unless the model is built in and has the version that ran."""
     if sweep.model not in builtin_names():
         return None
     model = builtin_model(sweep.model)

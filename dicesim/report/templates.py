@@ -17,7 +17,7 @@ def asset(name: str) -> str:
 
 
 def digest(text: str) -> str:
-    """By which a page's content security policy allows a style or a script."""
+    """Return the hash by which a page's content security policy allows a style or a script."""
     return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
 
 

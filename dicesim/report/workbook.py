@@ -133,7 +133,7 @@ def _write_table(book: Workbook, wanted: _Sheet, found: Rows) -> None:
 
 
 def _number_format(table: MeasureTable, name: str, rows: Sequence[dict[str, Any]]) -> str:
-    """Nothing that is not 0 looks like 0."""
+    """Choose a format in which nothing but 0 looks like 0."""
     if name not in table.variables or name == table.stopped_early:
         return "General"
     if table.variables[name].dtype is not float and all(isinstance(row[name], int) for row in rows):
@@ -157,7 +157,7 @@ def _names_like(name: str) -> Iterator[str]:
 
 
 def _write(sheet: Any, row: int, column: int, value: Any, style: Any) -> None:
-    """Each kind by its own call, since `write` would take some text for a formula or a link."""
+    """Write each kind by its own call, since `write` would take some text for a formula or a link."""
     if isinstance(value, bool):
         sheet.write_boolean(row, column, value, style)
     elif isinstance(value, float) and not math.isinf(value):

@@ -12,7 +12,7 @@ _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 
 def plain_text(cell: str) -> str:
-    """With ASCII digits and signs, and without the apostrophe that tells a spreadsheet to keep a sign."""
+    """Use ASCII digits and signs, and drop the apostrophe that tells a spreadsheet to keep a sign."""
     return unicodedata.normalize("NFKC", cell).translate(_MINUSES).lstrip("'").strip()
 
 

@@ -20,7 +20,7 @@ Where = tuple[str | int, ...]
 @dataclass
 class Document:
     source: str
-    """Empty where the user wrote no document, and so would not know its places."""
+    """The document's name. It is empty where the user wrote none, and so would not know its places."""
     values: Any = None
     lines: dict[Where, int] = field(default_factory=dict)
     plus_signed: dict[Where, str] = field(default_factory=dict)

@@ -21,14 +21,14 @@ class TableError(Exception):
 class Row(NamedTuple):
     line: int
     cells: list[str]
-    """With no empty ones at the end."""
+    """Empty cells at the end of the row are left out."""
 
     def cell(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
 def folded(text: str) -> str:
-    """Without case, accents, spaces, punctuation or a terminal's colour codes."""
+    """Remove case, accents, spaces, punctuation or a terminal's colour codes."""
     text = _COLOUR_CODE.sub("", text)
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, Floats, GetArray, Integers, PutArray, Total
 
 BATCHES = "~"
-"""Their name among a cell's totals. No measure can have it."""
+"""The batches' name among a cell's totals. No measure can have it."""
 COUNT = 256
 _LARGEST, _FRACTION = 2**31, 2**30
 

@@ -68,12 +68,12 @@ class LabelChances(Stored):
     chances: dict[str, float]
     truncated: float
     left_out: tuple[LeftOut, ...] = ()
-    """As in `Distribution`. Labels have no order, so it may go to any of them."""
+    """The cases that the solver left out. Labels have no order, so these may go to any label."""
 
     stored_as = "label chances"
 
     def of(self, labels: Sequence[str]) -> NDArray:
-        """NaN for each whose chance is not known to nine digits."""
+        """Return each label's chance, or NaN where it is not known to nine digits."""
         listed = np.array([self.chances.get(label, 0.0) for label in labels])
         if math.isnan(self.truncated):
             return np.full(len(labels), np.nan)

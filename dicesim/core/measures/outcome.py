@@ -79,7 +79,7 @@ class Histogram(Total):
 
     @classmethod
     def from_dense(cls, low: int, counts: Integers, first: Integers = NO_INTEGERS) -> Self:
-        """From the counts of `low`, `low + 1` and so on."""
+        """Make a histogram from the counts of `low`, `low + 1` and so on."""
         seen = np.flatnonzero(counts)
         return cls(seen + low, counts[seen], first)
 
@@ -125,7 +125,7 @@ class Distribution(Stored):
     truncated: float = 0.0
     """The probability of outcomes that the solver left out. NaN if it found only the mean and spread."""
     stated_moments: MeanAndSpread | None = None
-    """From a solver that left some outcomes out, and has looked at how large they can be."""
+    """The moments that a solver stated, having looked at how large the outcomes left out can be."""
     left_out: tuple[LeftOut, ...] = ()
     """Where `truncated` may lie. Answers that were stored without this are read as they were written."""
 
@@ -141,7 +141,7 @@ class Distribution(Stored):
 
     @cached_property
     def moments(self) -> MeanAndSpread | None:
-        """None where nothing is left out, so that they follow from the probabilities."""
+        """The moments are None where nothing is left out, since they then follow from the probabilities."""
         if self.stated_moments is None and self.truncated > 0:
             return moments_judged_by_the_edge(self.weighted, self.truncated)
         return self.stated_moments
@@ -182,7 +182,7 @@ class Outcome(Returned):
     annotation = "int"
 
     def checked(self, value: Any) -> int:
-        """Its size is left for the caller to check, since the solver must know how large the rarest are."""
+        """The caller checks the value's size, since the solver must know how large the rarest are."""
         if not isinstance(value, int | np.integer | np.bool_):
             raise WrongKind
         if self.binary and value not in (0, 1):
@@ -297,7 +297,7 @@ class OutcomeTable(MeasureTable):
 
     @property
     def is_yes_or_no(self) -> bool:
-        """Also where it only turned out so, whatever the model declared."""
+        """A measure also counts as a yes or no if it only turned out so, whatever the model declared."""
         return super().is_yes_or_no or (len(self.outcomes) == 2 and self.outcomes.tolist() == [0, 1])
 
     def few_trials(self, cells: Sequence[int]) -> FewTrials:
@@ -381,7 +381,7 @@ class OutcomeTable(MeasureTable):
         return arrays
 
     def _tails(self, weights: NDArray) -> NDArray:
-        """Summed from the top, so that a small tail keeps its digits."""
+        """Sum from the top, so that a small tail keeps its digits."""
         tails = np.zeros((len(weights), len(self.outcomes) + 1), weights.dtype)
         tails[:, :-1] = np.cumsum(weights[:, ::-1], axis=1)[:, ::-1]
         return tails[:, np.searchsorted(self.outcomes, self.thresholds)]
@@ -416,7 +416,7 @@ class Ragged:
         return table
 
     def are_all_0_or_1(self) -> NDArray:
-        """Such a cell's mean is a proportion."""
+        """Mark the cells whose outcomes are all 0 or 1, and whose mean is therefore a proportion."""
         return self._by_row((self._values < 0) | (self._values > 1)) == 0
 
     def moments(self) -> tuple[NDArray, NDArray]:

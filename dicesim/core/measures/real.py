@@ -31,7 +31,7 @@ def bins_of(numbers: Floats) -> Integers:
 
 
 def numbers_of(bins: Integers) -> Floats:
-    """The lower end of each."""
+    """Return the lower end of each bin."""
     distinct, places = np.unique(bins, return_inverse=True)
     powers, digits = np.divmod(np.abs(distinct) - 1, _BINS_A_POWER)
     texts = zip(
@@ -45,12 +45,12 @@ def checked_number(value: Any, name: str) -> float:
         raise WrongKind
     if not -1e308 < value < 1e308:
         raise ValueError(f"the game returned {str(value)[:30]} for {name}. Return None for no value.")
-    return float(value) + 0.0  # Which turns -0.0 into 0.0.
+    return float(value) + 0.0  # Adding 0.0 turns -0.0 into 0.0.
 
 
 @dataclass(frozen=True, eq=False)
 class RealHistogram(Histogram):
-    """Its values are bins."""
+    """A histogram whose values are the numbers of bins."""
 
     sums: ExactSums = ExactSums()  # noqa: RUF009
 

@@ -38,14 +38,14 @@ class Returned(Measure):
 
     @abstractmethod
     def exact(self, chances: Mapping[Any, float], left_out: float) -> Stored:
-        """From the probability of each checked value."""
+        """Make the exact answer from the probability of each checked value."""
 
     def groups(self, values: NDArray) -> list[Label] | None:
         """The values by which these trials can be split; None if there are too many."""
         return None
 
     def to_json(self) -> dict[str, Any]:
-        """The first release knew no optional measures."""
+        """Omit `optional` and `given` where they are unset, since format 1 lacks them."""
         stored = {each.name: getattr(self, each.name) for each in fields(self) if each.init}
         return {name: value for name, value in stored.items() if value or name not in ("optional", "given")}
 
@@ -64,5 +64,5 @@ class Returned(Measure):
 
 
 def present(values: NDArray, dtype: type) -> NDArray:
-    """Without those that are None."""
+    """Return the values that are not None."""
     return values[np.not_equal(values, None)].astype(dtype) if values.dtype == object else values  # type: ignore[call-overload]

@@ -13,7 +13,7 @@ from dicesim.core.measures.kinds import STORED_CLASSES
 from dicesim.core.measures.returned import MOST_GROUPS, Returned
 
 SPLITS = "|"
-"""Their name among a cell's totals, and among its answers. No measure can have it."""
+"""The splits' name among a cell's totals, and among its answers. No measure can have it."""
 MOST_LEFT_OUT = 1e-10
 _MOST_MEASURES = 16
 
@@ -80,7 +80,7 @@ def conditions_among(measures: Sequence[Returned]) -> Sequence[Returned]:
 
 
 def exact_among(measure: Returned, chances: Mapping[Any, float], left_out: float) -> Stored | None:
-    """Among the plays that have a value. None if there are none, or too few beside those left out."""
+    """Solve among the plays that have a value. Return None if too few do, beside those left out."""
     known = {value: chance for value, chance in chances.items() if value is not None and chance > 0}
     if not known or left_out > MOST_LEFT_OUT * (whole := sum(known.values())):
         return None

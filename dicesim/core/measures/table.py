@@ -34,7 +34,7 @@ class Cells(NamedTuple):
 
     axes: Mapping[str, Sequence[Label]]
     records: Sequence[Record]
-    """Any beyond the sweep's own only add their outcomes or labels to the coordinates."""
+    """Records beyond the sweep's own only add their outcomes or labels to the coordinates."""
     versions: Sequence[Any]
     """The distinct versions of the measure."""
     version_of: Sequence[int]
@@ -47,12 +47,12 @@ class Cells(NamedTuple):
 class RaceMarks(NamedTuple):
     is_out: Sequence[bool]
     question: str
-    """As JSON, for the measure that the race went by."""
+    """The race's question as JSON. It is empty unless the race went by this measure."""
 
 
 class Variable(NamedTuple):
     own_dims: tuple[str, ...]
-    """After the sweep's axes."""
+    """The dimensions that follow the sweep's axes."""
     attrs: dict[str, str]
     dtype: type = np.float64
 
@@ -180,7 +180,7 @@ class MeasureTable(ABC):
 
     @abstractmethod
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
-        """At least the named variables."""
+        """Compute at least the named variables."""
 
     def _declare_batches(self) -> None:
         if self.cells.is_paired:

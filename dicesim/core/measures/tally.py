@@ -46,7 +46,7 @@ class Sums(Total):
 
     @classmethod
     def of(cls, tallies: Integers) -> Self:
-        """From one row for each trial."""
+        """Add up an array that has one row for each trial."""
         largest = max(int(tallies.max()), -int(tallies.min()))
         rows = tallies if largest**2 * len(tallies) < 2**63 else tallies.astype(object)
         return cls(tuple(rows.sum(axis=0).tolist()), tuple((rows * rows).sum(axis=0).tolist()))
@@ -185,7 +185,7 @@ class Tally(Measure):
         return f"entry {entry} averages {means[entry]:.6g} a trial, and should be {answer.means[entry]:.6g}"
 
     def labelled(self, value: list[int]) -> list[tuple[Label, ...]]:
-        """As the whole numbers before any divisor."""
+        """List the entries as whole numbers, before any divisor."""
         if self.numerators:
             raise InputError(f"{self.name} comes from a mean over many trials, so one trial has none.")
         return [(*entry, number) for entry, number in zip(self.entries, value, strict=True)]

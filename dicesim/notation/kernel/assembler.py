@@ -28,11 +28,11 @@ _ZERO = tree.Constant(0)
 
 
 class Shape(NamedTuple):
-    """Of a value on the stack."""
+    """The shape of a value on the stack."""
 
     height: int
     gaps: bool = False
-    """If so, the height is a guess."""
+    """Where a value may have gaps, its height is a guess."""
 
 
 class Assembler:

@@ -4,7 +4,7 @@ from dicesim.notation.kernel.instructions import Instruction, Op
 
 _FOLDS = {Op.KEEP_HIGHEST: Op.HIGHER, Op.KEEP_LOWEST: Op.LOWER}
 _POINTING = (Op.REPEAT, Op.RECALL, Op.AGAIN)
-"""Their `number` is the position of another instruction."""
+"""The `number` of these instructions is the position of another instruction."""
 
 
 def fused(code: list[Instruction]) -> list[Instruction]:

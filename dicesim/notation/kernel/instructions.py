@@ -84,10 +84,10 @@ class Instruction(NamedTuple):
     op: int
     amount: int = 0
     number: int = 0
-    """For dice with consecutive faces, the lowest."""
+    """For dice with consecutive faces, this is the lowest face."""
     sides: int = 0
     faces_at: int = CONSECUTIVE
-    """For other dice, where their faces start in the program's table."""
+    """For other dice, this is where their faces start in the program's table."""
     runs: int = 0
     """If not 0, the table holds this many runs of faces in place of each face."""
     low: int = 1

@@ -70,7 +70,7 @@ def compound(step: Any, faces: Integers, row: Row, latest: Row, fresh: Row, lane
 
 @inner
 def end_round(step: Any, rows: Rows, rounds: int) -> int:
-    """Of an `AGAIN`. Returns the rounds so far, or 0 once every trial is done."""
+    """End a round of an `AGAIN`. Return the rounds so far, or 0 once every trial is done."""
     result, rolling, total, meets = rows[0], rows[1], rows[2], rows[3]
     adds, zero = step.low == ADDING, result.dtype.type(0)
     for i in range(len(result)):
@@ -94,7 +94,7 @@ def clamp(row: Row, step: Any) -> None:
 
 @inner
 def _ends(row: Row, step: Any) -> tuple[Any, Any]:
-    """In the row's own type, which keeps the vectors narrow."""
+    """Return the step's range of faces in the row's own type, which keeps the vectors narrow."""
     return row.dtype.type(step.low), row.dtype.type(step.high)
 
 

@@ -36,7 +36,7 @@ def add(row: Row, other: Row) -> None:
 
 @inner
 def roll(row: Row, die: Any, faces: Integers, lanes: rng.Lanes) -> None:
-    """One die for each trial. `die` is the instruction that describes it."""
+    """Roll one die for each trial. `die` is the instruction that describes it."""
     rng.fill_below(lanes, die.sides, row, die.number, np.int64(REPLACE))
     if die.runs:
         _look_up_in_runs(row, faces[die.faces_at :], die.runs)

@@ -57,7 +57,7 @@ class Survey:
         return self._bound[slot]
 
     def remembered(self, node: Node) -> Bounds:
-        """For a part that will be met again inside a larger one."""
+        """Find and keep the bounds of a part that will be met again inside a larger one."""
         self._known[id(node)] = node, self.number(node)
         return self._known[id(node)][1]
 
@@ -252,7 +252,7 @@ def _exploded_totals(dice: ModifiedDice, most: int) -> int:
 
 
 def _expected_rolls(dice: ModifiedDice) -> float:
-    """Of one die. A reroll is taken not to change the chance of the first explosion."""
+    """Count the rolls of one die. A reroll is taken not to change the first explosion's chance."""
     sides, rolls = dice.die.sides, 1.0
     if dice.reroll:
         faces = faces_meeting(dice.die, dice.reroll.condition)

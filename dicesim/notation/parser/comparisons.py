@@ -36,7 +36,7 @@ class Compared(NamedTuple):
 
 
 def check_comparison(compared: Compared, right: Node, scope: Scope) -> None:
-    """What it finds is noted by place, for `count(...)` to withdraw."""
+    """Any mistake or warning is noted by place, for `count(...)` to withdraw."""
     if scope.text[compared.at - 1].isspace():
         return
     pool, number = compared.against, _NUMBER.match(scope.text, compared.stop)

@@ -29,7 +29,7 @@ def without(die: Die, condition: Condition) -> Die:
 
 
 def as_one_condition(die: Die, conditions: Sequence[Condition]) -> Condition | None:
-    """One that the same faces meet as meet any of these, or None where those faces are scattered."""
+    """Return one condition that names the same faces as all these, or None if they are scattered."""
     others = die
     for condition in conditions:
         others = without(others, condition) if others.runs else others

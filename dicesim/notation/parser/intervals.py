@@ -32,18 +32,18 @@ class Bounds(NamedTuple):
 class PoolBounds(NamedTuple):
     lows: list[int]
     highs: list[int]
-    """With `lows`, bounds on the lowest member, the second lowest, and so on.
+    """These and `lows` bound the lowest member, the second lowest, and so on.
 
     Where the size varies, each has one entry, which holds for every member.
     """
     fewest: int
     most: int
     step: int
-    """Divides the difference between any two values that members can take."""
+    """The step divides the difference between any two values that members can take."""
     values: int
-    """At most this many different values of a member."""
+    """A member has at most this many different values."""
     hands: int
-    """At most this many different sets of members."""
+    """The pool has at most this many different sets of members."""
     sources: Sequence[Bounds]
     """What was rolled to make the pool."""
 
@@ -118,7 +118,7 @@ def one_of(at: int, each: Sequence[Bounds], parts: Sequence[Bounds]) -> Bounds:
 
 
 def truth(bounds: Bounds) -> tuple[int, int]:
-    """Whether it must be true, and whether it may be."""
+    """Return whether a number must count as true, and whether it may."""
     return int(bounds.never_zero), int(bool(bounds.low or bounds.high))
 
 

@@ -42,7 +42,7 @@ def apply_modifiers(term: Term) -> Node:
 
 
 def _of_one_kind(term: Term, stage: int) -> list[Modifier]:
-    """Several conditions for one reroll, or for one explosion."""
+    """Return the conditions of one reroll or one explosion, and refuse a mix of kinds."""
     modifiers = term.at_stage(stage)
     kinds = {
         modifier.name if stage == REROLL else _STYLES.get(modifier.name): modifier for modifier in modifiers

@@ -30,7 +30,7 @@ _NEARBY = 40
 
 
 def plain(text: str) -> str:
-    """In lower case, with plain signs, and with nothing but the roll."""
+    """Return the text in lower case, with plain signs, and with nothing but the roll."""
     if repeats := _REPEATS.match(text):
         raise SyntaxMistake(
             text.index("#"),
@@ -48,7 +48,7 @@ def on_one_line(text: str) -> str:
 
 
 def without_command_or_comment(text: str) -> str:
-    """For a roll that is to stand inside a longer one."""
+    """Strip a roll that is to stand inside a longer one."""
     if _REPEATS.match(text):
         return text
     return _EXTRAS.sub(lambda extra: "" if extra["comment"] or extra["command"] else extra[0], text).strip()

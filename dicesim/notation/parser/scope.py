@@ -21,7 +21,7 @@ _ONLY_HERE = re.compile(r";|\b(if|adv|dis|count|pool|repeat|nth|highest|lowest|m
 class Scope:
     def __init__(self, plain: str, text: str, solve: Solve) -> None:
         self.text = text
-        """As it was typed. Places in it are those of `plain`, which the grammar reads."""
+        """The roll as it was typed. Places in it are those of `plain`, which the grammar reads."""
         self.survey = Survey()
         self.doubts: dict[int, Callable[[], Mistake]] = {}
         """By place: a `/` or a comparison that is a mistake unless the function round it takes it."""
@@ -51,7 +51,7 @@ class Scope:
         self.warnings[warning.at] = warning
 
     def warn_if_pasted(self, warning: Mistake) -> None:
-        """For what only matters if the roll came from another dice roller."""
+        """Give a warning that only matters if the roll came from another dice roller."""
         if self._may_be_pasted:
             self.warn(warning)
 
@@ -60,7 +60,7 @@ class Scope:
         return not _ONLY_HERE.search(self._plain)
 
     def odds_of(self, total: Node, at: int) -> Distribution:
-        """For a total that is rolled again: only its odds tell whether that ends, and how soon."""
+        """Solve a total that is rolled again: only its odds tell whether that ends, and how soon."""
         self._totals_solved += 1
         if self._totals_solved > _MOST_TOTALS_SOLVED:
             raise Mistake(

@@ -22,17 +22,17 @@ def spell(node: Node) -> str:
 
 
 def as_typed(node: Node) -> str:
-    """For a message: with the names that the user gave."""
+    """Spell a node for a message, with the names that the user gave."""
     return _Speller(own_names=True).spell(node)
 
 
 def modifiable(pool: Pool) -> str:
-    """For a message: a pool that a modifier can follow."""
+    """Spell a pool for a message, so that a modifier can follow it."""
     return _Speller(own_names=True).modifiable(pool)
 
 
 def spell_number(value: int) -> str:
-    """As it follows a modifier, where a bare minus could subtract."""
+    """Spell a number as it follows a modifier, where a bare minus could subtract."""
     return f"({value})" if value < 0 else str(value)
 
 
@@ -41,7 +41,7 @@ class _Speller:
         self._own_names = own_names
 
     def spell(self, node: Node, tightness: int = _LET) -> str:
-        """In brackets, unless the node holds together at least this tightly."""
+        """Spell a node in brackets, unless it holds together at least this tightly."""
         match node:
             case tree.Constant(value):
                 return str(value)

@@ -34,7 +34,7 @@ class Modifier(NamedTuple):
 
     @property
     def strict(self) -> "Modifier":
-        """With `<` or `>` read as leaving the number out, and spelt as `<=` or `>=`."""
+        """The same modifier with `<` or `>` read as leaving the number out, and spelt as `<=` or `>=`."""
         if self.sign not in ("<", ">"):
             return self
         return self.inclusive._replace(amount=(self.amount or 0) + (1 if self.sign == ">" else -1))

@@ -86,7 +86,7 @@ class Run(NamedTuple):
 @dataclass(frozen=True)
 class Die:
     runs: tuple[Run, ...]
-    """In rising order, without overlaps, and each as long as it can be."""
+    """The runs are in rising order, without overlaps, and each as long as it can be."""
 
     @property
     def sides(self) -> int:
@@ -159,7 +159,7 @@ def meeting_any(values: NDArray[np.int64], conditions: Iterable[Condition]) -> N
 
 
 class Reroll(NamedTuple):
-    """Of a die's first roll only. Otherwise than `once`, until the condition fails."""
+    """A reroll of a die's first roll only. Unless `once`, it goes on until the condition fails."""
 
     condition: Condition
     once: bool
@@ -187,7 +187,7 @@ class ModifiedDice(Placed):
     explode: Explode | None = None
     minimum: int | None = None
     maximum: int | None = None
-    """With `minimum`, clamps each member: a compounded die's whole sum. Never below `minimum`."""
+    """This and `minimum` clamp each member, or a compounded die's whole sum. They never cross."""
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ class Again(Placed):
     style: AgainStyle
     conditions: tuple[Condition, ...]
     chance: float = field(default=0.0, compare=False)
-    """That a total meets a condition. It sets the roll's bounds, and decides no trial."""
+    """The chance that a total meets a condition. It sets the roll's bounds, and decides no trial."""
 
 
 @dataclass(frozen=True)
@@ -246,7 +246,7 @@ class Matches(Placed):
 
 @dataclass(frozen=True)
 class Compare(Placed):
-    """1 or 0."""
+    """A comparison, which gives 1 or 0."""
 
     operator: Comparator
     left: "Node"
@@ -255,7 +255,7 @@ class Compare(Placed):
 
 @dataclass(frozen=True)
 class Logic(Placed):
-    """1 or 0. Any number but 0 is true."""
+    """An `and` or an `or`, which gives 1 or 0. Any number but 0 is true."""
 
     operator: Literal["and", "or"]
     operands: tuple["Node", ...]
@@ -278,7 +278,7 @@ class If(Placed):
 @dataclass(frozen=True)
 class Binding(Placed):
     slot: int
-    """Unique in the roll: bindings are numbered from 0 in the order in which they are completed."""
+    """Each binding of a roll has its own slot. They are numbered from 0 as they are completed."""
     value: "Node"
     name: str = field(default="", compare=False)
 

@@ -58,7 +58,7 @@ def outcomes(odds: Odds, budget: Budget) -> Iterable[tuple[int, float]]:
 
 
 def held(parts: Iterable[Odds], budget: Budget) -> list[Odds]:
-    """All at once, if they fit in memory."""
+    """Hold all the parts at once, if they fit in memory."""
     each, entries = [], 0
     for odds in parts:
         each.append(odds)
@@ -74,7 +74,7 @@ def possible(values: Integers, chances: Floats) -> Odds:
 
 
 def gathered(values: Integers, chances: Floats, budget: Budget) -> Odds:
-    """From values in any order, with repeats."""
+    """Make a distribution from values in any order, with repeats."""
     low = int(values.min())
     if int(values.max()) - low < 4 * len(values) + 1000:
         budget.spend(_WORK_TO_COUNT * len(values) + 10_000)
@@ -121,7 +121,7 @@ def negated(odds: Odds) -> Odds:
 
 
 def paired(operation: np.ufunc, left: Odds, right: Odds, budget: Budget) -> Odds:
-    """Any operation, by trying every pair of values."""
+    """Apply any operation, by trying every pair of values."""
     pairs = len(left.values) * len(right.values)
     budget.spend(_WORK_TO_COUNT * pairs, pairs)
     values = operation.outer(left.values, right.values)
@@ -165,7 +165,7 @@ def lower(left: Odds, right: Odds, budget: Budget) -> Odds:
 
 
 def compared(comparator: str, left: Odds, right: Odds, budget: Budget) -> Odds:
-    """1 or 0. Each has its own sum, so that a near certainty does not swallow the other."""
+    """Return the odds of 1 and 0. Each is summed apart, so a near certainty cannot swallow the other."""
     holds = COMPARISONS[comparator]
     if len(left.values) == len(right.values) == 1:
         return certain(int(holds(left.values[0], right.values[0])))

@@ -236,7 +236,7 @@ def binomial(
 
 
 def _log(chance: float | Floats) -> Floats:
-    """Finite at zero, so that no times an impossible event is certain; yet far past any underflow."""
+    """The logarithm of 0 is finite, yet past any underflow, so that a chance of 0 to the power 0 is 1."""
     return np.log(chance, out=np.full(np.shape(chance), -1e9), where=chance > 0)
 
 

@@ -19,7 +19,7 @@ class _Reach(NamedTuple):
     high: float
     low_if_cut: float
     high_if_cut: float
-    """With `low_if_cut`, the range given that an explosion was cut. It is empty if none can be."""
+    """This and `low_if_cut` are the range given that an explosion was cut: empty if none can be."""
 
 
 def left_out_of(roll: Node, truncated: float, allowance: float) -> LeftOut:
@@ -90,7 +90,7 @@ def _only_rises(dice: ModifiedDice) -> bool:
 
 
 def _rising(node: Node, dice: ModifiedDice, allowance: float) -> _Reach:
-    """Of a `node` that counts every explosion of the die that was cut."""
+    """Find the reach of a `node` that counts every explosion of the die that was cut."""
     low = Survey().number(node).low
     explosions, face = _cut_explosions(dice, allowance)
     last_roll = 0 if dice.explode and dice.explode.style == "penetrating" else dice.die.low

@@ -41,7 +41,7 @@ def render_explorer(results: Results) -> str:
 
 
 def _plotly() -> str:
-    """Read from its package, which would take longer to import than the page does to write."""
+    """Read Plotly's script as a file, since importing it takes longer than writing the page."""
     package: Any = find_spec("plotly")
     return (Path(package.origin).parent / "package_data" / "plotly.min.js").read_text(encoding="utf-8")
 

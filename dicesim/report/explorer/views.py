@@ -80,7 +80,7 @@ def _title(table: MeasureTable, show: str) -> str:
 
 
 def _view(results: Results, table: MeasureTable, show: str) -> tuple[dict[str, Any], str]:
-    """Its numbers are four arrays of estimates, the sample sizes, and a byte an option for each contest."""
+    """A view's numbers are four arrays of estimates, the sample sizes, and each contest's winners."""
     name, dims = table.measure.name, table.dims(show)
     data = results.select(name, show)
     contests = list(_contests(data, dims, show))
@@ -112,7 +112,7 @@ def dimension_of(data: xr.Dataset, dim: str) -> dict[str, Any]:
 
 
 def _contests(data: xr.Dataset, dims: tuple[str, ...], show: str) -> Iterator[tuple[str, ...]]:
-    """Among each dimension's labels and, for means, among each two's together."""
+    """There is a contest along each dimension and, for means, along each two together."""
     is_curve = show != "expected_value" and is_scale(data, dims[-1])
     rivals = [dim for dim in (dims[:-1] if is_curve else dims) if data.sizes[dim] > 1]
     yield from combinations(rivals, 1)
@@ -121,7 +121,7 @@ def _contests(data: xr.Dataset, dims: tuple[str, ...], show: str) -> Iterator[tu
 
 
 def _winners(whole: Contest, among: tuple[str, ...]) -> NDArray:
-    """Just as `dicesim best --among` finds them, in the order of the estimates."""
+    """Find the winners just as `dicesim best --among` does, in the order of the estimates."""
     like, name = whole.data[whole.show], JOINED.join(among)
     contest = whole._replace(data=joined(whole.data, name), among=name)
     highest, lowest = contest.rank(), contest.rank(lowest=True)
