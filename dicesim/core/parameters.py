@@ -2,7 +2,8 @@
 
 import re
 from enum import EnumType
-from typing import Annotated, Any, Literal, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
@@ -40,8 +41,17 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 
 
 def fixed_choices(parameters: type[BaseModel], name: str) -> list[Any]:
-    """Every value of a boolean, `Enum` or `Literal` parameter."""
+    """Return every value of a boolean, `Enum` or `Literal` parameter, with None first if it is allowed."""
     annotation = parameters.model_fields[name].annotation
+    if get_origin(annotation) not in (Union, UnionType):
+        return _values_of(annotation)
+    others = [each for each in get_args(annotation) if each is not NoneType]
+    if len(others) == 1 and (values := _values_of(others[0])):
+        return [None, *values]
+    return []
+
+
+def _values_of(annotation: Any) -> list[Any]:
     if annotation is bool:
         return [False, True]
     if isinstance(annotation, EnumType):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from fractions import Fraction
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 
@@ -79,30 +79,83 @@ def _kind_of(hint: Any) -> type[Returned] | None:
     return next((kind for types, kind in _KINDS if isinstance(hint, type) and issubclass(hint, types)), None)
 
 
-def measures_like(source: Source, results: Sequence[Any]) -> Measures:
-    """From what some trials returned. A field's own annotation adds what they did not happen to show."""
+class SeenField(NamedTuple):
+    """What some trials returned for one measure."""
+
+    name: str
+    kind: type[Returned] | None
+    """It is None if they returned only None."""
+    optional: bool
+
+
+Shape = tuple[SeenField, ...]
+"""What one cell's trials returned. It is empty if every result was None."""
+
+
+def shape_of(source: Source, results: Sequence[Any]) -> Shape:
+    """A field's own annotation adds what the trials did not happen to show."""
     first = next((result for result in results if result is not None), None)
+    if first is None:
+        return ()
     names = field_names(type(first))
     _check_names(source, names)
     try:
         hints = hints_of(source, type(first)) if names else {}
     except InputError:
         hints = {}
-    measures = []
+    shape = []
     for name in names or [SINGLE]:
         values = [getattr(result, name, None) if names else result for result in results]
-        kinds = [_kind_of(type(value)) for value in values if value is not None]
+        classes = dict.fromkeys(map(type, values))
+        kinds = [_kind_of(each) for each in classes if each is not NoneType]
+        if kinds and kinds[0] is None:
+            raise mistake_in(source, f"The game returned {repr(first)[:80]}. {EXPECTED}.")
         declared = _declared(name, hints.get(name, Any), False)
-        # The first release ran a game whose trials all gave ints, whatever its fields said.
+        # Trials that all gave ints count as ints whatever the field says, as they do in stored cells' keys.
         kind: Any = next(iter(kinds), declared and type(declared))
         if kind is Outcome and Real in kinds:
             kind = Real
-        if kind is None:
+        shape.append(SeenField(name, kind, NoneType in classes or bool(declared and declared.optional)))
+    return tuple(shape)
+
+
+def has_only_none(shapes: Sequence[Shape]) -> bool:
+    """Return whether some measure has had no value in any of these cells."""
+    fields = [field for shape in shapes for field in shape]
+    return not fields or {field.name for field in fields} != {field.name for field in fields if field.kind}
+
+
+def common_measures(source: Source, shapes: Sequence[Shape]) -> Measures:
+    """Return the measures that can hold every cell's results. Ints beside floats count as floats."""
+    known = [shape for shape in shapes if shape] or [(SeenField(SINGLE, None, True),)]
+    names = sorted({", ".join(field.name for field in shape) for shape in known})
+    if len(names) > 1:
+        message = f"The game returns {names[0]} in one cell, and {names[1]} in another."
+        raise mistake_in(source, f"{message} Return the same fields in every cell.")
+    measures = []
+    for fields in zip(*known, strict=True):
+        name, kinds = fields[0].name, {field.kind for field in fields if field.kind}
+        if Real in kinds:
+            kinds.discard(Outcome)
+        if not kinds:
             cause = f"{name} was None in every trial tried, so annotate it, as in `float | None`"
-            raise mistake_in(source, f"The game returned {repr(first)[:80]}. {EXPECTED if kinds else cause}.")
-        optional = len(kinds) < len(values) or bool(declared and declared.optional)
-        measures.append(kind(name, name.replace("_", " "), optional=optional))
+            raise mistake_in(source, f"The game returned None. {cause}.")
+        if len(kinds) > 1:
+            one, other, *_ = sorted(kind.annotation for kind in kinds)
+            message = f"The game's {name} is of type {one} in one cell, and {other} in another."
+            raise mistake_in(source, f"{message} Keep to one type, or return None for no value.")
+        optional = () in shapes or any(field.optional for field in fields)
+        measures.append(kinds.pop()(name, name.replace("_", " "), optional=optional))
     return tuple(measures)
+
+
+def own_measures(shape: Shape | None, common: Measures) -> Measures:
+    """Return the sweep's measures, but as ints where this cell returned only ints."""
+    whole = {field.name for field in shape or () if field.kind is Outcome}
+    return tuple(
+        Outcome(each.name, each.long_name, optional=each.optional) if each.name in whole else each
+        for each in common
+    )
 
 
 class TooLargeError(TypeError):

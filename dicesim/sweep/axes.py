@@ -85,7 +85,8 @@ def _options(given: Any, where: Where, document: Document) -> Iterator[Option]:
     for index, item in enumerate(given if isinstance(given, list) else [given]):
         place = (*where, index)
         if item is None:
-            raise document.error(place, "this value is empty. Fill it in or remove it.")
+            yield Option(key_text(None), None, place)
+            continue
         if isinstance(item, dict | list):
             message = (
                 "a value that is a list or mapping needs a label. Write the axis as `label: value` lines."

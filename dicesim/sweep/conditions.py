@@ -20,9 +20,12 @@ def pairs_of(
     conditions: Conditions, flag: str, example: str = "DIM=VALUE, as in sides=20"
 ) -> list[tuple[str, str]]:
     """Each name with its value as text. In a mapping, a list of values stands for a condition each."""
-    if isinstance(conditions, Mapping):
-        return [(str(name), key_text(each)) for name, value in conditions.items() for each in several(value)]
     pairs = []
+    if isinstance(conditions, Mapping):
+        for name, given in conditions.items():
+            values = [None] if given is None else several(given)
+            pairs += [(str(name), key_text(each)) for each in values]
+        return pairs
     for condition in several(conditions):
         name, equals, value = str(condition).partition("=")
         if not equals:

@@ -2,7 +2,7 @@
 
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import islice, product
@@ -38,7 +38,11 @@ _Step = tuple[Option, dict[str, _Given]]
 
 
 class Grid:
-    def __init__(self, settings: Settings, model: Model, files: DataFiles) -> None:
+    def __init__(
+        self, settings: Settings, model: Model, files: DataFiles, resolve: Callable[[Any, DataFiles], Rules]
+    ) -> None:
+        """`resolve` makes one cell's rules from its checked parameters."""
+        self._make_rules = resolve
         self._document = settings.document
         self._model = model
         self._files = files
@@ -161,12 +165,18 @@ class Grid:
         values = {name: option.value for name, option in zip(self._axes, options, strict=True)}
         try:
             filled = {name: self._filled(name, entry.value, values) for name, entry in given.items()}
-            return self._model.resolve(self._validated(filled), self._files)
+            return self._make_rules(self._validated(filled), self._files)
         except InputError as error:
             entry = given.get(getattr(error, "parameter", ""), _Given(None, self._params_place))
-            labels = ", ".join(f"{axis.name}={o.label}" for axis, o in zip(self.axes, options, strict=True))
-            message = f"{error}\nIn the cell {one_line(labels)}." if labels else str(error)
-            raise self._document.error(self._origin(entry, options), message) from None
+            raise self._error_in(options, self._origin(entry, options), error) from None
+
+    def error_in_first_cell(self, error: InputError) -> InputError:
+        return self._error_in([axis.options[0] for axis in self.axes], self._params_place, error)
+
+    def _error_in(self, options: list[Option], where: Where, error: InputError) -> InputError:
+        labels = ", ".join(f"{axis.name}={o.label}" for axis, o in zip(self.axes, options, strict=True))
+        message = f"{error}\nIn the cell {one_line(labels)}." if labels else str(error)
+        return self._document.error(where, message)
 
     def _filled(self, name: str, value: Any, values: dict[str, Any]) -> Any:
         try:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import os
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -96,17 +96,20 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
     seed = settings.seed()
     own_trials = settings.trials() if trials is None or settings.get("trials") is not None else trials
     keep_plus_signs(document, model.signed_parameters)
-    grid = Grid(settings, model, files)
-    if grid.size > _MANY_CELLS:
-        _check_size(grid.some_cells(), grid.size, settings)
+    own_game: Any = model if names_a_function(model_name) else None
+    grid = Grid(settings, model, files, own_game.unmeasured if own_game else model.resolve)
     is_paired, luck = settings.paired(), hashlib.sha256(f"paired {seed}".encode()).hexdigest()[:32]
 
-    def check(part: range) -> list[tuple[Rules, str, str]]:
-        found = (rules.paired(luck) if is_paired else rules for rules in grid.cells(part))
+    def keyed(cells: Iterable[Rules]) -> list[tuple[Rules, str, str]]:
+        found = (rules.paired(luck) if is_paired else rules for rules in cells)
         return [(rules, model.cell_key(seed, rules), json.dumps(stored_notes(rules))) for rules in found]
 
-    # A user's game learns what it returns from its first cell, and so stays in this process.
-    checked = check(range(grid.size)) if names_a_function(model_name) else spread(check, grid.size, files)
+    if own_game:
+        checked = keyed(_cells_of_own_game(own_game, grid, seed, is_paired))
+    else:
+        if grid.size > _MANY_CELLS:
+            _check_size(grid.some_cells(), grid.size, settings)
+        checked = spread(lambda part: keyed(grid.cells(part)), grid.size, files)
     cells, keys, all_notes = map(list, zip(*checked, strict=True))
     _check_size(cells, grid.size, settings)
     layouts, layout_of = _distinct([rules.measures() for rules in cells])
@@ -136,6 +139,17 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
     sweep = Sweep(model, resolved, dict(zip(keys, cells, strict=True)))
     _check_axis_names(resolved, grid, document)
     return sweep
+
+
+def _cells_of_own_game(model: Any, grid: Grid, seed: int, is_paired: bool) -> list[Rules]:
+    """What a user's game returns may have to be learned from all of its cells together."""
+    from dicesim.own_game.result_kinds import FailedWhenTried
+
+    cells = list(grid.cells(range(grid.size)))
+    try:
+        return model.with_measures(cells, seed, is_paired)
+    except FailedWhenTried as error:
+        raise grid.error_in_first_cell(error) from None
 
 
 def _model(name: str, files: DataFiles) -> Model:

@@ -8,22 +8,23 @@ from enum import Enum, EnumType
 from functools import lru_cache, partial
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import BaseModel, PydanticUserError, ValidationError, WrapValidator, create_model
+from pydantic import PydanticUserError, ValidationError, WrapValidator, create_model
 
 from dicesim.core.errors import InputError, suggestion
-from dicesim.core.parameters import Parameters, Whole, is_like_a_range, range_mistake
+from dicesim.core.parameters import Whole, is_like_a_range, range_mistake
+from dicesim.own_game.arguments import GameParameters
 from dicesim.own_game.loading.source import Source
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 
 
-def parameters_of(source: Source, function: Callable[..., Any] | None = None) -> type[BaseModel]:
+def parameters_of(source: Source, function: Callable[..., Any] | None = None) -> type[GameParameters]:
     """Checks a sweep's values against the annotations of the game's function, or of a copy of it."""
     return _parameters_of(source, function or source.function())
 
 
 @lru_cache(maxsize=16)
-def _parameters_of(source: Source, function: Callable[..., Any]) -> type[BaseModel]:
+def _parameters_of(source: Source, function: Callable[..., Any]) -> type[GameParameters]:
     """By function too, since a game that is loaded again has classes of its own."""
     signature = list(inspect.signature(function).parameters.values())
     hints = hints_of(source, function)
@@ -42,10 +43,12 @@ def _parameters_of(source: Source, function: Callable[..., Any]) -> type[BaseMod
         checked = Whole if hint is int else Annotated[hint, WrapValidator(_with_number_keys)]
         if isinstance(hint, EnumType):
             checked = Annotated[hint, WrapValidator(partial(_member_named, hint))]
+        if default is None or parameter.name not in hints:
+            checked = Annotated[checked, WrapValidator(_or_none)]
         fields[parameter.name] = (checked, default)
     try:
         with warnings.catch_warnings(action="ignore"):  # Pydantic objects to names such as `copy`.
-            return create_model("GameParameters", __base__=Parameters, **fields)
+            return create_model("GameParameters", __base__=GameParameters, **fields)
     except (PydanticUserError, NameError, TypeError, ValueError) as error:
         fix = "Annotate it with numbers, text, booleans, or lists and tuples of them."
         raise mistake_in(source, f"A parameter cannot be swept: {str(error).split('. ')[0]}. {fix}") from None
@@ -67,6 +70,11 @@ def _hint_like(default: Any) -> Any:
     if isinstance(default, Enum) and not isinstance(default, int | str):  # Its members equal nothing else.
         return type(default)
     return Any
+
+
+def _or_none(value: Any, validate: Callable[[Any], Any]) -> Any:
+    """None may be given for a parameter that has no annotation, or that has None as its default."""
+    return None if value is None else validate(value)
 
 
 def _with_number_keys(value: Any, validate: Callable[[Any], Any]) -> Any:
