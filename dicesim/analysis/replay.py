@@ -30,7 +30,7 @@ class Replay:
         cell = stored.cell_with({axis: labels[0] for axis, labels in chosen.items()})
         self._key = key = stored.keys[cell]
         if stored.holds_code and stored.model_version == reloaded.model.version:
-            key = reloaded.resolved.keys[cell]  # The first release left a game's other files out of its keys.
+            key = reloaded.resolved.keys[cell]  # A stored key may lack the part for what the game reads.
         if key not in reloaded.rules:
             raise DicesimError(
                 f"These trials came from version {stored.model_version} of {stored.model}; this is version "
@@ -55,7 +55,7 @@ class Replay:
         return answer
 
     def rows(self, trials: range, measure: str | None) -> Rows:
-        """By default the first measure and, if that is a single number, all the others that are too."""
+        """By default it shows the first measure and, if that is a single number, all others that are."""
         measures = {found.name: found for found in self._rules.measures()}
         first = measures[self._stored.measure_named(measure)]
         shown = [first] if measure or first.dims else [other for other in measures.values() if not other.dims]

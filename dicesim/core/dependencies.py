@@ -1,4 +1,4 @@
-"""What a user's game has learnt from the disk, as plain data: its files, folders and local modules."""
+"""What a user's game has read, as plain data: its files, folders, modules and environment variables."""
 
 import hashlib
 import json
@@ -12,22 +12,27 @@ from typing import Any, NamedTuple, Self
 MISSING, FOLDER, SPECIAL = "missing", "folder", "special"
 """What stands at a path that is no readable file. A pipe, for one, is special."""
 _STREAM_DIGITS = 32
+_KINDS_ONCE_UNWATCHED = ("variable", "lines", "database")
+"""Stored trials may have read these without a record, if dicesim did not yet watch for them."""
 _NAMES_SHOWN = 3
 
 
 class Lookup(NamedTuple):
-    """One thing that a game asked of the disk. The answer is text.
+    """One thing that a game asked of the disk or the environment. The answer is text.
 
-    path:   a file's SHA-256, or one of the three words above.
-    list:   JSON that says, for each name in a folder, whether it is a folder.
-    glob:   JSON with the paths that match `pattern`, from a folder.
-    import: the folder that holds a top-level module; empty if the module is not local.
-    module: what completes a module's path, such as `.py`; empty if nothing does.
+    path:     a file's SHA-256, or one of the three words above.
+    lines:    the same, for a file that is read through `linecache`.
+    database: the SHA-256 of an SQLite database merged with its write-ahead log; empty if it has no log.
+    list:     JSON that says, for each name in a folder, whether it is a folder.
+    glob:     JSON with the paths that match `pattern`, from a folder.
+    import:   the folder that holds a top-level module; empty if the module is not local.
+    module:   what completes a module's path, such as `.py`; empty if nothing does.
+    variable: a salted hash of an environment variable's value, or MISSING if it is not set.
     """
 
     kind: str
     subject: str
-    """An absolute path, or the name of an import."""
+    """An absolute path, or the name of an import or a variable."""
     pattern: str = ""
 
 
@@ -43,7 +48,9 @@ class Dependencies:
     stored: frozenset[str] = frozenset()
     """The files that are small enough to store and send, by SHA-256."""
     contents: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
-    """Of those files, where they are at hand."""
+    """It holds those files, where they are at hand."""
+    watched_every_kind: bool = True
+    """It is False in a stored sweep whose run did not watch for `_KINDS_ONCE_UNWATCHED`."""
 
     @property
     def folder(self) -> str:
@@ -62,11 +69,11 @@ class Dependencies:
 
     @cached_property
     def digest(self) -> str:
-        """Empty for a game that depends on nothing."""
+        """It is empty for a game that depends on nothing."""
         return hashlib.sha256(json.dumps(self.identity).encode()).hexdigest()[:32] if self.identity else ""
 
     def label(self, lookup: Lookup) -> str:
-        if lookup.kind == "import":
+        if lookup.kind in ("import", "variable"):
             return lookup.subject
         if is_inside(lookup.subject, self.folder):
             return PurePath(lookup.subject).relative_to(self.folder).as_posix()
@@ -77,15 +84,28 @@ class Dependencies:
         places = [(each.game_path, each.working_folder, each.home) for each in (self, earlier)]
         return places[0] == places[1] and earlier.answers.items() <= self.answers.items()
 
+    def adds_what_went_unwatched(self, earlier: "Dependencies") -> bool:
+        """Returns whether it has a lookup that the trials stored under `earlier` may have made unnoticed."""
+        known = {(label, kind) for label, kind, _, _ in earlier.identity}
+        return any(
+            kind in _KINDS_ONCE_UNWATCHED and (label, kind) not in known
+            for label, kind, _, _ in self.identity
+        )
+
     def files_not_in(self, earlier: "Dependencies | None") -> str:
-        """A few names, for a message; empty if nothing is new or changed."""
+        """Names a few of the new or changed inputs, for a message. It is empty if there are none."""
         new = set(self.identity) - set(earlier.identity if earlier else ())
-        names = sorted({label for label, kind, _, _ in new if kind == "path"})
+        names = sorted({label for label, kind, _, _ in new if kind in ("path", "lines", "database")})
+        names += sorted(
+            f"the environment variable {label}" for label, kind, _, _ in new if kind == "variable"
+        )
         names = names or sorted(
             {f"the folder {label}" for label, kind, _, _ in new if kind in ("list", "glob")}
         )
-        more = len(names) - _NAMES_SHOWN
-        return ", ".join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+        shown = ", ".join(names[:_NAMES_SHOWN])
+        if len(names) > _NAMES_SHOWN:
+            return f"{shown} and {len(names) - _NAMES_SHOWN:,} more"
+        return shown
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -95,13 +115,15 @@ class Dependencies:
             "answers": sorted([*lookup, answer] for lookup, answer in self.answers.items()),
             "at_load": self.at_load,
             "stored": sorted(self.stored),
+            "watched_every_kind": self.watched_every_kind,
         }
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         answers = {Lookup(*lookup): answer for *lookup, answer in values["answers"]}
         places = values["game_path"], values["working_folder"], values["home"]
-        return cls(*places, answers, values["at_load"], frozenset(values["stored"]))
+        watched_every_kind = values.get("watched_every_kind", False)
+        return cls(*places, answers, values["at_load"], frozenset(values["stored"]), {}, watched_every_kind)
 
 
 def stream_key(key: str) -> str:

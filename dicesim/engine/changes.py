@@ -62,8 +62,12 @@ def _why_solved_again(records: list[Record]) -> str:
 
 def _why_afresh(sweep: ResolvedSweep, previous: ResolvedSweep | None, cells: str) -> str:
     earlier = previous.dependencies if previous else None
-    files = sweep.dependencies.files_not_in(earlier) if sweep.dependencies else ""
-    if files and not earlier:
+    now = sweep.dependencies
+    files = now.files_not_in(earlier) if now else ""
+    went_unwatched = not earlier or (
+        not earlier.watched_every_kind and now and now.adds_what_went_unwatched(earlier)
+    )
+    if files and went_unwatched:
         return (
             f"This game depends on {files}. An earlier dicesim did not notice edits there, so its trials "
             f"may mix several versions. Starting {cells}."
@@ -73,18 +77,20 @@ def _why_afresh(sweep: ResolvedSweep, previous: ResolvedSweep | None, cells: str
 
 
 def late_files(before: Job, after: Job) -> list[str]:
-    """What to say when a trial has met files that the game was not known to read."""
+    """Returns what to say when a trial has met files or variables that the game was not known to read."""
     found = after.sweep.dependencies
     if not (files := found and found.files_not_in(before.sweep.dependencies)):
         return []
     keys = zip(before.sweep.keys, after.sweep.keys, strict=True)
     is_afresh = any(after.ledger[new].trials < before.ledger[old].trials for old, new in keys)
-    why = " The stored trials may have read another version, so starting afresh." * is_afresh
-    return [f"A trial looked for {files}, which is now part of the game.{why}"]
+    note = f"A trial looked for {files}, which is now part of the game."
+    if is_afresh:
+        note += " The stored trials may have read another version, so starting afresh."
+    return [note]
 
 
 def _edited(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledger) -> list[int]:
-    """The cells whose labels had other rules, with results, in the last run."""
+    """Returns the cells whose labels had other rules, with results, in the last run."""
     if previous is None or not (dropped := set(previous.keys) - set(sweep.keys)):
         return []
     shared = [name for name in sweep.axes if name in previous.axes]

@@ -51,11 +51,11 @@ class Job:
         )
 
     def results(self) -> Results:
-        """A snapshot of the ledger as it is now."""
+        """Returns a snapshot of the ledger as it is now."""
         return Results(self.storage, self.sweep, self.ledger)
 
     def reread(self) -> "Job":
-        """After another run may have written to the folder."""
+        """Call it after another run may have written to the folder."""
         return _read_folder(self.sweep, self.rules, self.options, self.storage, self.is_resumed)
 
     def with_added_trials(self, count: int, run_id: str) -> "Job":
@@ -64,7 +64,7 @@ class Job:
         return replace(self, sweep=with_added_trials(self.sweep, self.previous_sweep, count, run_id, most))
 
     def with_lookups(self, lookups: Iterable[Lookup]) -> "Job":
-        """After a user's game has looked for more files, which its keys must then cover."""
+        """Call it after a user's game has looked for more files, which its keys must then cover."""
         return _rekeyed(self, *with_lookups(self.sweep, self.rules, lookups))
 
 
@@ -101,8 +101,9 @@ def _checked_job(sweep: Sweep, options: Options, storage: Storage, is_resumed: b
     if not is_resumed:
         job = _rekeyed(job, *with_earlier_lookups(job.sweep, job.rules, job.previous_sweep))
     previous = job.previous_sweep
-    # Trials that look done may be the first release's, whose keys left out the files that trials read.
-    if job.has_work or not (previous and previous.dependencies and previous.keys == job.sweep.keys):
+    # Trials that look done may have been stored under keys that leave out what those trials read.
+    was_watched = previous and previous.dependencies and previous.dependencies.watched_every_kind
+    if job.has_work or not (previous and was_watched and previous.keys == job.sweep.keys):
         if not job.sweep.exact:
             sweep.model.refuse_choices(job.rules)
         sweep.model.check_determinism(job.rules)
@@ -125,13 +126,10 @@ def _keep_trials(
 ) -> None:
     """Trials that never met the new files stand under the new keys too, unless nobody was watching."""
     before, now = earlier and earlier.dependencies, sweep.dependencies
-    if (
-        before
-        and now
-        and before.digest != now.digest
-        and now.extends(before)
-        and (before.digest or is_new_folder)
-    ):
+    if not (before and now) or before.digest == now.digest or not now.extends(before):
+        return
+    # A folder's trials may be older than its latest sweep, so that sweep cannot vouch for them.
+    if is_new_folder or (before.digest and not now.adds_what_went_unwatched(before)):
         ledger.refresh(also=[key_with(key, before) for key in sweep.keys])
         for key in set(sweep.keys):
             if (record := ledger[key_with(key, before)]).trials > ledger[key].trials:
@@ -157,7 +155,10 @@ def _stored_counts(sweep: ResolvedSweep, previous: ResolvedSweep, ledger: Ledger
     if sweep.precision is None:
         return []
     if sweep.precision == previous.precision:  # Or where a cell stops would depend on interruptions.
-        return sorted({*previous.stored_counts, *[previous.trials] * (previous.trials < sweep.trials)})
+        counts = set(previous.stored_counts)
+        if previous.trials < sweep.trials:
+            counts.add(previous.trials)
+        return sorted(counts)
     return sorted({ledger[key].trials for key in sweep.keys} - {0, 1})
 
 

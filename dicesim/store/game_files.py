@@ -13,7 +13,9 @@ _DIGEST = re.compile(r"[0-9a-f]{64}")
 
 
 def store_game_files(storage: Storage, sweep: ResolvedSweep) -> None:
-    for digest, content in sweep.dependencies.contents.items() if sweep.dependencies else ():
+    if sweep.dependencies is None:
+        return
+    for digest, content in sweep.dependencies.contents.items():
         if storage.read(f"{FILES}/{digest}") != content:
             storage.write(f"{FILES}/{digest}", content)
 

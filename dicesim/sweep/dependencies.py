@@ -35,12 +35,14 @@ def with_lookups(sweep: ResolvedSweep, rules: Mapping[str, Rules], lookups: Iter
 def with_earlier_lookups(
     sweep: ResolvedSweep, rules: Mapping[str, Rules], earlier: ResolvedSweep | None
 ) -> Cells:
-    """Those of the folder's last run, if that was of the same game."""
+    """Adds those of the folder's last run, if that was of the same game."""
     if not (sweep.dependencies and earlier and earlier.dependencies):
         return sweep, rules
     if set(map(stream_key, sweep.keys)).isdisjoint(map(stream_key, earlier.keys)):
         return sweep, rules
-    return with_lookups(sweep, rules, inherited_lookups(earlier.dependencies, sweep.dependencies))
+    source = cast("FunctionRules", rules[sweep.keys[0]]).source
+    inherited = inherited_lookups(earlier.dependencies, sweep.dependencies, source.text, source.digest)
+    return with_lookups(sweep, rules, inherited)
 
 
 def with_first_trials_lookups(sweep: ResolvedSweep, rules: Mapping[str, Rules]) -> Cells:
@@ -58,7 +60,7 @@ def refuse_lost_files(stored: Dependencies | None, found: Dependencies | None) -
     if not (stored and found) or os.path.isfile(found.game_path):  # noqa: PTH113
         return
     for lookup, answer in found.answers.items():
-        if lookup not in stored.answers and answer in (MISSING, "[]"):
+        if lookup.kind != "variable" and lookup not in stored.answers and answer in (MISSING, "[]"):
             raise InputError(
                 f"The game now looks for {lookup.subject}, which no earlier trial needed, so the results "
                 "folder has no copy.\nPut it there, or run the sweep from your own copy of its files."

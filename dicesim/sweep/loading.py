@@ -16,7 +16,8 @@ from dicesim.core.errors import InputError
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
 from dicesim.own_game.loading.capture import capture
-from dicesim.own_game.loading.source import find_source, names_a_function, refuse_run_on_import
+from dicesim.own_game.loading.finding import find_source, names_a_function
+from dicesim.own_game.loading.loaded import refuse_run_on_import
 from dicesim.sweep.finding import read_find
 from dicesim.sweep.grid import Grid
 from dicesim.sweep.registry import builtin_model

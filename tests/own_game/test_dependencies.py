@@ -25,7 +25,7 @@ from dicesim.engine.launch import run_job
 from dicesim.engine.options import Options
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.shards import Batch, Shard, run_batch
-from dicesim.own_game.loading.source import forget_loaded_games
+from dicesim.own_game.loading.loaded import forget_loaded_games
 from dicesim.store.folder import Folder
 from dicesim.store.revisions import required_sweep, store_sweep
 from dicesim.sweep.loading import load_sweep

@@ -17,6 +17,7 @@ from typing import Any
 from dicesim.core.errors import DicesimError
 from dicesim.core.lifeline import die_with_starting_thread, take_standard_input
 from dicesim.own_game.guard import marker
+from dicesim.own_game.loading.dependencies import variables
 
 MOST_PRINTED_BYTES = 4_000
 _LOOK_SECONDS = 0.1
@@ -66,6 +67,7 @@ def _adopt(folder: str, search_path: list[str], environment: dict[str, str]) -> 
     sys.path[:] = search_path
     os.environ.clear()
     os.environ.update(environment)
+    variables.keep_as_given()
 
 
 def _answer(call: bytes) -> tuple[Any, DicesimError | None]:
@@ -111,7 +113,7 @@ def _serve(marker_file: str) -> None:
 
 
 def _load_libraries() -> None:
-    """Now, while the caller is still busy with its own start."""
+    """They are loaded now, while the caller is still busy with its own start."""
     gc.disable()
     from dicesim.core import rng
 

@@ -22,7 +22,7 @@ _DEEPEST_RESULTS = 3
 
 
 def is_installed(path: str) -> bool:
-    """Whether it belongs to a library, Python, dicesim or the system."""
+    """Returns whether it belongs to a library, Python, dicesim or the system."""
     if "site-packages" in path or "dist-packages" in path:
         return True
     return any(is_inside(path, folder) for folder in _installed_folders())
@@ -36,7 +36,7 @@ def _installed_folders() -> tuple[str, ...]:
 
 
 def read_path(path: str) -> tuple[str, bytes | None]:
-    """The answer for a path, and the content if it is a file that is small enough to store."""
+    """Returns the answer for a path, and the content if it is a file that is small enough to store."""
     if not os.path.isfile(path):
         return FOLDER if os.path.isdir(path) else SPECIAL if os.path.exists(path) else MISSING, None
     try:
@@ -69,7 +69,7 @@ def matches(lookup: Lookup) -> str:
 
 
 def _without_by_products(folder: str, names: Iterable[str]) -> list[str]:
-    """Or a game that lists its own folder would start afresh because it has been run."""
+    """Otherwise a game that lists its own folder would start afresh because it has been run."""
     is_by_product = cache(lambda name: name.name in _LEFT_BY_TOOLS or _holds_results(Path(folder, name)))
     return sorted(
         name for name in names if not any(map(is_by_product, [PurePath(name), *PurePath(name).parents][:-1]))
@@ -86,14 +86,14 @@ def _holds_results(path: Path, depth: int = _DEEPEST_RESULTS) -> bool:
 
 
 def module_ending(stem: str) -> str:
-    """What completes a module's path, in Python's own order of preference; empty if nothing does."""
+    """Returns what completes a module's path, in Python's order of preference, or else empty text."""
     endings = (PACKAGE, *EXTENSION_SUFFIXES, ".py")
     found = next((ending for ending in endings if os.path.isfile(stem + ending)), "")
     return found or (NAMESPACE if os.path.isdir(stem) else "")
 
 
 def is_library(name: str) -> bool:
-    """Of a top-level module. As on `sys.path`, a user's `random.py` cannot shadow the real one."""
+    """Takes a top-level module's name. As on `sys.path`, a user's `random.py` cannot shadow the real one."""
     if name in sys.stdlib_module_names or name in ("dicesim", "__main__"):
         return True
     # A module that is loaded may be another game's namesake, so only an installed one settles it.
@@ -104,7 +104,7 @@ def is_library(name: str) -> bool:
 
 
 def folder_of_module(name: str, first: Sequence[str]) -> str:
-    """Where a top-level local module is: in one of the folders `first`, or else on `sys.path`."""
+    """Returns where a top-level local module is: in one of the folders `first`, or else on `sys.path`."""
     if is_library(name):
         return ""
     endings = {folder: module_ending(os.path.join(folder, name)) for folder in first}
@@ -123,7 +123,7 @@ def _spec_on_path(name: str) -> ModuleSpec | None:
 
 
 def _local_folder(spec: ModuleSpec) -> str:
-    """Empty for an installed module, and for one that is no plain file, as in a zip archive."""
+    """It is empty for an installed module, and for one that is no plain file, as in a zip archive."""
     place = next(iter(spec.submodule_search_locations or ()), spec.origin) or ""
     folder = os.path.dirname(os.path.abspath(place))
     if is_installed(place) or not module_ending(os.path.join(folder, spec.name)):

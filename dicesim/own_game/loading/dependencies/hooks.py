@@ -1,8 +1,8 @@
-"""Wraps Python's file functions, so that a game's calls reach its snapshot and all others go on as before.
+"""Wraps Python's file functions and its environment, so that a game's calls reach its snapshot.
 
-The wrappers stay once a game has been loaded, and tell a game's call by the stack. So there is no mode for
-an engine to forget to turn on, and a trial that opens nothing pays nothing. An audit hook would slow every
-trial, and could see an `open` but not serve it.
+This happens only in a process that dicesim has started to hold games. The wrappers stay there, and tell a
+game's call by the stack. So there is no mode for an engine to forget to turn on, and a trial that opens
+nothing pays nothing. An audit hook would slow every trial, and could see an `open` but not serve it.
 """
 
 import os
@@ -10,25 +10,16 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
-from types import FrameType, MethodType
+from types import FrameType, MethodType, SimpleNamespace
 from typing import Any
 
-from dicesim.own_game.loading.dependencies import serving
+from dicesim.own_game.loading.dependencies import environment_hooks, serving
+from dicesim.own_game.loading.dependencies.frames import OWNER, direct_game
 
-OWNER = "__dicesim_modules__"
-"""In the builtins of a game's code: its `LocalModules`."""
-
-_ON_THEIR_OWN_BUSINESS = (
+_EXEMPT_MODULES = (
     *("dicesim.", "importlib._bootstrap", "importlib.metadata.", "_frozen_importlib", "numba.", "llvmlite."),
-    *(
-        "linecache.",
-        "inspect.",
-        "platform.",
-        "sysconfig.",
-        "ctypes.",
-        "subprocess.",
-        "matplotlib.font_manager.",
-    ),
+    *("linecache.", "inspect.", "platform.", "sysconfig.", "ctypes.", "subprocess."),
+    "matplotlib.font_manager.",
 )
 """What these modules look up is no input of the game that called them."""
 _HOUSEKEEPING = {("pathlib", "resolve"), ("pathlib", "mkdir"), ("os", "makedirs")}
@@ -37,9 +28,11 @@ _INSTALLING = threading.Lock()
 
 
 def _import_module(owner: Any, real: serving.Real, name: str, package: str | None = None) -> Any:
-    if name.startswith("."):
-        return real(name, package and owner.full_name(package))
-    return real(owner.full_name(name))
+    return owner.import_module(name, package)
+
+
+def _find_spec(owner: Any, real: serving.Real, name: str, package: str | None = None) -> Any:
+    return owner.find_spec(name, package)
 
 
 def _spec_from_file(owner: Any, real: serving.Real, name: str, location: Any = None, **options: Any) -> Any:
@@ -52,11 +45,11 @@ def _spec_from_file(owner: Any, real: serving.Real, name: str, location: Any = N
 
 _FOR_MODULES: dict[str, serving.Real] = {
     "importlib:import_module": _import_module,
-    "importlib.util:find_spec": _import_module,
+    "importlib.util:find_spec": _find_spec,
     "importlib.util:spec_from_file_location": _spec_from_file,
 }
 _FOR_FILES: dict[str, serving.Real] = {
-    "io:open builtins:open bz2:_builtin_open tarfile:bltn_open": serving.open_file,
+    "io:open builtins:open bz2:_builtin_open tarfile:bltn_open tokenize:_builtin_open": serving.open_file,
     "io:open_code": serving.open_code,
     "os:open": serving.open_descriptor,
     "os:stat os:lstat": serving.status,
@@ -72,12 +65,14 @@ _FOR_FILES: dict[str, serving.Real] = {
     "os.path:expanduser": serving.expand_home,
     "os.path:realpath": serving.real_path,
     "sqlite3:connect sqlite3.dbapi2:connect": serving.connect,
+    "linecache:getline": serving.cached_line,
+    "linecache:getlines": serving.cached_lines,
     "numba.core.dispatcher:Dispatcher.enable_caching": serving.no_caching,
 }
 
 
 class _Hook:
-    """An object, since a function would turn into a method where a class keeps a builtin."""
+    """It is an object, since a function would turn into a method where a class keeps a builtin."""
 
     __name__: str
 
@@ -89,7 +84,11 @@ class _Hook:
         self._is_for_modules = served in _FOR_MODULES.values()
 
     def __call__(self, /, *args: Any, **options: Any) -> Any:
-        owner = _calling_game(sys._getframe().f_back, self._served in (serving.status, serving.is_there))
+        caller = sys._getframe().f_back
+        if self.__module__ == "linecache":  # Warnings and tracebacks use it too, to show code.
+            owner = direct_game(caller)
+        else:
+            owner = _calling_game(caller, self._served in (serving.status, serving.is_there))
         if owner is None:
             return self.real(*args, **options)
         return self._served(owner if self._is_for_modules else owner.snapshot, self.real, *args, **options)
@@ -104,12 +103,20 @@ class _MethodHook(_Hook):
 
 
 _hooks: dict[Callable[..., Any], _Hook] = {}
-"""By the function that each wraps."""
+"""They are listed by the function that each wraps."""
+
+
+def is_game_process() -> bool:
+    """Returns whether dicesim started this process to hold games, as it does the guard's and the probe's."""
+    return True
 
 
 def install() -> None:
-    """In the modules that are loaded so far. It may be called again."""
+    """Wraps the functions of the modules that are loaded so far. In any other process it does nothing."""
+    if not is_game_process():
+        return
     with _INSTALLING:
+        environment_hooks.install()
         for places, served in (_FOR_FILES | _FOR_MODULES).items():
             for place in places.split():
                 _wrap(*place.split(":"), served=served)
@@ -133,10 +140,18 @@ def _wrap(module: str, name: str, *, served: serving.Real) -> None:
 
 
 def hook_for(value: Any) -> Any:
-    """The wrapper of one of Python's file functions, even as a notebook has wrapped it; or else None."""
-    install()
+    """If it is one of Python's file functions, even as a notebook has wrapped it, returns its public name.
+
+    The name is in `__module__` and `__name__`. For any other value it returns None.
+    """
     forms = (value, getattr(value, "__wrapped__", None))
-    return next((hook for hook in _hooks.values() if any(f is hook or f is hook.real for f in forms)), None)
+    for places in _FOR_FILES | _FOR_MODULES:
+        for place in places.split():
+            module, name = place.split(":")
+            function = getattr(sys.modules.get(module), name, None)
+            if function is not None and any(form is function for form in forms):
+                return SimpleNamespace(__module__=module, __name__=function.__name__)
+    return None
 
 
 def _calling_game(frame: FrameType | None, is_a_look: bool) -> Any:
@@ -144,7 +159,7 @@ def _calling_game(frame: FrameType | None, is_a_look: bool) -> Any:
         if owner := frame.f_builtins.get(OWNER):
             return owner
         module = f"{frame.f_globals.get('__name__')}."
-        if module.startswith(_ON_THEIR_OWN_BUSINESS) and not _passes_a_call_on(frame):
+        if module.startswith(_EXEMPT_MODULES) and not _passes_a_call_on(frame):
             return None
         if is_a_look and (module.partition(".")[0], frame.f_code.co_name) in _HOUSEKEEPING:
             return None

@@ -8,16 +8,22 @@ from dicesim.core.dependencies import Dependencies, Lookup, is_inside
 from dicesim.own_game.loading.dependencies.snapshot import Snapshot
 
 
-def inherited_lookups(earlier: Dependencies, now: Dependencies) -> Iterator[Lookup]:
-    """Leaving one out is safe: the first trial that needs it brings it back."""
+def inherited_lookups(earlier: Dependencies, now: Dependencies, text: str, salt: str) -> Iterator[Lookup]:
+    """Leaving one out is safe: the first trial that needs it brings it back. `text` is the game's source."""
     if _moved(earlier.working_folder, earlier, now) != now.working_folder:
         return  # A relative path may now mean another file.
-    trial = Snapshot(Dependencies(now.game_path, now.working_folder, now.home), "")
+    today = Snapshot(Dependencies(now.game_path, now.working_folder, now.home), "", salt)
     for lookup, answer in earlier.answers.items():
-        if lookup.kind != "import":
+        # A results folder may come from anyone, and must not get a private file or a secret's hash stored
+        # by naming it.
+        if lookup.kind == "import":
+            is_the_games = True
+        elif lookup.kind == "variable":
+            is_the_games = f'"{lookup.subject}"' in text or f"'{lookup.subject}'" in text
+        else:
             lookup = lookup._replace(subject=_moved(lookup.subject, earlier, now))
-        # A results folder may come from anyone, and must not get a private file stored by naming it.
-        if lookup.kind == "import" or _is_in_project(lookup, now) or trial.answer(lookup) == answer:
+            is_the_games = _is_in_project(lookup, now)
+        if is_the_games or today.answer(lookup) == answer:
             yield lookup
 
 

@@ -24,7 +24,7 @@ _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT
 
 
 def _covered(snapshot: Snapshot, path: Any, options: dict[str, Any]) -> str | None:
-    """The absolute path, unless the real disk is to answer for it."""
+    """Returns the absolute path, unless the real disk is to answer for it."""
     if not isinstance(path, str | bytes | os.PathLike) or options.get("dir_fd") is not None:
         return None
     absolute = snapshot.absolute(os.fsdecode(path))
@@ -57,7 +57,7 @@ def open_descriptor(snapshot: Snapshot, real: Real, path: Any, flags: int, *args
 
 
 def _descriptor(found: bytes | str) -> int:
-    """Of a real file, since libraries map it or read it from C. It has no name, so a crash leaves nothing."""
+    """Opens a real file, which libraries can map or read from C. It has no name, so a crash leaves none."""
     if isinstance(found, str):
         return os.open(found, os.O_RDONLY | getattr(os, "O_BINARY", 0))
     with tempfile.TemporaryFile() as copy:
@@ -89,12 +89,29 @@ def connect(snapshot: Snapshot, real: Real, database: Any, *args: Any, **options
         name = name.removeprefix("file:").partition("?")[0]
     path = None if name == ":memory:" else _covered(snapshot, name, {})
     if path and snapshot.answer(Lookup("path", path)) not in (MISSING, FOLDER, SPECIAL):
-        connection = real(named_copy(snapshot.file(path)), *args, **options)
+        connection = real(named_copy(snapshot.database(path)), *args, **options)
         connection.execute("PRAGMA query_only = ON")
         return connection
     if path:
         snapshot.note_written(path)
     return real(database, *args, **options)
+
+
+def cached_lines(snapshot: Snapshot, real: Real, filename: Any, module_globals: Any = None) -> list[str]:
+    path = _covered(snapshot, filename, {})
+    if not path:
+        return list(real(filename, module_globals))
+    return list(snapshot.lines(path))
+
+
+def cached_line(
+    snapshot: Snapshot, real: Real, filename: Any, lineno: int, module_globals: Any = None
+) -> str:
+    path = _covered(snapshot, filename, {})
+    if not path:
+        return str(real(filename, lineno, module_globals))
+    lines = snapshot.lines(path)
+    return lines[lineno - 1] if 1 <= lineno <= len(lines) else ""
 
 
 def status(snapshot: Snapshot, real: Real, path: Any, **options: Any) -> Any:
@@ -109,7 +126,7 @@ def status(snapshot: Snapshot, real: Real, path: Any, **options: Any) -> Any:
 
 
 def is_there(snapshot: Snapshot, real: Real, path: Any, *args: Any, **options: Any) -> Any:
-    """`os.access`, `os.path.exists` and their like, which on Windows do not go through `os.stat`."""
+    """Serves `os.access`, `os.path.exists` and their like, which on Windows do not go through `os.stat`."""
     absolute = _covered(snapshot, path, options)
     answer = snapshot.answer(Lookup("path", absolute)) if absolute else SPECIAL
     if answer == SPECIAL:

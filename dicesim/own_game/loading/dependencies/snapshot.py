@@ -1,14 +1,20 @@
-"""The disk as one loaded game sees it: each thing is looked up once, and never changes after that."""
+"""The disk and the environment as one loaded game sees them. Each thing is looked up only once."""
 
 import errno
+import hashlib
+import io
 import os
+import sqlite3
 import threading
+from contextlib import suppress
 from dataclasses import replace
+from importlib.util import decode_source
+from pathlib import Path
 
 from dicesim.core import limits
 from dicesim.core.dependencies import FOLDER, MISSING, SPECIAL, Dependencies, Lookup, is_inside
-from dicesim.core.errors import DicesimError
-from dicesim.own_game.loading.dependencies import disk
+from dicesim.core.errors import DicesimError, InputError
+from dicesim.own_game.loading.dependencies import databases, disk, variables
 
 _Stamp = tuple[int, ...]
 
@@ -19,29 +25,36 @@ class Snapshot:
     On the driver, those others then join the sweep. A worker reports them, and its trials are not counted.
     """
 
-    def __init__(self, known: Dependencies, import_root: str) -> None:
+    def __init__(self, known: Dependencies, import_root: str, salt: str) -> None:
+        """`salt` goes into the hashes of environment variables."""
         self.known = known
         self.answers = dict(known.answers)
         self.contents = dict(known.contents)
         self.working_folder = known.working_folder
         self.import_folders = [import_root] if import_root else []
         self.problem: DicesimError | None = None
-        """Kept, since the game may have caught it."""
+        """It is kept, since the game may have caught it."""
         self._opened: set[str] = set()
         self._written: set[str] = set()
         self._made_folders: set[str] = set()
         self._large: dict[str, tuple[str, _Stamp]] = {}
+        self._lines: dict[str, list[str]] = {}
+        self._merged_databases: dict[str, bytes] = {}
+        self._salt = salt
+        self._variables: dict[str, str | None] = {}
+        """These are the values that the game has read or set. They never leave this process."""
+        self._has_set_variables = False
         self._lock = threading.RLock()
 
     @property
     def has_written(self) -> bool:
-        return bool(self._written)
+        return bool(self._written) or self._has_set_variables
 
     def absolute(self, path: str) -> str:
         return os.path.normpath(os.path.join(self.working_folder, path))
 
     def covers(self, path: str) -> bool:
-        """False for what is installed, and for what the game has itself written."""
+        """Returns False for what is installed, and for what the game has itself written."""
         if path in self._written or any(is_inside(path, folder) for folder in tuple(self._made_folders)):
             return False
         return Lookup("path", path) in self.answers or not disk.is_installed(path)
@@ -54,11 +67,11 @@ class Snapshot:
                         f"The game looks for over the limit of {limits.GAME_LOOKUPS:,} files, folders and "
                         "modules. Gather its data into fewer files."
                     )
-                self.answers[lookup] = self._from_disk(lookup)
+                self.answers[lookup] = self._looked_up(lookup)
             return self.answers[lookup]
 
     def file(self, path: str, is_read: bool = True) -> bytes | str:
-        """A file's content, or the path of a true copy if it is too large. Or else FOLDER or SPECIAL."""
+        """Returns a file's content, the path of a true copy if it is too large, or else FOLDER or SPECIAL."""
         answer = self.answer(Lookup("path", path))
         if answer == MISSING:
             raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), path)
@@ -67,6 +80,63 @@ class Snapshot:
         if is_read:
             self._opened.add(path)
         return self.contents[answer] if answer in self.contents else self._large_file(path, answer)
+
+    def lines(self, path: str) -> list[str]:
+        """Returns what `linecache` would, which is nothing for a file that cannot be read as text."""
+        if path not in self._lines:
+            text = ""
+            if self.answer(Lookup("lines", path)) not in (MISSING, FOLDER, SPECIAL):
+                found = self.file(path)
+                with suppress(SyntaxError, UnicodeDecodeError):
+                    text = decode_source(found if isinstance(found, bytes) else Path(found).read_bytes())
+            self._lines[path] = [line.removesuffix("\n") + "\n" for line in io.StringIO(text)]
+        return self._lines[path]
+
+    def database(self, path: str) -> bytes | str:
+        """It is like `file`, but includes the rows that are still in SQLite's write-ahead log."""
+        digest = self.answer(Lookup("database", path))
+        if not digest:
+            return self.file(path)
+        if digest in self.contents:
+            return self.contents[digest]
+        if digest not in self._merged_databases and self._merged_database(path) != digest:
+            raise self._too_large(path, "differs from the one that the sweep began with")
+        return self._merged_databases[digest]
+
+    def variable(self, name: str) -> str | None:
+        """A variable that was unset where the sweep began is unset everywhere."""
+        if name not in self._variables:
+            answer = self.answer(Lookup("variable", name))
+            value = None if answer == MISSING else variables.given_value(name)
+            if variables.hashed(name, value, self._salt) != answer:
+                state = "is not set" if value is None else "has another value"
+                raise self._failure(
+                    f"The game reads the environment variable {name}, which {state} on this worker, so its "
+                    "trials do not count. dicesim never sends a variable's value.\nStart every worker with "
+                    "the value that the run has, or make it a parameter of the game."
+                )
+            self._variables[name] = value
+        return self._variables[name]
+
+    def note_variable_set(self, name: str, value: str | None) -> None:
+        self._variables[name] = value
+        self._has_set_variables = True
+
+    def refuse_changed_variables(self) -> None:
+        """A stored sweep has no copy of a variable's value, so it can go on only under the same one."""
+        for lookup, answer in self.known.answers.items():
+            if lookup.kind == "variable" and self._looked_up(lookup) != answer:
+                was = "was not set" if answer == MISSING else "had another value"
+                raise InputError(
+                    f"The game reads the environment variable {lookup.subject}, which {was} when these "
+                    "trials were played.\nPut it back as it was, or run the sweep's own file to start afresh."
+                )
+
+    def refuse_whole_environment(self) -> None:
+        raise self._failure(
+            "The game goes through the whole environment, which differs from one process to the next.\n"
+            'Read each variable by its name, as in os.environ.get("BONUS").'
+        )
 
     def note_written(self, path: str, is_folder: bool = False) -> None:
         """Looking for a file before writing it, as a log does, makes no dependency. Reading it does."""
@@ -89,7 +159,7 @@ class Snapshot:
             raise self.problem
 
     def settle(self, at_load: bool) -> Dependencies:
-        """All that has been looked up so far."""
+        """Returns all that has been looked up so far."""
         with self._lock:
             contents = {
                 digest: self.contents[digest] for digest in self.contents.keys() & self.answers.values()
@@ -101,7 +171,7 @@ class Snapshot:
                 self.known = replace(self.known, at_load=self.known.digest)
             return self.known
 
-    def _from_disk(self, lookup: Lookup) -> str:
+    def _looked_up(self, lookup: Lookup) -> str:
         match lookup.kind:
             case "list":
                 return disk.listing(lookup.subject)
@@ -111,14 +181,38 @@ class Snapshot:
                 return disk.folder_of_module(lookup.subject, self.import_folders)
             case "module":
                 return disk.module_ending(lookup.subject)
+            case "variable":
+                return variables.hashed(lookup.subject, variables.given_value(lookup.subject), self._salt)
+            case "lines":
+                return self.answer(Lookup("path", lookup.subject))
+            case "database":
+                return self._merged_database(lookup.subject)
         answer, content = disk.read_path(lookup.subject)
-        room = limits.STORED_FILES_BYTES - sum(map(len, self.contents.values()))
-        if content is not None and len(content) <= room:
-            self.contents[answer] = content
+        if content is not None:
+            self._store_if_there_is_room(answer, content)
         return answer
 
+    def _store_if_there_is_room(self, digest: str, content: bytes) -> None:
+        room = limits.STORED_FILES_BYTES - sum(map(len, self.contents.values()))
+        if len(content) <= min(room, limits.STORED_FILE_BYTES):
+            self.contents[digest] = content
+
+    def _merged_database(self, path: str) -> str:
+        try:
+            content = databases.merged_with_log(path)
+        except sqlite3.Error as error:
+            raise self._failure(
+                f"{path} cannot be read: {error}. Close the program that has it open."
+            ) from None
+        if content is None:
+            return ""
+        digest = hashlib.sha256(content).hexdigest()
+        self._merged_databases[digest] = content
+        self._store_if_there_is_room(digest, content)
+        return digest
+
     def _large_file(self, path: str, digest: str) -> str:
-        """Hashed again whenever its size or times change."""
+        """It is hashed again whenever its size or times change."""
         if path in self._large and _stamp(self._large[path][0]) == self._large[path][1]:
             return self._large[path][0]
         places = [path]
@@ -130,7 +224,10 @@ class Snapshot:
                 self._large[path] = (place, stamp)
                 return place
         state = "differs from the one that the sweep began with" if any(map(_stamp, places)) else "is missing"
-        raise self._failure(
+        raise self._too_large(path, state)
+
+    def _too_large(self, path: str, state: str) -> DicesimError:
+        return self._failure(
             f"{path} is too large to store or send, and this machine's copy {state}.\n"
             "Put the same file there on every machine, or run the sweep's own file again to use a new one."
         )
