@@ -15,7 +15,7 @@ from dicesim.core.errors import InputError
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.dependencies.modules import LocalModules, Rewrite, show_in_tracebacks
 from dicesim.own_game.loading.dependencies.snapshot import Snapshot
-from dicesim.own_game.loading.released_imports import with_public_imports
+from dicesim.own_game.loading.migrations import text_to_load
 
 if TYPE_CHECKING:
     from dicesim.own_game.loading.source import Source
@@ -105,7 +105,7 @@ class _TextLoader(SourceLoader):
         return self._source.path
 
     def get_data(self, path: str) -> bytes:
-        return with_public_imports(self._source.text).encode()
+        return text_to_load(self._source.text).encode()
 
     def is_package(self, fullname: str) -> bool:
         return False

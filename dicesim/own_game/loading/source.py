@@ -3,7 +3,6 @@
 import ast
 import hashlib
 import linecache
-import re
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -21,9 +20,9 @@ from dicesim.own_game.loading.dependencies import disk
 from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
 from dicesim.own_game.loading.loaded import forget_loaded_games as forget_loaded_games
-from dicesim.own_game.loading.reachable import reachable_text
+from dicesim.own_game.loading.migrations import text_to_hash
+from dicesim.own_game.loading.walk import Walk
 
-_DECIDE = re.compile(r"\.\s*decide\b")
 _FRAMES_SHOWN = 3
 _BYTES_IN_EVERY_BATCH = 50_000
 
@@ -46,7 +45,7 @@ class Source:
     @cached_property
     def digest(self) -> str:
         """It leaves out the decorator's arguments, so that compiling keeps the same trials."""
-        lines = self.text.encode().split(b"\n")
+        lines = text_to_hash(self.name, self.text).encode().split(b"\n")
         try:
             tree = ast.parse(self.text)
         except (SyntaxError, ValueError):
@@ -151,9 +150,7 @@ class Source:
 
     @cached_property
     def mentions_decide(self) -> bool:
-        self.function()  # Which imports its modules.
-        others = [self.text_of(file) for file in self.own_files() if self.text_of(file) != self.text]
-        return any(map(_DECIDE.search, [*others, reachable_text(self.text, self.function_name)]))
+        return Walk(self).may_use_attribute("decide")
 
     def text_of(self, file: str) -> str:
         """It prefers the copy that the game sees to whatever is on this machine's disk."""
