@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from dicesim.core.datafiles import DataFiles
-from dicesim.own_game.loading.source import find_source
+from dicesim.own_game.loading.finding import find_source
 from dicesim.own_game.loading.walk import Walk
 
 HELPERS = """
