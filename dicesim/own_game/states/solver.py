@@ -29,7 +29,8 @@ from dicesim.own_game.states.values.hooks import CHANGES_A_GLOBAL
 from dicesim.solving.best_choices import following
 from dicesim.solving.flow import TooTangled
 
-_MOST_RESTARTS = 60
+_MOST_RESTARTS = 200
+"""Each restart turns one more shortcut off or notes one more site, and all of them share one budget."""
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 500_000
 _WORTH_COUNTING, _WORTH_CHECKING = 1e-19, 1e-60
 """Less likely states are left out of the chances, and of the search for results that could move a mean."""
@@ -160,9 +161,8 @@ class Solver:
             return solution
         whole = {name for name, answer in solution.answers.items() if answer.is_whole}
         names = listed([outcome.name for outcome in self._game.outcomes if outcome.name not in whole])
-        solution = solution._replace(
-            reason=CannotFollow(f"There are too many values of {names} to give each its chance. Round it.")
-        )
+        why = f"There are too many values of {names} to give each its chance, so the chances are simulated."
+        solution = solution._replace(reason=CannotFollow(why))
         self._in_part = solution if len(solution.answers) >= len(self._in_part.answers) else self._in_part
         if not self.plan.decides and finder.may_do_better_without_counters:
             raise Restart(self.plan.keeping(COUNTERS))

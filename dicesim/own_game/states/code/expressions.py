@@ -181,8 +181,10 @@ class ExpressionLowering(ComprehensionLowering):
         sides = [
             word.value for word in node.keywords if word.arg == "lowest" and not contains(word, ast.Call)
         ]
+        # No state can hold a generator. One that is worked out last can be made by the call itself.
+        unsaved = [*sides, *(each for each in given[-1:] if isinstance(each, ast.GeneratorExp))]
         given = [
-            self.saved(e) if saves_all and not self._is_fixed(e) and e not in sides else e for e in given
+            self.saved(e) if saves_all and not self._is_fixed(e) and e not in unsaved else e for e in given
         ]
         node.args = given[: len(node.args)]
         for word, value in zip(node.keywords, given[len(node.args) :], strict=True):

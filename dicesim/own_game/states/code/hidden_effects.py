@@ -1,4 +1,4 @@
-"""Finds where code that seems only to read may have an effect, given what else its file holds.
+"""Finds where code that seems only to read may have an effect, given what else the game holds.
 
 Reading a `defaultdict` adds a key, looping over an iterator uses it up, and a property or a special method
 can do anything.
@@ -28,7 +28,7 @@ _NEVER_CALLS = (ast.Name, ast.Constant, ast.expr_context, ast.Return, ast.Expr, 
 
 class HiddenEffects:
     def __init__(self, nodes: list[Any]) -> None:
-        """`nodes` are all those of the file."""
+        """`nodes` are all those of the game's files."""
         words = {getattr(node, field, None) for node in nodes for field in ("id", "attr", "name")}
         self._in_lookups = not words.isdisjoint({"defaultdict", "__missing__"})
         self._keeps_iterators = "__next__" in words or _keeps_iterators(nodes)

@@ -15,6 +15,7 @@ from dicesim.own_game.states.code.classes import spell_out_classes
 from dicesim.own_game.states.code.closures import box_shared_variables, first_line
 from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import move_filters
+from dicesim.own_game.states.code.imports import files_at_load
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
@@ -54,6 +55,7 @@ class Program:
         self._module_names: set[str] = set()
         self.files: dict[str, File] = {}
         """They are listed by path."""
+        self._files_at_load = files_at_load(source) if can_be_cut else {}
         own = _BUILTINS | {"is_watched": self.branches.is_watched, "take": self.branches.take}
         builtins = {OURS + name: value for name, value in own.items()} | _hooks_of(Attempt(Plan(), None))
         module = source.rewritten_copy(self._rewritten if can_be_cut else self._marked, builtins)
@@ -94,12 +96,14 @@ class Program:
         tree = ast.parse(text, path)
         spell_out_classes(tree)
         unboxed = box_shared_variables(tree)
-        move_filters(tree, Purity(tree))
+        others = [other for file, other in self._files_at_load.items() if file != path]
+        move_filters(tree, Purity.of(tree, others))
         self._module_names.add(module.__name__)
         # Stored choices must fit the game wherever its files are, and whatever its own is called.
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))
         vars(module).update(_ds_unboxed=unboxed, _ds_module=module, _ds_label=label)
-        purity, functions = watch_functions(tree, label)
+        purity = Purity.of(tree, others)
+        functions = watch_functions(tree, label, purity)
         self.files[path] = File.of(tree, label, purity)
         self._trees.update(
             (mark, node) for mark, node in functions.items() if first_line(node) not in unboxed

@@ -3,6 +3,8 @@
 import ast
 import sys
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
 from dicesim.own_game.states.code.hidden_effects import HiddenEffects
 from dicesim.own_game.states.code.syntax import OURS, local_names, method_called, name_called, names_bound
@@ -16,13 +18,29 @@ _IMPURE = (ast.NamedExpr, ast.Yield, ast.YieldFrom, ast.Await, ast.Global, ast.N
 
 
 class Purity:
-    def __init__(self, module: ast.Module) -> None:
-        nodes = list(ast.walk(module))
+    @classmethod
+    def of(cls, module: ast.Module, others: Sequence[ast.Module]) -> "Purity":
+        """`others` are the game's other files, whose objects this one may be handed."""
+        files = [list(ast.walk(each)) for each in (module, *others)]
+        hidden = HiddenEffects([node for nodes in files for node in nodes])
+        purities = [cls(nodes, hidden) for nodes in files]
+        methods = set[str]().union(*(purity._methods for purity in purities))
+        for purity in purities:
+            purity._methods = methods
+        judge_of = {node: purity for nodes, purity in zip(files, purities, strict=True) for node in nodes}
+        # One method with an effect can give one to another, so they are judged until no more are found.
+        while hidden.note_methods(lambda method: judge_of[method].is_pure(method, _numbers_of(method))):
+            for purity in purities:
+                purity._known.clear()
+        return purities[0]
+
+    def __init__(self, nodes: list[Any], hidden: HiddenEffects) -> None:
+        """`nodes` are all those of one file, with the module first."""
         self._bound = Counter(name for node in nodes for name in names_bound(node))
         self._bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
         from_collections = [n for n in nodes if isinstance(n, ast.ImportFrom) and n.module == "collections"]
         self._bound.subtract(name.name for node in from_collections for name in node.names if not name.asname)
-        self._functions = {node.name: node for node in module.body if isinstance(node, ast.FunctionDef)}
+        self._functions = {node.name: node for node in nodes[0].body if isinstance(node, ast.FunctionDef)}
         self._methods = {node.name for node in nodes if isinstance(node, ast.FunctionDef)}
         self._methods |= {
             n.attr for n in nodes if isinstance(n, ast.Attribute) and isinstance(n.ctx, ast.Store)
@@ -30,10 +48,7 @@ class Purity:
         self._known: dict[str, bool] = {}
         self._catches = any(isinstance(node, ast.ExceptHandler) for node in nodes)
         self._has_other_files = any(map(_may_import_own_code, nodes))
-        self._hidden = HiddenEffects(nodes)
-        # One method with an effect can give one to another, so they are judged until no more are found.
-        while self._hidden.note_methods(lambda method: self.is_pure(method, _numbers_of(method))):
-            self._known.clear()
+        self._hidden = hidden
 
     @property
     def text_has_effects(self) -> bool:

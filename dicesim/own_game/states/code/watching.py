@@ -29,13 +29,18 @@ _CHANGING_METHODS = """add appendleft clear difference_update discard extend ext
     symmetric_difference_update update"""
 _READING_METHODS = ("get", "items", "keys", "values", "count", "index")
 _DISPLAYS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp)
+_OPERATORS: dict[type, str] = {
+    **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.MatMult: "matmul", ast.Div: "truediv"},
+    **{ast.FloorDiv: "floordiv", ast.Mod: "mod", ast.Pow: "pow", ast.LShift: "lshift", ast.RShift: "rshift"},
+    **{ast.BitAnd: "and", ast.BitOr: "or", ast.BitXor: "xor"},
+}
 
 
-def watch_functions(module: ast.Module, label: str) -> tuple[Purity, dict[str, Any]]:
-    """Returns its functions too, each by a mark that its compiled code holds as a constant."""
-    watcher = _Watcher(purity := Purity(module), label)
+def watch_functions(module: ast.Module, label: str, purity: Purity) -> dict[str, Any]:
+    """Returns its functions, each by a mark that its compiled code holds as a constant."""
+    watcher = _Watcher(purity, label)
     _Outside(watcher).visit(module)
-    return purity, watcher.functions
+    return watcher.functions
 
 
 class _Outside(ast.NodeTransformer):
@@ -156,7 +161,8 @@ class _Watcher(ast.NodeTransformer):
         self.generic_visit(node)
         if not isinstance(node.target, ast.Name) or isinstance(node.value, ast.Constant):
             return node
-        return [*statements("_ds_type(X) is _ds_int or _ds_own(X)", start_of(node), X=node.target.id), node]
+        check = f"_ds_type(X) is _ds_int or _ds_operand(X, '__i{_OPERATORS[type(node.op)]}__')"
+        return [*statements(check, start_of(node), X=node.target.id), node]
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)

@@ -8,7 +8,7 @@ import hashlib
 from collections import deque
 from collections.abc import Callable, Iterator
 from decimal import Decimal
-from enum import Enum
+from enum import Enum, Flag
 from fractions import Fraction
 from functools import cache, partial
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodDescriptorType, ModuleType
@@ -133,6 +133,8 @@ class Constants:
             if id(value) in seen or type(value) is int or type(value) in _BY_REPR:
                 continue
             seen[id(value)] = value
+            if isinstance(value, Flag):  # It notes its inverse at the first `~`, which would seem a change.
+                Flag.__invert__(value)
             is_code = isinstance(value, type | ModuleType | FunctionType)
             if is_code and not self.is_own(value) and not hasattr(value, "_fields"):
                 continue
@@ -167,7 +169,10 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
             yield name, part
 
 
-_CLASS_BOOKKEEPING = ("__dict__", "__weakref__", "__annotations__", "__dataclass_fields__", "_abc_impl")
+_CLASS_BOOKKEEPING = (
+    *("__dict__", "__weakref__", "__annotations__", "__dataclass_fields__", "_abc_impl"),
+    "_value2member_map_",  # A Flag notes here each combination that it meets.
+)
 
 
 def attributes(value: Any) -> dict[str, Any]:

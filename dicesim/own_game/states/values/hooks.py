@@ -76,6 +76,11 @@ class Hooks(OwnObject):
             raise Unsolvable(CHANGES_A_GLOBAL)
         return value
 
+    def operand(self, value: Any, in_place: str) -> None:
+        """`+=` and its like change a value only if it has that method. A member of an enum has none."""
+        if id(value) in self._attempt.shared and hasattr(type(value), in_place):
+            raise Unsolvable(CHANGES_A_GLOBAL)
+
     def sets_a_global(self) -> None:
         if self._attempt.constants:
             raise Unsolvable(CHANGES_A_GLOBAL)

@@ -7,6 +7,7 @@ A value is a code, a list of codes, or a tuple that starts with one of the tags 
 """
 
 import itertools
+import operator
 import random
 import warnings
 from collections import Counter, OrderedDict, defaultdict, deque
@@ -42,6 +43,7 @@ _REBUILT = {
     *(type(iter(each)) for each in ({0: 0}, {0}, deque([0]))),
     *(enumerate, zip, itertools.count, itertools.cycle, itertools.repeat, itertools.islice, itertools.chain),
     *(itertools.product, itertools.combinations, itertools.permutations, partial, random.Random),
+    *(map, filter, operator.itemgetter, operator.attrgetter),
 }
 """The `__reduce__` of these types tells all that there is to them."""
 _PLAIN_ERRORS = {
@@ -301,6 +303,8 @@ class _Thawer:
     def __init__(self, attempt: Attempt) -> None:
         self._attempt, self._value_of = attempt, attempt.constants.values.get
         self._made: list[Any] = []
+        self._methods: dict[int, FunctionType] = {}
+        """The functions of the bound methods whose objects are still being thawed, by the method's number."""
         self.places: list[Place] = []
 
     def all(self, frozen: Sequence[Any]) -> list[Any]:
@@ -311,11 +315,7 @@ class _Thawer:
     def _one(self, frozen: Any) -> Any:
         kind = frozen[0] if frozen else None
         if kind == SAME:
-            if (made := self._made[frozen[1]]) is UNSET:
-                raise Unsolvable(
-                    "It keeps values that refer to each other in a way that the solver cannot copy."
-                )
-            return made
+            return self._made_before(frozen[1])
         if kind == TUPLE:
             maker, *items = self.all(frozen[1:])
             return tuple.__new__(maker, items)
@@ -323,6 +323,13 @@ class _Thawer:
         number = len(self._made) - 1
         made = self._made[number] = _MAKERS[kind](self, *frozen[1:]) if kind in TAGS else self.all(frozen)
         return made
+
+    def _made_before(self, number: int) -> Any:
+        if self._made[number] is UNSET and number in self._methods:
+            self._made[number] = MethodType(self._methods[number], self._made_before(number + 1))
+        if self._made[number] is UNSET:
+            raise Unsolvable("It keeps values that refer to each other in a way that the solver cannot copy.")
+        return self._made[number]
 
     def _note(self, made: Any) -> Any:
         """Call it before the value's parts are thawed, since they may refer to it."""
@@ -410,12 +417,22 @@ class _Thawer:
         return function
 
     def _call(self, call: State, *state: Any) -> Any:
+        if self._is_method_of_a_new_object(call):
+            number = len(self._made) - 1
+            self._methods[number] = self._value_of(call[1])
+            self._one(call[2])  # The object may hold this very method.
+            return self._made_before(number)
         function, *arguments = self.all(call)
         made = function(*arguments)
         for each in self.all(state):
             if each is not None:
                 made.__setstate__(each)
         return made
+
+    def _is_method_of_a_new_object(self, call: State) -> bool:
+        if type(call[0]) is not int or self._value_of(call[0]) is not MethodType:
+            return False
+        return type(call[1]) is int and type(call[2]) is tuple and call[2][:1] == (OBJECT,)
 
     def _array(self, parts: State) -> Any:
         dtype, shape, content = self.all(parts)
