@@ -56,7 +56,9 @@ for _ in range(3):
 return harm + 10 * status.value""",
     "adding to a member of an enum": "rank = Rank.LOW\nrank += dice.d(3)\nreturn rank * dice.d(2)",
     "join": "return ''.join(dice.choice('HT') for _ in range(4)).count('HH')",
-    "join before a choice": "word = ''.join(dice.choice('HT') for _ in range(2))\nreturn word.count('H') * go(dice)",
+    "join before a choice": """
+word = "".join(dice.choice("HT") for _ in range(2))
+return word.count("H") * go(dice)""",
     "prod": "return math.prod(dice.d(face) for face in dice.roll(2, 3))",
     "nlargest": "return sum(heapq.nlargest(dice.d(2), (dice.d(3) for _ in range(3))))",
     "extend": """
