@@ -129,7 +129,7 @@ def is_type_check(node: Any) -> bool:
         return False
     if name_called(node.value) == "_ds_whole":
         return isinstance(node.value.args[0], ast.Name)  # type: ignore[attr-defined]
-    return isinstance(node.value, ast.BoolOp) and name_called(node.value.values[-1]) == "_ds_own"
+    return isinstance(node.value, ast.BoolOp) and name_called(node.value.values[-1]) == "_ds_operand"
 
 
 def _starts_once(name: str, is_given: bool, playing: list[Block], adding: list[Block]) -> bool:
