@@ -1,6 +1,7 @@
 """Plays one trial of a user's game for its story."""
 
 from collections.abc import Callable
+from contextlib import closing
 from typing import Any
 
 from dicesim.core.errors import DicesimError
@@ -11,15 +12,17 @@ from dicesim.own_game.plain import Game
 
 
 def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) -> tuple[Any, list[str]]:
-    """What `play` gives, and the throws."""
-    for number, stream in game.dice_for(key, trial, trial + 1):
-        dice = TellingDice(stream)
-        try:
-            result = play(dice)
-        except BaseException as error:
-            raise_if_interrupt(error)
-            lines = [f"trial {number} fails.", *dice.told(), game.explain(error)]
-            raise DicesimError("\n".join(lines)) from error
+    """Return what `play` gives, and the throws."""
+    # Closing gives the caller its generators back at once, even while a debugger holds this frame.
+    with closing(game.dice_for(key, trial, trial + 1)) as trials:
+        for number, stream in trials:
+            dice = TellingDice(stream)
+            try:
+                result = play(dice)
+            except BaseException as error:
+                raise_if_interrupt(error)
+                lines = [f"trial {number} fails.", *dice.told(), game.explain(error)]
+                raise DicesimError("\n".join(lines)) from error
     return result, dice.told()
 
 

@@ -1,6 +1,5 @@
 """Before a run, catches a game that does not follow from its parameters and its dice alone."""
 
-import random
 import time
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -21,13 +20,14 @@ _MOST_CELLS = 12
 _MOST_TRIALS = 200
 _SECONDS_A_CELL = 0.05
 _HASH_SEEDS = ("1", "2", "3", "4")
-"""Several, since a set of two comes out in the same order half the time."""
+"""There are several, since a set of two comes out in the same order half the time."""
 _MIXED = "so each process would play another game, and the counts would mix."
 _WRITE_IT_OUT = "Write the value out, or make it a parameter of the game."
 _CAUSES = {
     surroundings.CHANCE: (
         "gives the game other randomness than its dice",
-        "To draw afresh in each trial, use the dice inside the game's function, as in dice.shuffle(...).\n"
+        "To draw afresh in each trial, use the dice or the functions of `random` inside the game's function, "
+        "as in dice.shuffle(...) or random.shuffle(...).\n"
         "To draw once for all trials, give a seed, as in random.Random(1).sample(...).",
     ),
     surroundings.CLOCK: ("makes the game depend on the clock or the date", _WRITE_IT_OUT),
@@ -52,34 +52,43 @@ def check_determinism(cells: Mapping[str, FunctionRules]) -> None:
         if not repeats:
             if risks_of(rules.source).looks_outside:
                 _refuse_if_cause_is_known(probe(samples[-1:], _HASH_SEEDS[0], vary=True))
-            raise InputError(
-                f"{definition(rules.source)}\nThis game has other randomness than its dice, or "
-                "remembers earlier trials, so its results could not be resumed or replayed.\n"
-                "Use the dice in place of `random` and the clock, and change no global."
-                + f"\nThe trials changed {changed}. If it is a bag or a deck, give each trial its own copy, "
-                f"as in list({changed})." * bool(changed)
-            )
+            raise InputError(f"{definition(rules.source)}\n{_does_not_repeat(changed)}")
         if not played:
             break
     _compare_processes(samples)
-    for sample in samples if rules.is_compiled else ():
+    for sample in samples:
         sample.rules.try_out(_compare_engines, sample.key, len(sample.played) + 1)  # With any that failed.
 
 
+def _does_not_repeat(changed: str) -> str:
+    text = (
+        "This game has other randomness than its dice, or remembers earlier trials, so its results could not "
+        "be resumed or replayed.\nUse the dice, or the functions of `random` or `numpy.random`, in place of "
+        "the clock, `secrets` and generators such as random.Random() and default_rng(). Change no global."
+    )
+    if changed:
+        text += (
+            f"\nThe trials changed {changed}. If it is a bag or a deck, give each trial its own copy, "
+            f"as in list({changed})."
+        )
+    return text
+
+
 def _played_twice(rules: FunctionRules, key: str) -> tuple[Played, bool, str]:
-    """A few trials, whether they go the same way again, and if not, a global that they changed."""
+    """Return a few trials, whether they go the same way again, and if not, a global that they changed."""
     as_loaded(rules.source)
     game = Game(rules.source, rules.arguments, rules.outcomes)
     sample = Sample(rules, key, play(game, key, _MOST_TRIALS, time.monotonic() + _SECONDS_A_CELL))
-    generators = _shared_generators()  # To draw on these is a fault even where it rarely changes a result.
-    repeats = sample.played_again() == sample.played and _shared_generators() == generators
+    repeats = sample.played_again() == sample.played
     return sample.played, repeats, "" if repeats else changed_by_trials(rules.source)
 
 
 def _compare_processes(samples: list[Sample]) -> None:
     source = samples[0].rules.source
     has_sets, looks_outside = risks_of(source)
-    seeds = _HASH_SEEDS if has_sets else _HASH_SEEDS[:looks_outside]
+    if not (has_sets or looks_outside):
+        return
+    seeds = _HASH_SEEDS if has_sets else _HASH_SEEDS[:1]
     with ThreadPoolExecutor() as threads:
         findings = list(threads.map(lambda s: probe(samples, s, vary=looks_outside and s == seeds[0]), seeds))
     for finding in findings:
@@ -104,13 +113,10 @@ def _refuse_if_cause_is_known(finding: Finding) -> None:
         raise InputError(f"{finding.line}\nThis line {cause}, {_MIXED}\n{fix}")
 
 
-def _shared_generators() -> str:
-    state = np.random.get_state()
-    return repr((random.getstate(), state[1].tolist(), state[2:]))  # type: ignore[index]
-
-
 def _compare_engines(rules: FunctionRules, key: str, trials: int) -> None:
     """Where both engines fail, the run itself will say so."""
+    if not rules.is_compiled:
+        return
     try:
         compiled = list(rules.trials(key, 0, trials).values())
     except TrialError:

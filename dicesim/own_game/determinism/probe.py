@@ -25,11 +25,11 @@ _TRIALS = "trials"
 
 class Finding(NamedTuple):
     kind: str = ""
-    """What the game asks of its surroundings, if the answer changes it."""
+    """This is what the game asks of its surroundings, if the answer changes it."""
     name: str = ""
-    """A value that differs from the driver's."""
+    """This names a value that differs from the driver's."""
     line: str = ""
-    """That asks, or else that sets the value."""
+    """This is the line that asks, or else the one that sets the value."""
     trials_differ: bool = False
     varies_within_a_process: bool = False
 
@@ -58,7 +58,7 @@ def _compare_with_driver(samples: list[Sample], reload: bool) -> Finding:
 
 
 def _loads() -> Iterator[int]:
-    """Many where they are quick, since two loads may well agree on the toss of a coin."""
+    """Yield many loads where they are quick, since two loads may well agree on the toss of a coin."""
     deadline = time.monotonic() + _SECONDS_FOR_MORE_LOADS
     for load in range(1, _MOST_LOADS + 1):
         if load <= _FEWEST_LOADS or time.monotonic() < deadline:
@@ -72,7 +72,7 @@ class _Experiment:
         self._usual = self._observe(0)
 
     def culprit(self) -> Site | None:
-        """The first line whose answer alone changes the game."""
+        """Return the first line whose answer alone changes the game."""
         for variant in _loads() if self._surroundings.asked else ():
             if self._changes(variant):
                 for site in list(self._surroundings.asked):
@@ -89,7 +89,7 @@ class _Experiment:
 
     def _changes(self, variant: int, only: Site | None = None) -> set[Any]:
         found = self._observe(variant, only)
-        return {place for place, value in found.items() if self._usual.get(place, value) != value}
+        return {name for name, value in found.items() if self._usual.get(name, value) != value}
 
     def _observe(self, variant: int, only: Site | None = None) -> dict[Any, Any]:
         self._surroundings.begin(variant, only)

@@ -16,18 +16,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dicesim.own_game.dice.shared_generators import are_lent
 from dicesim.own_game.loading.source import Source
 
 CHANCE, CLOCK, PROCESS, HASH, ADDRESS = "chance", "clock", "process", "hash", "address"
 _CLOCKS = ("time", "monotonic", "perf_counter", "process_time", "thread_time")
 _SPAN_SECONDS = 800 * 86_400
 _EXTREMES = {1: 0.0, 2: 1 - 2**-20}
-"""By variant. They bring out a rare branch, such as `random.random() < 0.001`."""
+"""These variants bring out a rare branch, such as `random.random() < 0.001`."""
 _EXTREME_DRAWS = 8
 
 
 class Site(NamedTuple):
-    """A line of the user's that asks."""
+    """A line of the user's code that asks its surroundings for something."""
 
     kind: str
     file: str
@@ -41,7 +42,9 @@ class _Answers(random.Random):
         super().__init__(f"{variant} {site}")
         self._extremes = [_EXTREMES[variant]] * _EXTREME_DRAWS if variant in _EXTREMES else []
         shared = random.Random(variant)  # Two lines that read the clock, or hash one text, must agree.
-        self._now = now + shared.uniform(-1, 1) * _SPAN_SECONDS * bool(variant)
+        self._now = now
+        if variant:
+            self._now += shared.uniform(-1, 1) * _SPAN_SECONDS
         self.salt = shared.getrandbits(22)
 
     def random(self) -> float:
@@ -78,21 +81,26 @@ class Surroundings:
             seed(0)
 
     def _answers(self, kind: str) -> _Answers | None:
-        """For the innermost of the user's lines that is running, if any is."""
+        """Return the answers for the innermost of the user's lines that is running, if any is."""
         frame: Any = sys._getframe(2)
         while frame and not self._source.owns(frame.f_code.co_filename):
             frame = None if kind in (HASH, ADDRESS) else frame.f_back  # Libraries' uses of those are sound.
         if not frame or frame.f_code.co_name == "__hash__":
             return None
         if (site := Site(kind, frame.f_code.co_filename, frame.f_lineno)) not in self.asked:
-            self.asked[site] = _Answers(self._variant * (self._only in (None, site)), site, self._now)
+            variant = self._variant if self._only in (None, site) else 0
+            self.asked[site] = _Answers(variant, site, self._now)
         return self.asked[site]
 
-    def _replace(self, owner: Any, name: str, kind: str, stand_in: Callable[..., Any]) -> None:
+    def _replace(
+        self, owner: Any, name: str, kind: str, stand_in: Callable[..., Any], *, in_trials: bool = True
+    ) -> None:
         """`stand_in` is given the site's answers and the real function, and then the caller's arguments."""
         real = getattr(owner, name)
 
         def replacement(*args: Any, **kwargs: Any) -> Any:
+            if are_lent() and not in_trials:
+                return real(*args, **kwargs)
             answers = self._answers(kind)
             return stand_in(answers, real, *args, **kwargs) if answers else real(*args, **kwargs)
 
@@ -111,7 +119,7 @@ class Surroundings:
         random.Random.seed = seed  # type: ignore[method-assign,assignment]
 
     def _replace_shared_generator(self, module: Any, shared: Any, own: Callable[[_Answers], Any]) -> None:
-        """Each site has a generator of its own, until the game seeds the shared one."""
+        """Each site has a generator of its own, until the game seeds the shared one, or a trial does."""
 
         def draw(answers: _Answers, real: Any, *args: Any, **kwargs: Any) -> Any:
             return (real if module in self._seeded else getattr(own(answers), real.__name__))(*args, **kwargs)
@@ -123,9 +131,9 @@ class Surroundings:
 
         for name, function in list(vars(module).items()):
             if name in ("seed", "setstate", "set_state"):
-                self._replace(module, name, CHANCE, seed)
+                self._replace(module, name, CHANCE, seed, in_trials=False)
             elif getattr(function, "__self__", None) is shared:
-                self._replace(module, name, CHANCE, draw)
+                self._replace(module, name, CHANCE, draw, in_trials=False)
 
     def _replace_clocks(self) -> None:
         """`date.today` asks `time.time`, but `datetime.now` does not."""
@@ -152,12 +160,15 @@ class Surroundings:
 
     def _replace_identities(self) -> None:
         def address(answers: _Answers, real: Any, value: Any) -> int:
-            place, _ = self._addresses.setdefault(real(value), (len(self._addresses), value))
-            return 16 * (answers.salt + place)
+            number, _ = self._addresses.setdefault(real(value), (len(self._addresses), value))
+            return 16 * (answers.salt + number)
+
+        def salted_hash(answers: _Answers, real: Any, value: Any) -> int:
+            return real(value) ^ answers.salt if _has_text(value) else real(value)
 
         for name in ("getpid", "getppid"):
             self._replace(os, name, PROCESS, lambda answers, _: answers.salt)
-        self._replace(builtins, "hash", HASH, lambda a, real, value: real(value) ^ a.salt * _has_text(value))
+        self._replace(builtins, "hash", HASH, salted_hash)
         self._replace(builtins, "id", ADDRESS, address)
 
 

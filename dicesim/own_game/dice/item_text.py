@@ -23,7 +23,7 @@ def item_text(item: Any, longest: int = _LONGEST_ITEM) -> str:
 
 
 class _ItemText(reprlib.Repr):
-    """With no memory address."""
+    """Writes a value without its memory address."""
 
     def __init__(self, longest: int) -> None:
         super().__init__()

@@ -61,7 +61,7 @@ class Places(ast.NodeTransformer):
 
 
 def rewritten_code(source: Source, *rewriters: ast.NodeTransformer) -> dict[CodeType, CodeType]:
-    """The rewritten code of each of the file's functions, by its own code."""
+    """Return the rewritten code of each of the file's functions, by its own code."""
     tree = ast.parse(source.text)
     before = compile(tree, source.path, "exec", dont_inherit=True)
     for rewriter in rewriters:
@@ -81,7 +81,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 
 @lru_cache(maxsize=16)
 def placed_code(source: Source) -> tuple[dict[CodeType, CodeType], list[int]]:
-    """With each place's offset."""
+    """Return the rewritten code, and each place's offset."""
     return rewritten_code(source, places := Places()), places.offsets
 
 
@@ -104,7 +104,7 @@ def with_places(source: Source, scope: dict[str, Any]) -> Iterator[None]:
 
 
 def at_place(owner: Any, place: int) -> Any:
-    """Other things have a `total` or a `draw` too."""
+    """Return the dice for one place. Any other owner, which may have a `draw` too, is returned as it is."""
     if type(owner) is PlaceDice:  # Written out, since it is done for every throw.
         dice = owner.places[place]
         dice.word = dice.calls = dice.calls + _GOLDEN

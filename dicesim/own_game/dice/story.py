@@ -27,7 +27,7 @@ class TellingDice(Dice):
         return self.telling_of(at_place(self.untold, place))
 
     def telling_of(self, dice: Dice) -> "TellingDice":
-        """Dice that add the throws of other dice to the same story."""
+        """Return dice that add the throws of other dice to the same story."""
         other = copy(self)
         other.untold = dice
         return other
@@ -74,7 +74,9 @@ class TellingDice(Dice):
 
     def told(self) -> list[str]:
         more = self._calls[0] - len(self._lines)
-        return self._lines + [f"and {counted(more, 'more throw')}"] * (more > 0)
+        if more > 0:
+            return [*self._lines, f"and {counted(more, 'more throw')}"]
+        return list(self._lines)
 
     def note(self, line: Callable[[], str]) -> None:
         self._calls[0] += 1

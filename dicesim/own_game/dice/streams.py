@@ -51,7 +51,7 @@ class RecordingDice(Dice):
     def __init__(self, dice: Dice) -> None:
         self._dice = dice
         self.throws: list[tuple[int, int]] = []
-        """Sides, and what came up."""
+        """Each is a die's sides, and what came up."""
 
     def d(self, sides: int) -> int:
         self.throws.append((sides, self._dice.d(sides)))

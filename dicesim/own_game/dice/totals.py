@@ -37,7 +37,7 @@ def rolled_total(dice: Any, text: str) -> int:
 
 @lru_cache(maxsize=1024)
 def code_of(text: str) -> list[int]:
-    """It starts with the place of the whole roll's record, and the number of its names."""
+    """The code starts with the index of the whole roll's record, and the number of its names."""
     writer = _Writer()
     writer.code[0] = writer.part(roll_of(text).tree)
     return writer.code
@@ -69,12 +69,14 @@ class _Writer:
                 pairs = [field for each in bindings for field in (each.slot, self.part(each.value))]
                 return self.record(LET, self.part(body), *pairs)
             case tree.Product(first, steps):
-                place = self.part(first)
+                record = self.part(first)
                 for step in steps:
-                    place = self.record(
-                        {"*": TIMES, "//": FLOOR, "ceil": CEIL}[step.operator], place, self.part(step.operand)
+                    record = self.record(
+                        {"*": TIMES, "//": FLOOR, "ceil": CEIL}[step.operator],
+                        record,
+                        self.part(step.operand),
                     )
-                return place
+                return record
             case tree.Again(operand, style, conditions):
                 tests = [field for condition in conditions for field in _test(condition)]
                 return self.record(
@@ -91,7 +93,7 @@ class _Writer:
             case tree.Nth(operand, number) | tree.Repeat(number, operand):
                 return self.record(NTH if isinstance(node, tree.Nth) else REPEAT, self.part(operand), number)
             case tree.Group(members):
-                return self.record(JOIN, *(self.record(SUM, place) for place in self.parts(members)))
+                return self.record(JOIN, *(self.record(SUM, member) for member in self.parts(members)))
             case tree.Compare(operator, left, right):
                 return self.record(COMPARE, *self.parts([left, right]), _TESTS.index(operator))
         kind, operands = _kind_and_operands(node)
@@ -140,7 +142,7 @@ def total(dice: Any, code: Any, at: int, names: int) -> int:
 
 
 def members(dice: Any, code: Any, at: int, named: list[list[int]]) -> list[int]:
-    """Of a pool. A number is a pool of one."""
+    """Return the members of a pool. A number is a pool of one."""
     kind, first, end = code[at], at + 2, at + 2 + code[at + 1]
     if kind == NUMBER:
         return [code[first]]
@@ -207,14 +209,14 @@ def thrown(dice: Any, code: Any, first: int, count: int) -> list[int]:
 
 
 def face_of(dice: Any, code: Any, first: int) -> int:
-    place, run = dice.d(code[first + 1]) - 1, first + 10
-    while place >= (code[run + 1] - code[run] + 1) * code[run + 2]:
-        place, run = place - (code[run + 1] - code[run] + 1) * code[run + 2], run + 3
-    return code[run] + place // code[run + 2]
+    index, run = dice.d(code[first + 1]) - 1, first + 10
+    while index >= (code[run + 1] - code[run] + 1) * code[run + 2]:
+        index, run = index - (code[run + 1] - code[run] + 1) * code[run + 2], run + 3
+    return code[run] + index // code[run + 2]
 
 
 def meets(value: int, test: int, other: int) -> bool:
-    """`test` is a place in `_TESTS`."""
+    """`test` is an index in `_TESTS`."""
     if test < 2:
         return (value == other) == (test == 0)
     if test < 4:

@@ -45,7 +45,7 @@ _PLAYERS_KEPT = 4
 
 @contextmanager
 def played_by(game: Game, choices: Choices, policy: Policy | None = None) -> Iterator[Game]:
-    """A copy of the game that makes these choices. With the whole `policy`, it can explain them."""
+    """Yield a copy of the game that makes these choices. With the whole `policy`, it can explain them."""
     with copies_of(game.function).borrowed(game) as (program, rewritten):
         kept = _kept_player(program, game.given, choices.digest, policy)
         if not kept:
@@ -58,7 +58,7 @@ def played_by(game: Game, choices: Choices, policy: Policy | None = None) -> Ite
 
 @lru_cache(_PLAYERS_KEPT)
 def _kept_player(*_: Any) -> list["Player"]:
-    """A place for the player, which is slow to make and quicker the longer it has played."""
+    """Return a list to hold the player, which is slow to make and quicker the longer it has played."""
     return []
 
 
@@ -220,9 +220,9 @@ class Player(Stepper):
 
     def _pick_by_values(self, outer: tuple, inner: Any) -> int:
         number, *values = outer
-        are_lists, place = self._shapes[number]
+        are_lists, inner_index = self._shapes[number]
         if are_lists:
-            values.insert(place % len(are_lists), inner)
+            values.insert(inner_index % len(are_lists), inner)
         values = [list(v) if is_list else v for v, is_list in zip(values, are_lists, strict=True)]
         return self._pick(self.states.freeze(number, *values))
 
