@@ -127,7 +127,8 @@ class Game:
                     values = self._values(key, start, stop, generators, seeded)
                     break
                 except _UsedUnseeded as use:
-                    self._refuse_unless_repeated(use, key, start, generators, seeded)
+                    if not generators.were_seeded:  # The next attempt refuses that, with its trial.
+                        self._refuse_unless_repeated(use, key, start, generators, seeded)
                     _generators_used[self.function] = seeded | use.generators
         column = np.fromiter(values, np.int64 if self.has_only_ints else object, len(values))
         return column.reshape(-1, len(self.outcomes))[0 if self.luck else start % BLOCK :]

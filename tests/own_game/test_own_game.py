@@ -74,8 +74,6 @@ def test_a_mistake_shows_the_line_the_cell_and_the_trial_to_replay(cli, on, deco
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("dice.d(sides)", "__import__('random').randint(1, sides)", "other randomness"),
-        ("dice.d(sides)", "dice.d(sides) + (__import__('numpy').random.rand() < 1e-9)", "other randomness"),
         ("dice.d(sides)", "int(__import__('numpy').random.default_rng().integers(6))", "other randomness"),
         ("roll = dice.d(sides)", "roll = play.n = getattr(play, 'n', 0) + 1", "remembers"),
         ("dice.d(sides)", "len(dice.choice(list({'ace', 'king', 'queen', 'to'})))", "order of a set"),

@@ -60,7 +60,7 @@ def check_determinism(cells: Mapping[str, FunctionRules]) -> None:
         sample.rules.try_out(_compare_engines, sample.key, len(sample.played) + 1)  # With any that failed.
 
 
-def _does_not_repeat(changed: str) -> str:
+def _does_not_repeat(changed: str = "") -> str:
     text = (
         "This game has other randomness than its dice, or remembers earlier trials, so its results could not "
         "be resumed or replayed.\nUse the dice, or the functions of `random` or `numpy.random`, in place of "
@@ -93,6 +93,8 @@ def _compare_processes(samples: list[Sample]) -> None:
         findings = list(threads.map(lambda s: probe(samples, s, vary=looks_outside and s == seeds[0]), seeds))
     for finding in findings:
         _refuse_if_cause_is_known(finding)
+        if finding.remembers and not (finding.name or (has_sets and finding.trials_differ)):
+            raise InputError(f"{definition(source)}\n{_does_not_repeat()}")
         if not (finding.name or finding.trials_differ):
             continue
         line, name = finding.line or definition(source), finding.name or "This game"

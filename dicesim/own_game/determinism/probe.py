@@ -32,6 +32,8 @@ class Finding(NamedTuple):
     """This is the line that asks, or else the one that sets the value."""
     trials_differ: bool = False
     varies_within_a_process: bool = False
+    remembers: bool = False
+    """A trial goes another way when it is the first that a load of the game plays."""
 
 
 def probe(samples: list[Sample], hash_seed: str, *, vary: bool) -> Finding:
@@ -50,11 +52,19 @@ def _compare_with_driver(samples: list[Sample], reload: bool) -> Finding:
     rules = samples[0].rules
     first = as_loaded(rules.source)
     trials_differ = any(sample.played_again() != sample.played for sample in samples)
-    for _ in _loads() if reload else ():
+    name, line = first.difference(rules.loaded) or ("", "")
+    finding = Finding("", name, line, trials_differ)
+    if not reload:
+        return finding
+    sides_thrown = samples[0].sides_thrown()
+    for load in _loads():
         forget_loaded_games()
         if difference := as_loaded(rules.source).difference(first.fingerprint):
             return Finding("", *difference, varies_within_a_process=True)
-    return Finding("", *(first.difference(rules.loaded) or ("", "")), trials_differ)
+        # A draw that is kept in a cache comes from whichever trial a worker plays first.
+        if load < len(sides_thrown) and not samples[0].is_same_when_first(load, sides_thrown):
+            finding = finding._replace(remembers=True)
+    return finding
 
 
 def _loads() -> Iterator[int]:
@@ -73,7 +83,9 @@ class _Experiment:
 
     def culprit(self) -> Site | None:
         """Return the first line whose answer alone changes the game."""
-        for variant in _loads() if self._surroundings.asked else ():
+        if not self._surroundings.asked:
+            return None
+        for variant in _loads():
             if self._changes(variant):
                 for site in list(self._surroundings.asked):
                     if self._surely_changes(variant, site):

@@ -55,14 +55,14 @@ class LentGenerators:
     def __init__(self) -> None:
         self._bit_generator = MT19937(0)
         self._refusal: SeededInTrial | None = None
-        self._copied: set[SharedGenerator] = set()
+        self._touched: set[SharedGenerator] = set()
         self._is_watching = False
 
     def seed(self, key: str, trial: int, generators: Collection[SharedGenerator] = BOTH) -> None:
         """Give each generator 128 bits of its own. This also drops the normal deviate that each may hold."""
         self._is_watching, self._refusal = False, None
         for generator in generators:
-            self._copied.discard(generator)
+            self._touched.discard(generator)
             bits = hashlib.sha256(f"{generator} {key} {trial}".encode()).digest()[:16]
             if generator is SharedGenerator.PYTHON:
                 _PYTHON.seed(int.from_bytes(bits, "little"))
@@ -72,14 +72,19 @@ class LentGenerators:
         self._is_watching = True
 
     def states(self) -> States:
-        """Return a value for each generator, which changes if the game draws on it, copies or replaces it."""
+        """Return a value for each generator, which changes if the game uses it in any way."""
         self._is_watching = False
         python, numpy = _PYTHON.getstate(), self._bit_generator.state["state"]
         self._is_watching = True
         words, was_replaced = numpy["key"].tobytes(), np.random.get_bit_generator() is not self._bit_generator
         return {
-            SharedGenerator.PYTHON: (python, SharedGenerator.PYTHON in self._copied),
-            SharedGenerator.NUMPY: (words, numpy["pos"], was_replaced, SharedGenerator.NUMPY in self._copied),
+            SharedGenerator.PYTHON: (python, SharedGenerator.PYTHON in self._touched),
+            SharedGenerator.NUMPY: (
+                words,
+                numpy["pos"],
+                was_replaced,
+                SharedGenerator.NUMPY in self._touched,
+            ),
         }
 
     def used_since(self, states: States) -> frozenset[SharedGenerator]:
@@ -88,13 +93,18 @@ class LentGenerators:
     def note_copy(self, generator: SharedGenerator) -> None:
         """A game that copies a generator depends on its seed as much as one that draws on it."""
         if self._is_watching:
-            self._copied.add(generator)
+            self._touched.add(generator)
 
-    def refuse_seeding(self) -> None:
+    def refuse_seeding(self, generator: SharedGenerator) -> None:
         """Raise, unless it is dicesim that seeds."""
         if self._is_watching:
+            self._touched.add(generator)
             self._refusal = SeededInTrial(_SEEDED_IN_TRIAL)
             raise self._refusal
+
+    @property
+    def were_seeded(self) -> bool:
+        return self._refusal is not None
 
     def raise_if_seeded(self) -> None:
         """Call it after a trial, which may have caught the refusal or put in a bit generator of its own."""
@@ -170,7 +180,7 @@ class _WatchedRandom(random.Random):
     @gauss_next.setter
     def gauss_next(self, value: float | None) -> None:
         if self is _PYTHON and _loan.generators and sys._getframe(1).f_code.co_name != "gauss":
-            _loan.generators.refuse_seeding()
+            _loan.generators.refuse_seeding(SharedGenerator.PYTHON)
         vars(self)["gauss_next"] = value
 
 
@@ -179,7 +189,7 @@ class MT19937(np.random.MT19937):
 
     def _legacy_seeding(self, seed: Any) -> None:
         if self is np.random.get_bit_generator() and _loan.generators:
-            _loan.generators.refuse_seeding()
+            _loan.generators.refuse_seeding(SharedGenerator.NUMPY)
         super()._legacy_seeding(seed)
 
     @property
@@ -191,5 +201,5 @@ class MT19937(np.random.MT19937):
     @state.setter
     def state(self, value: Any) -> None:
         if self is np.random.get_bit_generator() and _loan.generators:
-            _loan.generators.refuse_seeding()
+            _loan.generators.refuse_seeding(SharedGenerator.NUMPY)
         np.random.MT19937.state.__set__(self, value)  # type: ignore[attr-defined]
