@@ -1,74 +1,236 @@
-"""Notices that a function, as its caller holds it, is not the game that its source gives."""
+"""A game as its caller holds it, and the values in it, spelt so that they can be compared with a copy's."""
 
+import inspect
+import linecache
+import logging
+import os
 import re
-import warnings
-from collections.abc import Iterator, Sized
+import sys
+from collections import defaultdict, deque
+from collections.abc import Iterator
 from contextlib import suppress
-from inspect import stack
-from types import FunctionType, ModuleType
+from functools import cached_property, partial
+from pathlib import PurePath
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
-from dicesim.own_game.loading import capture
-from dicesim.own_game.loading.fingerprint.loads import as_loaded
-from dicesim.own_game.loading.source import Source
+from dicesim.own_game.loading.dependencies import disk
+from dicesim.own_game.loading.digests import Digests
+from dicesim.own_game.loading.migrations import NOTEBOOK_FILE
+from dicesim.own_game.loading.walk import Walk, Walkable, instructions
 
-_CODE = FunctionType | ModuleType | type
-_VARIES = re.compile(r"<[^<>]*( at 0x\w+|')>|[\w.]+\.<locals>\.")
+Path = tuple[str, ...]
+"""A variable's name, and the attributes and items that lead from it to a value."""
+Spellings = dict[Path, set[str]]
+"""Several variables may have one name, so a path has a spelling for each."""
 
-
-def warn_of_live_values(function: FunctionType, source: Source) -> None:
-    """Only a warning, since the difference may be harmless, such as a count of calls."""
-    if name := next(_differences(function, source), None):
-        callers = (each.frame.f_globals.get("__name__", "").startswith("dicesim.") for each in stack(0))
-        warnings.warn(
-            f"{name} has another value here than the game's source gives it. Runs and odds play the "
-            "source, so they will not see your value. Pass it as a parameter. If you have edited the source, "
-            "import or define the game again.",
-            stacklevel=next((up for up, is_own in enumerate(callers, 1) if not is_own), 1),
-        )
-
-
-def _differences(function: FunctionType, source: Source) -> Iterator[str]:
-    reached = sorted({name for _, name in as_loaded(source).fingerprint})
-    game = source.function()
-    # A notebook's constants were copied into the source just now.
-    copied = game.__globals__ if source.name == capture.FILE else {}
-    pairs: list[tuple[str, Any, Any]] = [(source.function_name, function, game)]
-    seen = set()
-    for name, live, loaded in pairs:  # It grows as it is read.
-        if live is loaded or (id(live), id(loaded)) in seen:
-            continue
-        seen.add((id(live), id(loaded)))
-        live, loaded = (getattr(each, "__dict__", {}).get("__wrapped__", each) for each in (live, loaded))
-        if not (isinstance(loaded, _CODE) and isinstance(live, _CODE)):
-            ours, theirs = (getattr(each, "__dict__", {}) for each in (live, loaded))
-            if type(loaded).__repr__ is object.__repr__:
-                pairs += [(name, ours[each], theirs[each]) for each in theirs if each in ours]
-            elif _differ(live, loaded):
-                yield name
-            continue
-        ours, theirs = (getattr(each, "__globals__", None) or vars(each) for each in (live, loaded))
-        pairs += [
-            (each, ours[each], theirs[each])
-            for each in reached
-            if each in ours and each in theirs and (theirs is not copied or isinstance(theirs[each], _CODE))
-        ]
-        defaults = zip(_defaults(live), _defaults(loaded), strict=False)
-        pairs += [(f"A default of {name}", one, other) for one, other in defaults]
+EMPTY = "empty"
+"""This spells None, and a collection with nothing in it."""
+WRITTEN_OUT = "written out"
+"""This spells a function in a notebook's copy, whose code is not quite that of the original."""
+_MOST_ITEMS = 1_000
+_LONGEST_PATH = 12
+_RENAMED = re.compile(r"__\d+$")
+_PRIVATE_MODULE = re.compile(r"_dicesim_local_\d+\.")
 
 
-def _defaults(code: Any) -> list[Any]:
-    return [
-        *(getattr(code, "__defaults__", None) or ()),
-        *(getattr(code, "__kwdefaults__", None) or {}).values(),
-    ]
+class LiveGame:
+    """Lets the walk read a function that is in the caller's own process."""
 
+    def __init__(self, function: FunctionType) -> None:
+        self._function = function
+        innermost = inspect.unwrap(function)
+        self.path: str = getattr(innermost, "__code__", function.__code__).co_filename
+        self.file: str | None = getattr(innermost, "__globals__", function.__globals__).get("__file__")
+        self.function_name = function.__name__ if function.__name__.isidentifier() else "game"
 
-def _differ(live: Any, loaded: Any) -> bool:
-    """What starts out as None or empty is taken for a cache. Each side has classes of its own."""
-    with suppress(Exception):
-        if loaded is None or (isinstance(loaded, Sized) and not len(loaded)) or (live == loaded) is True:
+    def function(self) -> FunctionType:
+        return self._function
+
+    def owns(self, file: str | None) -> bool:
+        if file is None or file == "<string>" or file.startswith("<frozen"):
             return False
-    with suppress(Exception):
-        return _VARIES.sub("", repr(live)) != _VARIES.sub("", repr(loaded))
-    return False
+        return file == self.path or not disk.is_installed(file)
+
+    def text_of(self, file: str) -> str:
+        return "".join(linecache.getlines(file))
+
+    def wrote(self, code: Any) -> bool:
+        """Returns whether it is a function or a class, and the user wrote it."""
+        if isinstance(code, FunctionType):
+            return self.owns(code.__code__.co_filename)
+        return isinstance(code, type) and Digests(self).is_own(code)
+
+
+def closure_of(function: FunctionType) -> dict[str, CellType]:
+    """Returns the cells that have a value, by name."""
+    cells = {}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with suppress(ValueError):
+            cell.cell_contents  # noqa: B018
+            cells[name] = cell
+    return cells
+
+
+def own_attributes(value: Any) -> dict[str, Any]:
+    """Returns an object's attributes, slots included, or those that the user gave a function."""
+    if isinstance(value, FunctionType):
+        return {name: item for name, item in vars(value).items() if not name.startswith(("__", "_dicesim"))}
+    state = object.__getstate__(value)
+    parts = state if isinstance(state, tuple) else [state]
+    return {name: item for part in parts for name, item in (part or {}).items()}  # type: ignore[attr-defined]
+
+
+def is_wrapper(value: Any) -> bool:
+    """Returns whether it is an object that stands for a function, as a cache does."""
+    if isinstance(value, type | staticmethod | classmethod | MethodType) or not callable(value):
+        return False
+    return "__wrapped__" in getattr(value, "__dict__", {}) and type(value).__module__.startswith(
+        ("functools", "numba.", "dicesim.", "builtins")
+    )
+
+
+def layers_of(value: Any) -> list[Any]:
+    """Returns the value, what it wraps, and so on down to the function itself."""
+    layers = [value]
+    while True:
+        if isinstance(value, property | cached_property):
+            value = value.fget if isinstance(value, property) else value.func
+        elif isinstance(value, staticmethod | classmethod):
+            value = value.__func__
+        elif callable(value) and "__wrapped__" in getattr(value, "__dict__", {}):
+            value = value.__wrapped__
+        else:
+            return layers
+        layers.append(value)
+
+
+class Values:
+    """Spells each value that a walk reaches by itself, so that a cache hides nothing that is beside it."""
+
+    def __init__(self, game: Walkable, *, ordered: bool = True) -> None:
+        """`ordered` is as for `Digests`."""
+        self._game, self._ordered = game, ordered
+        self._digests = Digests(game, ordered=ordered)
+        self._copy_file = game.path if getattr(game, "name", "") == NOTEBOOK_FILE else None
+        self.holders: dict[int, Any] = {}
+        """The collections, objects and wrappers that have been met, by id."""
+
+    def of(self, walk: Walk) -> Spellings:
+        spellings: Spellings = defaultdict(set)
+        for name, value in _variables(walk):
+            for path, spelling in self.spell(_RENAMED.sub("", name), value):
+                spellings[path].add(spelling)
+        return dict(spellings)
+
+    def spell(self, name: str, value: Any) -> Iterator[tuple[Path, str]]:
+        waiting: deque[tuple[Path, Any]] = deque([((name,), value)])
+        seen = set()
+        while waiting:
+            path, value = waiting.popleft()
+            spelling, parts = self._split(value)
+            yield path, spelling
+            if parts and id(value) not in seen:
+                seen.add(id(value))
+                if len(path) > _LONGEST_PATH:
+                    path = (path[0], f"[{self._digests.of(path)}]", path[-1])
+                waiting += [((*path, step), part) for step, part in parts.items()]
+
+    def _split(self, value: Any) -> tuple[str, dict[str, Any]]:
+        """Returns how the value itself is spelt, and the parts that are spelt apart from it."""
+        if value is None:
+            return EMPTY, {}
+        if type(value) in (int, bool, float):
+            return self._digests.of(value) if type(value) is float else f"{type(value).__name__} {value:x}", {}
+        if type(value) is str or isinstance(value, PurePath):
+            text = str(value)
+            return repr(os.path.realpath(text) if os.path.isabs(text) and "\0" not in text else _PRIVATE_MODULE.sub("", text)), {}  # noqa: PTH117
+        if isinstance(value, ModuleType | logging.Logger):
+            return _PRIVATE_MODULE.sub("", value.__name__) if isinstance(value, ModuleType) else "a logger", {}
+        if isinstance(value, type):
+            return _class_name(value), {}
+        self.holders[id(value)] = value
+        if isinstance(value, FunctionType) and self._game.owns(value.__code__.co_filename):
+            return self._code(value.__code__), {f".{name}": item for name, item in own_attributes(value).items()}
+        if isinstance(value, partial):
+            return "a partial", {".func": value.func, ".args": value.args, ".keywords": value.keywords}
+        if self._digests.is_own(type(value)):
+            spelling, parts = self._collection(value) or (self._builtin_part(value), {})
+            attributes = {f".{name}": item for name, item in own_attributes(value).items()}
+            parts |= {step: item for step, item in attributes.items() if not step.startswith(".__")}
+            return f"{_class_name(type(value))} {spelling}", parts
+        if isinstance(value, MethodType) and self._digests.is_own(type(value.__self__)):
+            return "a method", {".__func__": value.__func__, ".__self__": value.__self__}
+        if len(layers := layers_of(value)) > 1:
+            self.holders |= {id(layer): layer for layer in layers}
+            return self._split(layers[-1])
+        if inspect.isroutine(value):
+            return getattr(value, "__name__", ""), {}
+        return self._collection(value) or (self._digests.of(value), {})
+
+    def _builtin_part(self, value: Any) -> str:
+        """Returns the spelling of the number or text that an object derives from, if any."""
+        return self._digests.of(value.__getnewargs__()) if isinstance(value, int | float | str) else ""
+
+    def _collection(self, value: Any) -> tuple[str, dict[str, Any]] | None:
+        if not isinstance(value, dict | list | tuple | deque | set | frozenset):
+            return None
+        if not len(value):
+            return EMPTY, {}
+        if isinstance(value, set | frozenset):
+            return " ".join(sorted(self._spelt_whole(item) for item in value)), {}
+        if len(value) > _MOST_ITEMS or not (self._ordered or isinstance(value, dict) or _holds_code(value)):
+            return self._digests.of(dict(value) if isinstance(value, dict) else list(value)), {}
+        if not isinstance(value, dict):
+            return f"{len(value)} items", {f"[{index}]": item for index, item in enumerate(value)}
+        parts = {f"[{self._key(key)}]": item for key, item in value.items()}
+        return " ".join(["keys", *(parts if self._ordered else sorted(parts))]), parts
+
+    def _key(self, key: Any) -> str:
+        return repr(key) if type(key) in (str, int) else self._spelt_whole(key)
+
+    def _spelt_whole(self, value: Any) -> str:
+        """A key is spelt with its immediate parts, but not with those that may lead back to its holder."""
+        if inspect.isroutine(value):
+            return value.__name__
+        if isinstance(value, set | frozenset):
+            return f"({self._split(value)[0]})"
+        spelling, parts = self._split(value)
+        simple = [part for part in parts.values() if isinstance(value, tuple) or type(part) in (str, int)]
+        return f"{spelling}({', '.join(map(self._spelt_whole, simple))})"
+
+    def _code(self, code: CodeType) -> str:
+        if code.co_filename == self._copy_file:
+            return WRITTEN_OUT
+        if any("@" in name for name in code.co_names):  # A test runner has rewritten its assertions.
+            return WRITTEN_OUT
+        steps = [(step.opname, step.argval) for step in instructions(code)]
+        return self._digests.of([step for step in steps if not isinstance(step[1], CodeType)])
+
+
+def _class_name(kind: type) -> str:
+    """A named tuple is known by its fields, since a copy's has the name of its variable."""
+    return " ".join(getattr(kind, "_fields", None) or [kind.__name__])
+
+
+def _holds_code(items: Any) -> bool:
+    return any(not isinstance(item, int | float | str) for item in items)
+
+
+def _variables(walk: Walk) -> Iterator[tuple[str, Any]]:
+    """Yields globals, attributes of classes and modules, variables of closures, and defaults."""
+    for variable in walk.variables:
+        yield variable.name, variable.value
+    for function in walk.functions:
+        for name, cell in closure_of(function).items():
+            if name != "__class__":
+                yield name, cell.cell_contents
+        code, defaults = function.__code__, function.__defaults__ or ()
+        named = zip(reversed(code.co_varnames[: code.co_argcount]), reversed(defaults), strict=False)
+        yield from named
+        yield from (function.__kwdefaults__ or {}).items()
+    for module in walk.library_modules:
+        if module.__name__.partition(".")[0] not in sys.stdlib_module_names:
+            for name in sorted(walk.names & vars(module).keys()):
+                if type(vars(module)[name]) in (int, float, bool):
+                    yield f"{module.__name__}.{name}", vars(module)[name]
