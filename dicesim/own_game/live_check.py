@@ -52,7 +52,9 @@ class _Copy(NamedTuple):
 def check_copy(function: FunctionType, model: Any, cells: Mapping[str, FunctionRules]) -> None:
     """Raises InputError, with the cause, unless both hold the same values and play the same dice alike."""
     keys = list(cells)
-    some = {keys[index]: cells[keys[index]] for index in np.linspace(0, len(keys) - 1, _MOST_CELLS, dtype=int)}
+    some = {
+        keys[index]: cells[keys[index]] for index in np.linspace(0, len(keys) - 1, _MOST_CELLS, dtype=int)
+    }
     first = cells[keys[0]]
     # If a trial has to be stopped, the run itself says why.
     copy = first.try_out(_study_copy, some) or first.try_out(_study_copy, {})
@@ -115,7 +117,11 @@ def _value_difference(live: Spellings, copy: _Copy, walk: Walk) -> str:
     filled = names_changed_by(walk.functions) | walk.rebound
     for path, loaded in copy.values.items():
         held = live.get(path, loaded)
-        if WRITTEN_OUT in held or held == loaded or (WRITTEN_OUT in loaded and loaded - held == {WRITTEN_OUT}):
+        if (
+            WRITTEN_OUT in held
+            or held == loaded
+            or (WRITTEN_OUT in loaded and loaded - held == {WRITTEN_OUT})
+        ):
             continue
         if not _is_cache(path, copy, filled, walk.rebound):
             return (

@@ -70,9 +70,9 @@ def _from_mapping(source: Mapping[str, Any], called: str, trials: int | None) ->
         source, name = {**source, "model": capture(function, files)}, function.__name__
     sweep = _expand(document_from_mapping(source, called), files, name, trials)
     if callable(function):
-        from dicesim.own_game.loading.live_values import warn_of_live_values
+        from dicesim.own_game.live_check import check_copy
 
-        warn_of_live_values(function, sweep.model.source)  # type: ignore[attr-defined]
+        check_copy(function, sweep.model, sweep.rules)  # type: ignore[arg-type]
     return sweep
 
 

@@ -1,4 +1,4 @@
-"""`@dicesim.model`."""
+"""The decorator `@dicesim.model`, which marks a function as a game."""
 
 from collections.abc import Callable
 from inspect import isfunction
@@ -7,7 +7,9 @@ from typing import Any, TypeVar, overload
 from dicesim.core.errors import InputError
 
 F = TypeVar("F", bound=Callable[..., Any])
-MARK = "_dicesim_compiled"
+_OPTION_PREFIX = "_dicesim_"
+MARK = f"{_OPTION_PREFIX}compiled"
+"""Every model has this attribute. Each option of the decorator is kept in one that is named so."""
 
 
 @overload
@@ -31,3 +33,9 @@ def model(function: Any = None, /, *, compiled: bool = False) -> Any:
         return function
 
     return mark if function is None else mark(function)
+
+
+def options_of(function: Any) -> str:
+    """Returns the arguments of the decorator that marked the function, as source text."""
+    marks = {name: value for name, value in vars(function).items() if name.startswith(_OPTION_PREFIX)}
+    return ", ".join(f"{name.removeprefix(_OPTION_PREFIX)}={value!r}" for name, value in marks.items())

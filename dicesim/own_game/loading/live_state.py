@@ -29,7 +29,9 @@ def left_unchanged(walk: Walk, holders: Iterable[Any]) -> Iterator[None]:
         logging.disable()
         for function in walk.functions:
             for name in walk.rebound:
-                undo.callback(_put_global, function.__globals__, name, function.__globals__.get(name, _MISSING))
+                undo.callback(
+                    _put_global, function.__globals__, name, function.__globals__.get(name, _MISSING)
+                )
             for name, cell in closure_of(function).items():
                 if name in walk.rebound:
                     undo.callback(_put_cell, cell, cell.cell_contents)

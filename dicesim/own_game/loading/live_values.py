@@ -1,5 +1,6 @@
 """A game as its caller holds it, and the values in it, spelt so that they can be compared with a copy's."""
 
+import builtins
 import inspect
 import linecache
 import logging
@@ -118,8 +119,11 @@ class Values:
 
     def of(self, walk: Walk) -> Spellings:
         spellings: Spellings = defaultdict(set)
-        for name, value in _variables(walk):
-            for path, spelling in self.spell(_RENAMED.sub("", name), value):
+        for written_name, value in _variables(walk):
+            name = _RENAMED.sub("", written_name)
+            if name != written_name and value is getattr(builtins, name, self):
+                continue  # Only a copy needs a variable for a builtin.
+            for path, spelling in self.spell(name, value):
                 spellings[path].add(spelling)
         return dict(spellings)
 
@@ -141,17 +145,27 @@ class Values:
         if value is None:
             return EMPTY, {}
         if type(value) in (int, bool, float):
-            return self._digests.of(value) if type(value) is float else f"{type(value).__name__} {value:x}", {}
+            return self._digests.of(value) if type(
+                value
+            ) is float else f"{type(value).__name__} {value:x}", {}
         if type(value) is str or isinstance(value, PurePath):
             text = str(value)
-            return repr(os.path.realpath(text) if os.path.isabs(text) and "\0" not in text else _PRIVATE_MODULE.sub("", text)), {}  # noqa: PTH117
+            return repr(
+                os.path.realpath(text)
+                if os.path.isabs(text) and "\0" not in text
+                else _PRIVATE_MODULE.sub("", text)
+            ), {}  # noqa: PTH117
         if isinstance(value, ModuleType | logging.Logger):
-            return _PRIVATE_MODULE.sub("", value.__name__) if isinstance(value, ModuleType) else "a logger", {}
+            return _PRIVATE_MODULE.sub("", value.__name__) if isinstance(
+                value, ModuleType
+            ) else "a logger", {}
         if isinstance(value, type):
             return _class_name(value), {}
         self.holders[id(value)] = value
         if isinstance(value, FunctionType) and self._game.owns(value.__code__.co_filename):
-            return self._code(value.__code__), {f".{name}": item for name, item in own_attributes(value).items()}
+            return self._code(value.__code__), {
+                f".{name}": item for name, item in own_attributes(value).items()
+            }
         if isinstance(value, partial):
             return "a partial", {".func": value.func, ".args": value.args, ".keywords": value.keywords}
         if self._digests.is_own(type(value)):

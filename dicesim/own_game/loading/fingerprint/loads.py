@@ -27,7 +27,7 @@ def as_loaded(source: Source) -> Reach:
 
 
 def changed_by_trials(source: Source) -> str:
-    """The name of something that is no longer as `as_loaded` found it; empty if there is none."""
+    """Returns the name of something that is no longer as `as_loaded` found it, or else nothing."""
     name, _ = _reach(source).difference(as_loaded(source).fingerprint) or ("", "")
     return name
 

@@ -23,7 +23,7 @@ class Risks(NamedTuple):
 
 
 def risks_of(source: Source) -> Risks:
-    source.function()  # Which imports its modules.
+    """Call it once the game has been loaded, in any process, so that its local modules are known."""
     nodes = [node for file in source.own_files() for node in _nodes(source.text_of(file))]
     imported = {name for node in nodes for name in _imported(node)}
     libraries = {top for name in imported if (top := name.partition(".")[0]) not in _SAME_EVERYWHERE}
@@ -32,12 +32,12 @@ def risks_of(source: Source) -> Risks:
 
 
 def _nodes(text: str) -> Iterator[ast.AST]:
-    with suppress(SyntaxError):  # A file that the game reads as data.
+    with suppress(SyntaxError):  # The game may read the file only as data.
         yield from ast.walk(ast.parse(text))
 
 
 def _makes_a_set(node: ast.AST) -> bool:
-    if isinstance(node, ast.BinOp):  # As in `a.keys() | b.keys()`.
+    if isinstance(node, ast.BinOp):  # An example is `a.keys() | b.keys()`.
         calls = [side.func for side in (node.left, node.right) if isinstance(side, ast.Call)]
         return any(getattr(call, "attr", "") in ("keys", "items") for call in calls)
     return isinstance(node, ast.Set | ast.SetComp) or getattr(node, "id", "") in ("set", "frozenset")

@@ -59,7 +59,9 @@ class ClassText:
             head = self._head()
             special = [name for name in ("__slots__", "__match_args__") if name in vars(kind)]
             body = [*(f"{name} = {vars(kind)[name]!r}" for name in special), *self._members(())]
-        if any(getattr(vars(kind).get(name), "__module__", "") == functools.__name__ for name in _COMPARISONS):
+        if any(
+            getattr(vars(kind).get(name), "__module__", "") == functools.__name__ for name in _COMPARISONS
+        ):
             head = f"@{library(self._writer, 'functools')}.total_ordering\n{head}"
         if self._name != kind.__name__ and not is_named_tuple(kind):
             self._afterwards.append(f"{self._name}.__name__ = {kind.__name__!r}")
@@ -117,7 +119,9 @@ class ClassText:
         names = {*factory.__code__.co_names, *factory.__code__.co_freevars}
         if names & {"pop", "popleft", *self._writer.walk.rebound}:
             return False
-        return all(is_record(scope[name]) or self._writer.is_plain(scope[name]) for name in names & scope.keys())
+        return all(
+            is_record(scope[name]) or self._writer.is_plain(scope[name]) for name in names & scope.keys()
+        )
 
     def _members(self, skipped: Any) -> Iterator[str]:
         """Yields the methods and the class's own constants."""

@@ -37,7 +37,9 @@ def function_statements(writer: Writer, name: str, value: Any) -> list[str]:
     elif writer.game.wrote(value):
         lines = [FunctionText(writer, value).named(name, value, keeps_decorators=False)]
         if len(layers) > 1:
-            lines.append(f"{library(writer, 'functools')}.update_wrapper({name}, {writer.name_of(layers[1])})")
+            lines.append(
+                f"{library(writer, 'functools')}.update_wrapper({name}, {writer.name_of(layers[1])})"
+            )
         is_marked = False
     else:
         lines, is_marked = [f"{name} = {_wrapped_again(writer, name, layers)}"], False
@@ -90,7 +92,9 @@ class FunctionText:
 
     def decorates_as(self, layers: list[Any]) -> bool:
         """Returns whether the decorators in the source would make these wrappers again, and no more."""
-        names = {node.id for each in self._decorators for node in ast.walk(each) if isinstance(node, ast.Name)}
+        names = {
+            node.id for each in self._decorators for node in ast.walk(each) if isinstance(node, ast.Name)
+        }
         makers = list(map(self._value_of, self._decorators))
         if any(maker is _MISSING for maker in makers) or not names <= {*self._scope, *vars(builtins)}:
             return False
@@ -285,7 +289,9 @@ def _outer_names(table: symtable.SymbolTable) -> Iterator[str]:
 
 def _names_in_quoted_annotations(node: Definition) -> list[str]:
     annotations = [each.annotation for each in ast.walk(node.args) if isinstance(each, ast.arg)]
-    quoted = [each for each in [*annotations, getattr(node, "returns", None)] if isinstance(each, ast.Constant)]
+    quoted = [
+        each for each in [*annotations, getattr(node, "returns", None)] if isinstance(each, ast.Constant)
+    ]
     return [name for each in quoted for name in re.findall(r"(?<![\w.'\"])[^\W\d]\w*", str(each.value))]
 
 
@@ -300,4 +306,6 @@ def _is_changed_by_indenting(node: Definition) -> bool:
     """Returns whether it is indented and has a text of several lines that is no docstring."""
     docstrings = [each.value for each in ast.walk(node) if isinstance(each, ast.Expr)]
     texts = [each for each in ast.walk(node) if isinstance(each, ast.Constant) and each not in docstrings]
-    return node.col_offset > 0 and any(each.lineno != each.end_lineno and "\n" in str(each.value) for each in texts)
+    return node.col_offset > 0 and any(
+        each.lineno != each.end_lineno and "\n" in str(each.value) for each in texts
+    )

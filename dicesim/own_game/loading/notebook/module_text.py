@@ -45,7 +45,9 @@ def module_text(game: LiveGame, folder: Path) -> str:
 
 
 class _ModuleText:
-    def __init__(self, game: LiveGame, walk: Walk, folder: Path, shared: set[int], in_rings: set[int]) -> None:
+    def __init__(
+        self, game: LiveGame, walk: Walk, folder: Path, shared: set[int], in_rings: set[int]
+    ) -> None:
         """Data is written out wherever it is used, unless its id is in `shared`: then it is written once."""
         self.game, self.walk, self.folder = game, walk, folder
         self.found_shared: set[int] = set()
@@ -117,7 +119,11 @@ class _ModuleText:
             return [f"import {value.__name__} as {name}"]
         if statement := _import_statement(name, value):
             return [statement]
-        if isinstance(value, type) and name.partition("__")[0] != value.__name__ and not is_named_tuple(value):
+        if (
+            isinstance(value, type)
+            and name.partition("__")[0] != value.__name__
+            and not is_named_tuple(value)
+        ):
             return [f"{name} = {self.define(value.__name__, value)}"]
         if id(value) in self._names and self._must_be_one(value):
             return [f"{name} = {self._names[id(value)]}"]
@@ -138,7 +144,9 @@ class _ModuleText:
         """A function that is only called can as well be written under each of its names."""
         if not _is_function(value):
             return True
-        return id(value) in self._held or self.walk.tests_identity or bool(vars(value).keys() & self.walk.names)
+        return (
+            id(value) in self._held or self.walk.tests_identity or bool(vars(value).keys() & self.walk.names)
+        )
 
     def expression(self, user: str, value: Any) -> str:
         """`user` names the variable that holds the value, for messages."""
@@ -173,7 +181,9 @@ class _ModuleText:
         if kind in (*_ATOMS, float) or isinstance(value, Enum) or (kind is tuple and not value):
             return
         matters = self.walk.tests_identity and kind is not tuple
-        if id(value) in self._met and (matters or id(value) in self._changed_values or kind.__eq__ is object.__eq__):
+        if id(value) in self._met and (
+            matters or id(value) in self._changed_values or kind.__eq__ is object.__eq__
+        ):
             self.found_shared.add(id(value))
         self._met[id(value)] = value
         if kind in (list, tuple, dict) and self.is_plain(value):

@@ -98,7 +98,9 @@ def _constructor_fields(value: Any) -> list[str] | None:
 
 
 def _is_default(field: dataclasses.Field, item: Any) -> bool:
-    return item is field.default or (field.default_factory is type(item) and type(item) in (list, dict, set) and not item)
+    return item is field.default or (
+        field.default_factory is type(item) and type(item) in (list, dict, set) and not item
+    )
 
 
 def _attributes_set_by(method: Any) -> set[str]:
@@ -139,7 +141,11 @@ class ObjectText:
         if maker is not copyreg.__newobj__:  # type: ignore[attr-defined]
             return f"{self._name} = {self._text(maker)}({', '.join(texts)})"
         # The user's own `__new__` may want the arguments of `__init__`.
-        builtin = next(base for base in arguments[0].__mro__ if not self._writer.game.wrote(base) and "__new__" in vars(base))
+        builtin = next(
+            base
+            for base in arguments[0].__mro__
+            if not self._writer.game.wrote(base) and "__new__" in vars(base)
+        )
         return f"{self._name} = {self._text(builtin)}.__new__({', '.join(texts)})"
 
     def filling(self) -> Iterator[str]:
