@@ -16,7 +16,7 @@ from dicesim.own_game.loading.definitions import names_changed_by
 from dicesim.own_game.loading.fingerprint.loads import as_loaded, changed_by_trials
 from dicesim.own_game.loading.fingerprint.screening import risks_of
 from dicesim.own_game.loading.live_state import left_unchanged
-from dicesim.own_game.loading.live_values import EMPTY, WRITTEN_OUT, LiveGame, Path, Spellings, Values
+from dicesim.own_game.loading.live_values import EMPTY, WRITTEN_OUT, LiveGame, Route, Spellings, Values
 from dicesim.own_game.loading.walk import Walk
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
@@ -43,7 +43,7 @@ class _Copy(NamedTuple):
 
     ordered: bool
     values: Spellings
-    changed: set[Path]
+    changed: set[Route]
     """Its own trials changed these values."""
     trials: dict[str, list[_Trial]]
     """They are by cell key. A cell has none if it does not play the same way twice."""
@@ -89,7 +89,7 @@ def _study_copy(rules: FunctionRules, cells: dict[str, FunctionRules]) -> _Copy:
     after = Values(source, ordered=ordered).of(Walk(source))
     if changed_by_trials(source):
         source.forget()
-    return _Copy(ordered, before, {path for path in before if before[path] != after.get(path)}, trials)
+    return _Copy(ordered, before, {route for route in before if before[route] != after.get(route)}, trials)
 
 
 def _play(game: Game, owner: Any, key: str, count: int, deadline: float) -> list[_Trial]:
@@ -115,31 +115,31 @@ def _trial(play: Callable[[Dice], Any], owner: Any, dice: Dice) -> _Trial:
 
 def _value_difference(live: Spellings, copy: _Copy, walk: Walk) -> str:
     filled = names_changed_by(walk.functions) | walk.rebound
-    for path, loaded in copy.values.items():
-        held = live.get(path, loaded)
+    for route, loaded in copy.values.items():
+        held = live.get(route, loaded)
         if (
             WRITTEN_OUT in held
             or held == loaded
             or (WRITTEN_OUT in loaded and loaded - held == {WRITTEN_OUT})
         ):
             continue
-        if not _is_cache(path, copy, filled, walk.rebound):
+        if not _is_cache(route, copy, filled, walk.rebound):
             return (
-                f"{''.join(path)} has another value here than it has when the game is loaded from its "
+                f"{''.join(route)} has another value here than it has when the game is loaded from its "
                 f"source, which is what runs and odds would play.\n{_WAYS_ON}"
             )
     return ""
 
 
-def _is_cache(path: Path, copy: _Copy, filled: set[str], rebound: set[str]) -> bool:
+def _is_cache(route: Route, copy: _Copy, filled: set[str], rebound: set[str]) -> bool:
     """Returns whether the game itself changes the value. If that matters, the trials differ."""
-    if path in copy.changed or (len(path) == 1 and path[0] in rebound and copy.values[path] == {"int 0"}):
+    if route in copy.changed or (len(route) == 1 and route[0] in rebound and copy.values[route] == {"int 0"}):
         return True
-    name = next(step for step in reversed(path) if not step.startswith("[")).lstrip(".")
+    name = next(step for step in reversed(route) if not step.startswith("[")).lstrip(".")
     if name not in filled:
         return False
-    is_table = len(path) == 1 and all(spelling.startswith("keys") for spelling in copy.values[path])
-    return is_table or copy.values[path] == {EMPTY}
+    is_table = len(route) == 1 and all(spelling.startswith("keys") for spelling in copy.values[route])
+    return is_table or copy.values[route] == {EMPTY}
 
 
 class _TooManyThrows(BaseException):
@@ -169,9 +169,10 @@ def _trial_difference(live: LiveGame, cells: Mapping[str, FunctionRules], copy: 
         for number, dice in game.dice_for(key, 0, len(played)):
             if ours := _how_it_differs(game, live, dice, played[number]):
                 return (
-                    f"With the same dice, {live.function_name} {ours} here, and returns {played[number].result} "
-                    "when it is loaded from its source, which is what runs and odds would play.\nSomething that "
-                    f"it uses has changed since it was defined, or a cache is out of date. {_WAYS_ON}"
+                    f"With the same dice, {live.function_name} {ours} here, and returns "
+                    f"{played[number].result} when it is loaded from its source, which is what runs and odds "
+                    "would play.\nSomething that it uses has changed since it was defined, or a cache is out "
+                    f"of date. {_WAYS_ON}"
                 )
     return ""
 

@@ -108,7 +108,7 @@ def test_play_odds_and_run_all_refuse_a_patched_game(modules):
         dicesim.odds,
         lambda game: dicesim.run({"model": game, "trials": 1}, no_prefect=True),
     ):
-        with pytest.raises(dicesim.DicesimError, match="^BONUS has another value"):
+        with pytest.raises(dicesim.DicesimError, match=r"^BONUS has another value"):
             ask(game)
 
 
@@ -153,5 +153,5 @@ def test_a_script_s_function_is_refused_if_its_module_is_patched(modules):
         def game(dice) -> int:
             return live_rules.score(dice)
     """)
-    with pytest.raises(dicesim.DicesimError, match="^RARE has another value"):
+    with pytest.raises(dicesim.DicesimError, match=r"^RARE has another value"):
         plan(game)

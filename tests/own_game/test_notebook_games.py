@@ -74,7 +74,7 @@ def test_what_has_no_source_is_refused_by_name():
         def game(dice) -> int:
             return next(FACES)
     """)
-    with pytest.raises(dicesim.DicesimError, match="uses FACES, a generator, .* Put the game in a file"):
+    with pytest.raises(dicesim.DicesimError, match=r"uses FACES, a generator, .* Put the game in a file"):
         planned(game)
 
 

@@ -154,7 +154,7 @@ def test_a_function_is_sent_with_what_it_refers_to(run):
         {"model": play, "trials": 10, "sweep": {"bonus": [0, 1]}}
     ).expected_value_exact.values.tolist() == [15, 16]
     assert dicesim.open("out", "is_high").expected_value_exact.values.tolist() == [0.5, 0.5]
-    faces = {1: unrelated}
+    faces = {1: (face for face in range(2))}
     with pytest.raises(dicesim.DicesimError, match="uses faces"):
         run({"model": play, "trials": 10})
 

@@ -16,23 +16,23 @@ from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
 
 from dicesim.own_game.loading.dependencies import disk
+from dicesim.own_game.loading.dependencies.modules import without_private_names
 from dicesim.own_game.loading.digests import Digests
 from dicesim.own_game.loading.migrations import NOTEBOOK_FILE
 from dicesim.own_game.loading.walk import Walk, Walkable, instructions
 
-Path = tuple[str, ...]
+Route = tuple[str, ...]
 """A variable's name, and the attributes and items that lead from it to a value."""
-Spellings = dict[Path, set[str]]
-"""Several variables may have one name, so a path has a spelling for each."""
+Spellings = dict[Route, set[str]]
+"""Several variables may have one name, so a route has a spelling for each."""
 
 EMPTY = "empty"
 """This spells None, and a collection with nothing in it."""
 WRITTEN_OUT = "written out"
 """This spells a function in a notebook's copy, whose code is not quite that of the original."""
 _MOST_ITEMS = 1_000
-_LONGEST_PATH = 12
+_LONGEST_ROUTE = 12
 _RENAMED = re.compile(r"__\d+$")
-_PRIVATE_MODULE = re.compile(r"_dicesim_local_\d+\.")
 
 
 class LiveGame:
@@ -77,9 +77,9 @@ def own_attributes(value: Any) -> dict[str, Any]:
     """Returns an object's attributes, slots included, or those that the user gave a function."""
     if isinstance(value, FunctionType):
         return {name: item for name, item in vars(value).items() if not name.startswith(("__", "_dicesim"))}
-    state = object.__getstate__(value)
+    state: Any = object.__getstate__(value)
     parts = state if isinstance(state, tuple) else [state]
-    return {name: item for part in parts for name, item in (part or {}).items()}  # type: ignore[attr-defined]
+    return {name: item for part in parts for name, item in (part or {}).items()}
 
 
 def is_wrapper(value: Any) -> bool:
@@ -123,42 +123,37 @@ class Values:
             name = _RENAMED.sub("", written_name)
             if name != written_name and value is getattr(builtins, name, self):
                 continue  # Only a copy needs a variable for a builtin.
-            for path, spelling in self.spell(name, value):
-                spellings[path].add(spelling)
+            for route, spelling in self.spell(name, value):
+                spellings[route].add(spelling)
         return dict(spellings)
 
-    def spell(self, name: str, value: Any) -> Iterator[tuple[Path, str]]:
-        waiting: deque[tuple[Path, Any]] = deque([((name,), value)])
+    def spell(self, name: str, value: Any) -> Iterator[tuple[Route, str]]:
+        waiting: deque[tuple[Route, Any]] = deque([((name,), value)])
         seen = set()
         while waiting:
-            path, value = waiting.popleft()
+            route, value = waiting.popleft()
             spelling, parts = self._split(value)
-            yield path, spelling
+            yield route, spelling
             if parts and id(value) not in seen:
                 seen.add(id(value))
-                if len(path) > _LONGEST_PATH:
-                    path = (path[0], f"[{self._digests.of(path)}]", path[-1])
-                waiting += [((*path, step), part) for step, part in parts.items()]
+                if len(route) > _LONGEST_ROUTE:
+                    route = (route[0], f"[{self._digests.of(route)}]", route[-1])
+                waiting += [((*route, step), part) for step, part in parts.items()]
 
     def _split(self, value: Any) -> tuple[str, dict[str, Any]]:
         """Returns how the value itself is spelt, and the parts that are spelt apart from it."""
         if value is None:
             return EMPTY, {}
-        if type(value) in (int, bool, float):
-            return self._digests.of(value) if type(
-                value
-            ) is float else f"{type(value).__name__} {value:x}", {}
+        if type(value) in (int, bool):
+            return f"{type(value).__name__} {value:x}", {}
+        if type(value) is float:
+            return self._digests.of(value), {}
         if type(value) is str or isinstance(value, PurePath):
-            text = str(value)
-            return repr(
-                os.path.realpath(text)
-                if os.path.isabs(text) and "\0" not in text
-                else _PRIVATE_MODULE.sub("", text)
-            ), {}  # noqa: PTH117
-        if isinstance(value, ModuleType | logging.Logger):
-            return _PRIVATE_MODULE.sub("", value.__name__) if isinstance(
-                value, ModuleType
-            ) else "a logger", {}
+            return _text(str(value)), {}
+        if isinstance(value, ModuleType):
+            return without_private_names(value.__name__), {}
+        if isinstance(value, logging.Logger):
+            return "a logger", {}
         if isinstance(value, type):
             return _class_name(value), {}
         self.holders[id(value)] = value
@@ -220,6 +215,13 @@ class Values:
             return WRITTEN_OUT
         steps = [(step.opname, step.argval) for step in instructions(code)]
         return self._digests.of([step for step in steps if not isinstance(step[1], CodeType)])
+
+
+def _text(text: str) -> str:
+    """A copy spells paths in full, and its local modules are in a private package."""
+    if PurePath(text).is_absolute() and "\0" not in text:
+        return repr(os.path.realpath(text))
+    return repr(without_private_names(text))
 
 
 def _class_name(kind: type) -> str:

@@ -192,7 +192,7 @@ class ClassText:
 
     @cached_property
     def _types_are_read(self) -> bool:
-        """They check a parameter's values, and the game's code or a named tuple's methods may look at them."""
+        """They check a parameter's values, and the game's code or a named tuple's methods may read them."""
         names = self._writer.walk.names
         if names & _READS_FIELD_TYPES or {"fields", "type"} <= names:
             return True

@@ -114,7 +114,7 @@ def _attributes_set_by(method: Any) -> set[str]:
 
 
 class ObjectText:
-    """Makes an object as `copy` does, without its `__init__`. It may then be filled with others that hold it."""
+    """Makes an object as `copy` does: first empty, so that it can be filled with others that hold it."""
 
     def __init__(self, writer: Writer, name: str, user: str, value: Any) -> None:
         self._writer, self._name, self._user, self._value = writer, name, user, value
@@ -127,7 +127,8 @@ class ObjectText:
             recipe = None
         if not (is_known and isinstance(recipe, tuple)):
             raise cannot_send(f"The game uses {user}, a {kind.__name__}, which has no source to send.")
-        self._maker, self._arguments, self._state, self._items, self._pairs = (*recipe, None, None, None)[:5]
+        parts: list[Any] = [*recipe, None, None, None]
+        self._maker, self._arguments, self._state, self._items, self._pairs = parts[:5]
 
     def _text(self, value: Any) -> str:
         return self._writer.expression(self._user, value)
