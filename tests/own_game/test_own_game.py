@@ -140,7 +140,7 @@ def test_a_function_is_sent_with_what_it_refers_to(run):
         total: int
         is_high: bool
 
-    faces, unrelated = {1: 10, 2: 20}, object()
+    faces, unrelated = {1: 10, 2: 20}, (face for face in range(2))
 
     def scored(face):
         return faces[face]
@@ -154,7 +154,7 @@ def test_a_function_is_sent_with_what_it_refers_to(run):
         {"model": play, "trials": 10, "sweep": {"bonus": [0, 1]}}
     ).expected_value_exact.values.tolist() == [15, 16]
     assert dicesim.open("out", "is_high").expected_value_exact.values.tolist() == [0.5, 0.5]
-    faces = {1: (face for face in range(2))}
+    faces = {1: unrelated}
     with pytest.raises(dicesim.DicesimError, match="uses faces"):
         run({"model": play, "trials": 10})
 
