@@ -3,12 +3,11 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import carray, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from dicesim.core import limits, rng
-from dicesim.own_game.compiled.totals import compiled_total
 from dicesim.own_game.dice.base import (
     BAD_SIDES,
     MOST_THROWS,
@@ -25,6 +24,10 @@ from dicesim.own_game.dice.paired import at_place
 
 THROWS = 4
 """Where the count of a trial's throws is kept, after the stream's four words."""
+DEPTH = 5
+"""Where the depth of a recursion is kept."""
+_MOST_THROWS = MOST_THROWS // 2
+"""Plain Python counts throws a little differently, so it alone judges a trial that comes near its limit."""
 _FACES = limits.FACES
 for _function in (roll, choice, weighted_choice, sum_of_weights, chance, draw, shuffle_in_place):
     register_jitable(_function)
@@ -32,20 +35,20 @@ for _function in (roll, choice, weighted_choice, sum_of_weights, chance, draw, s
 
 class CompiledDice(NamedTuple):
     state: Any
-    """A bare pointer. Counting references to an array would cost twice as much as the throws."""
+    """This is a bare pointer. Counting references to an array would cost twice as much as the throws."""
     rolls: Any
-    """Another, to the table of `compiled/totals.py`."""
+    """This points to the table of `compiled/totals.py`."""
     rolls_size: int
 
 
 class PairedDice(NamedTuple):
-    """Those of `places.py`."""
+    """These are the dice of `dice/paired.py`."""
 
     state: Any
     rolls: Any
     rolls_size: int
     places: Any
-    """For each place, its count of calls and its latest word."""
+    """This holds each place's count of calls and its latest word."""
     place: Any
 
 
@@ -59,11 +62,11 @@ def _at_place(owner: Any, place: Any) -> Any:
     def itself(owner: Any, place: Any) -> Any:
         return owner
 
-    return there if _is_dice(owner) else itself
+    return there if is_dice(owner) else itself
 
 
 def _below(dice: Any, sides: Any) -> Any:
-    """One of 0 to `sides` - 1."""
+    """Returns one of 0 to `sides` - 1."""
 
 
 @overload(_below, inline="always")
@@ -79,10 +82,10 @@ def _compiled_below(dice: Any, sides: Any) -> Any:
 
 @intrinsic
 def new_state(typing_context: Any) -> Any:
-    """Room on the calling function's stack."""
+    """Makes room on the calling function's stack."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return cgutils.alloca_once(builder, context.get_value_type(types.uint64), size=THROWS + 1)
+        return cgutils.alloca_once(builder, context.get_value_type(types.uint64), size=DEPTH + 1)
 
     return types.CPointer(types.uint64)(), generate
 
@@ -95,7 +98,7 @@ def pointer_to(typing_context: Any, array: Any) -> Any:
     return types.CPointer(array.dtype)(array), generate
 
 
-def _is_dice(kind: Any) -> bool:
+def is_dice(kind: Any) -> bool:
     return getattr(kind, "instance_class", None) in (CompiledDice, PairedDice)
 
 
@@ -106,11 +109,11 @@ def _d(dice: Any, sides: Any) -> Any:
         if not 0 < sides <= _FACES:
             raise ValueError(BAD_SIDES)
         dice.state[THROWS] += np.uint64(1)
-        if dice.state[THROWS] > np.uint64(MOST_THROWS):
+        if dice.state[THROWS] > np.uint64(_MOST_THROWS):
             raise RuntimeError(NEVER_ENDS)
         return _below(dice, sides) + 1
 
-    return d if _is_dice(dice) and isinstance(sides, types.Integer) else None
+    return d if is_dice(dice) and isinstance(sides, types.Integer) else None
 
 
 @overload_method(types.BaseNamedTuple, "roll")
@@ -118,7 +121,7 @@ def _roll(dice: Any, count: Any, sides: Any) -> Any:
     def method(dice: Any, count: Any, sides: Any) -> Any:
         return roll(dice, count, sides)
 
-    return method if _is_dice(dice) else None
+    return method if is_dice(dice) else None
 
 
 @overload_method(types.BaseNamedTuple, "choice")
@@ -129,7 +132,7 @@ def _choice(dice: Any, faces: Any, weights: Any = None) -> Any:
     def by_weights(dice: Any, faces: Any, weights: Any = None) -> Any:
         return weighted_choice(dice, faces, weights)
 
-    if _is_dice(dice):
+    if is_dice(dice):
         return (
             evenly if weights is None or isinstance(weights, types.NoneType | types.Omitted) else by_weights
         )
@@ -141,7 +144,7 @@ def _chance(dice: Any, probability: Any) -> Any:
     def method(dice: Any, probability: Any) -> Any:
         return chance(dice, probability)
 
-    return method if _is_dice(dice) else None
+    return method if is_dice(dice) else None
 
 
 @overload_method(types.BaseNamedTuple, "draw")
@@ -149,17 +152,7 @@ def _draw(dice: Any, bag: Any) -> Any:
     def method(dice: Any, bag: Any) -> Any:
         return draw(dice, bag)
 
-    return method if _is_dice(dice) else None
-
-
-@overload_method(types.BaseNamedTuple, "total")
-def _total(dice: Any, roll: Any) -> Any:
-    rolled = compiled_total()
-
-    def method(dice: Any, roll: Any) -> Any:
-        return rolled(dice, carray(dice.rolls, dice.rolls_size), roll)
-
-    return method if _is_dice(dice) else None
+    return method if is_dice(dice) else None
 
 
 @overload_method(types.BaseNamedTuple, "shuffle")
@@ -170,6 +163,6 @@ def _shuffle(dice: Any, items: Any) -> Any:
     def of_a_copy(dice: Any, items: Any) -> Any:
         return shuffle_in_place(dice, [item for item in items])  # noqa: C416
 
-    if _is_dice(dice):
+    if is_dice(dice):
         return in_place if isinstance(items, types.List | types.Array) else of_a_copy
     return None

@@ -7,33 +7,41 @@ from typing import Any
 
 from numba.extending import register_jitable
 
-from dicesim.own_game.compiled.counters import keys_or_itself, new_counter
+from dicesim.own_game.compiled.counters import new_counter
 
-_READ_TO_THE_END = {"sum", "min", "max", "sorted", "list", "set"}
-_GO_THROUGH = _READ_TO_THE_END | {"any", "all", "enumerate", "zip"}
+_TAKE_GENERATORS = {"sum", "min", "max", "sorted", "list", "set", "any", "all"}
 
 
 @register_jitable
-def _max_or(items: Any, default: Any) -> Any:
+def max_or(items: Any, default: Any) -> Any:
     return max(items) if len(items) else default
 
 
 @register_jitable
-def _min_or(items: Any, default: Any) -> Any:
+def min_or(items: Any, default: Any) -> Any:
     return min(items) if len(items) else default
 
 
 @register_jitable
-def _mark(found: list[int]) -> bool:
+def mark(found: list[int]) -> bool:
     found[0] = 1
     return True
 
 
+@register_jitable
+def sorted_by(items: Any, keys: Any, reverse: bool) -> Any:
+    """Items with equal keys keep their order, which Numba's own sort does not promise."""
+    sign = -1 if reverse else 1
+    order = sorted([(keys[at], sign * at) for at in range(len(items))], reverse=reverse)
+    return [items[sign * at] for _, at in order]
+
+
 HELPERS = {
-    "_dicesim_max": _max_or,
-    "_dicesim_min": _min_or,
-    "_dicesim_mark": _mark,
-    "_dicesim_keys": keys_or_itself,
+    "_dicesim_max": max_or,
+    "_dicesim_min": min_or,
+    "_dicesim_mark": mark,
+    "_dicesim_sorted_by": sorted_by,
+    "_dicesim_new_list": list,
     "_dicesim_counter": new_counter,
     "_dicesim_len": len,
 }
@@ -50,42 +58,56 @@ class Idioms(ast.NodeTransformer):
 
     def visit_Module(self, node: ast.Module) -> Any:
         for part in ast.walk(node):
-            if isinstance(part, ast.arg) or (isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)):
-                self._taken.add(part.arg if isinstance(part, ast.arg) else part.id)
+            match part:
+                case ast.arg(name) | ast.Name(name, ast.Store()) | ast.FunctionDef(name):
+                    self._taken.add(name)
+                    self._counters -= {name, f"{name}.Counter"}
         return self.generic_visit(node)
-
-    def visit_For(self, node: ast.For | ast.comprehension) -> Any:
-        self.generic_visit(node)
-        node.iter = self._gone_through(node.iter)
-        return node
-
-    visit_comprehension = visit_For
 
     def visit_Call(self, node: ast.Call) -> Any:
         self.generic_visit(node)
-        name, keywords = ast.unparse(node.func), [word.arg for word in node.keywords]
+        name, keywords = ast.unparse(node.func), {word.arg: word.value for word in node.keywords}
         if name in self._counters:
             node.func = ast.copy_location(ast.Name("_dicesim_counter", ast.Load()), node.func)
-        elif name in self._taken or name not in _GO_THROUGH or not node.args:
+        elif name in self._taken or name not in _TAKE_GENERATORS or not node.args:
             return node
-        elif name == "zip" or len(node.args) == 1:
-            node.args = [self._gone_through(argument) for argument in node.args]
+        # Python works out the other arguments before a generator's items, but after a list's.
+        if not all(map(_is_inert, [*node.args[1:], *keywords.values()])):
+            is_list = not isinstance(node.args[0], ast.GeneratorExp)
+            if not is_list or name == "sorted":
+                return node
         match node.args:
-            case [ast.GeneratorExp() as items] if name in ("any", "all"):
+            case [ast.GeneratorExp() as items] if name in ("any", "all") and not keywords:
                 return ast.copy_location(_until_decided(items, name == "any"), node)
-            case [ast.GeneratorExp() as items, *_] if (
-                name not in ("zip", "enumerate") and "key" not in keywords
-            ):
+            case [ast.GeneratorExp() as items, *others] if name == "sum" or not others:
                 node.args[0] = ast.copy_location(ast.ListComp(items.elt, items.generators), items)
-        if name in ("max", "min") and keywords == ["default"]:
-            return ast.copy_location(_call(name, *node.args, node.keywords[0].value), node)
+        if len(node.args) == 1 and name in ("max", "min") and list(keywords) == ["default"]:
+            return ast.copy_location(_call(name, *node.args, keywords["default"]), node)
+        if len(node.args) == 1 and name == "sorted" and set(keywords) - {"reverse"} == {"key"}:
+            return _sorted_by_key(node, keywords["key"], keywords.get("reverse", ast.Constant(False)))
         return node
 
-    def _gone_through(self, node: ast.expr) -> ast.expr:
-        if self._counters and isinstance(node, ast.Name | ast.BinOp | ast.Subscript | ast.Call):
-            is_plain = isinstance(node, ast.Call) and ast.unparse(node.func) in ("range", "zip", "enumerate")
-            return node if is_plain else ast.copy_location(_call("keys", node), node)
-        return node
+
+def _is_inert(node: ast.expr) -> bool:
+    """Says whether the expression has the same value whenever it is worked out, and changes nothing."""
+    if isinstance(node, ast.UnaryOp):
+        return _is_inert(node.operand)
+    return isinstance(node, ast.Constant | ast.Name | ast.Lambda)
+
+
+def _sorted_by_key(call: ast.Call, key: ast.expr, reverse: ast.expr) -> ast.expr:
+    """The key is called in the game's own function, where it is checked like any other code."""
+    text = (
+        "[_dicesim_sorted_by(_dicesim_items, [KEY(_dicesim_each) for _dicesim_each in _dicesim_items], ...)"
+        " for _dicesim_items in (_dicesim_new_list(ITEMS),)][0]"
+    )
+    whole: Any = ast.parse(text, mode="eval").body
+    for part in ast.walk(whole):
+        ast.copy_location(part, call)
+    sorting = whole.value.elt
+    sorting.args[1].elt.func, sorting.args[2] = key, reverse
+    whole.value.generators[0].iter.elts[0].args[0] = call.args[0]
+    return whole
 
 
 def _call(helper: str, *arguments: ast.expr) -> ast.Call:

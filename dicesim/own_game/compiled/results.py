@@ -10,69 +10,77 @@ from numba.typed import List
 from numpy.typing import NDArray
 
 from dicesim.core import limits
-from dicesim.own_game.results import Measures
+from dicesim.own_game.compiled.equality.outcomes import LimitMet, Refused
+from dicesim.own_game.results import SINGLE, Measures
 
 _INTEGER, _REAL, _LABEL, _OTHER = range(4)
 _NONE = -(2**63)
-"""No int that a game may return, nor any label's number. As a float it is -0.0, which is stored as 0.0."""
-_MOST_LABELS = limits.LABELS
+"""No game may return this int, and no label has it. As a float it is -0.0, which is stored as 0.0."""
+_MOST_LABELS, _LONGEST_LABEL = limits.LABELS, limits.LABEL_CHARACTERS
+_LARGEST = 1e308
+"""Plain Python refuses a result of this size."""
 
 
 class Results(NamedTuple):
-    """A row for each measure, and a column for each trial."""
+    """There is a row for each measure, and a column for each trial."""
 
     numbers: NDArray
     floats: NDArray
-    """The same memory."""
+    """This is the same memory."""
     kinds: NDArray
     labels: Any
-    """A typed list of those met so far. It is 0 if no measure has any, which spares compiling one."""
+    """This is a typed list of those met so far. It is 0 if no measure has any, which spares compiling one."""
 
 
 def room_for(measures: Measures, trials: int) -> Results:
-    numbers = np.empty((len(measures), trials), np.int64)
+    numbers = np.zeros((len(measures), trials), np.int64)
     kinds = [{"int": _INTEGER, "float": _REAL, "str": _LABEL}.get(m.annotation, _OTHER) for m in measures]
     labels = List.empty_list(types.unicode_type) if _LABEL in kinds else 0
     return Results(numbers, numbers.view(float), np.array(kinds), labels)
 
 
 def columns_of(results: Results, measures: Measures) -> tuple[list[NDArray], list[int]]:
-    """Also gives some trials whose values are not allowed, for plain Python to explain."""
+    """Returns a column for each measure, and the rows whose values plain Python must judge."""
     columns, wrong = [], []
     for numbers, kind, measure in zip(results.numbers, results.kinds, measures, strict=True):
         column: NDArray = numbers.view(float) if kind == _REAL else numbers
         is_none = numbers == _NONE
         is_wrong = is_none & (not measure.optional)
         if kind == _REAL or measure.binary:
-            is_wrong |= ~np.isfinite(column) if kind == _REAL else (numbers >> 1 != 0) & ~is_none
+            is_wrong |= ~(abs(column) < _LARGEST) if kind == _REAL else (numbers >> 1 != 0) & ~is_none
         if kind == _LABEL:
             column = np.array([*map(measure.checked, results.labels), None], object)[
                 np.where(is_none, -1, numbers)
             ]
         columns.append(np.where(is_none, None, column) if measure.optional else column)  # type: ignore[call-overload]
-        wrong += np.flatnonzero(is_wrong)[:1].tolist()
+        wrong += np.flatnonzero(is_wrong).tolist()
     return columns, sorted(wrong)
 
 
-def store(results: Any, trial: Any, result: Any) -> Any:
-    """Writes one trial's values."""
+def storer(names: tuple[str, ...]) -> Any:
+    """Returns a function that writes one trial's values, for a game with these measures."""
+
+    def store(results: Any, trial: Any, result: Any) -> Any:
+        pass
+
+    @overload(store)
+    def compiled_store(results: Any, trial: Any, result: Any) -> Any:
+        if getattr(result, "fields", (SINGLE,)) != names:
+            raise Refused("its paths do not all return the same kind of result")
+        return _store_several if isinstance(result, types.BaseNamedTuple) else _store_one
+
+    return store
 
 
-@overload(store)
-def _compiled_store(results: Any, trial: Any, result: Any) -> Any:
-    def one(results: Any, trial: Any, result: Any) -> Any:
-        for row in range(len(results.kinds)):
-            _store_value(results, row, trial, result)
+def _store_one(results: Any, trial: Any, result: Any) -> Any:
+    _store_value(results, 0, trial, result)
 
-    def several(results: Any, trial: Any, result: Any) -> Any:
-        if len(result) != len(results.kinds):
-            raise TypeError("the game returned the wrong number of outcomes")
-        row, values = 0, _with_plain_ints(result)
-        for value in literal_unroll(values):
-            _store_value(results, row, trial, value)
-            row += 1  # noqa: SIM113
 
-    return several if isinstance(result, types.BaseNamedTuple) else one
+def _store_several(results: Any, trial: Any, result: Any) -> Any:
+    row, values = 0, _with_plain_ints(result)
+    for value in literal_unroll(values):
+        _store_value(results, row, trial, value)
+        row += 1  # noqa: SIM113
 
 
 def _store_value(results: Any, row: Any, trial: Any, value: Any) -> Any:
@@ -82,6 +90,8 @@ def _store_value(results: Any, row: Any, trial: Any, value: Any) -> Any:
 @overload(_store_value)
 def _compiled_store_value(results: Any, row: Any, trial: Any, value: Any) -> Any:
     def whole(results: Any, row: Any, trial: Any, value: Any) -> Any:
+        if value == _NONE:
+            raise LimitMet("an int needs more than 64 bits")
         if results.kinds[row] == _INTEGER:
             results.numbers[row, trial] = value
         elif results.kinds[row] == _REAL:
@@ -91,7 +101,7 @@ def _compiled_store_value(results: Any, row: Any, trial: Any, value: Any) -> Any
 
     def real(results: Any, row: Any, trial: Any, value: Any) -> Any:
         if results.kinds[row] != _REAL:
-            raise TypeError("Numba made a float of the result. Annotate it as one, or keep to ints")
+            raise LimitMet("the result is an int on one path and a float on another")
         results.floats[row, trial] = value + 0.0
 
     def nothing(results: Any, row: Any, trial: Any, value: Any) -> Any:
@@ -110,8 +120,8 @@ def _compiled_store_value(results: Any, row: Any, trial: Any, value: Any) -> Any
         while at < len(results.labels) and results.labels[at] != value:
             at += 1
         if at == len(results.labels):
-            if at > _MOST_LABELS * len(results.kinds):
-                raise ValueError("the game returned too many different labels")
+            if at > _MOST_LABELS * len(results.kinds) or len(value) > _LONGEST_LABEL:
+                raise LimitMet("the labels are too many or too long")
             results.labels.append(value)
         results.numbers[row, trial] = at
 

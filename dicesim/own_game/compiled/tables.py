@@ -11,13 +11,13 @@ from numba.extending import NativeValue, models, overload, overload_method, regi
 
 
 class _Table:
-    """A dict from int to int. Its content lives in its Numba type, so it is compiled in as a constant."""
+    """Holds a dict from int to int. Its content is part of its Numba type, so it is compiled in."""
 
     def __init__(self, entries: dict[int, int]) -> None:
         self.entries = tuple(sorted(entries.items()))
 
 
-class _TableType(types.Dummy):
+class TableType(types.Dummy):
     def __init__(self, entries: tuple[tuple[int, int], ...]) -> None:
         self.entries = entries
         super().__init__(f"dict_{hashlib.sha256(repr(entries).encode()).hexdigest()[:24]}")
@@ -27,7 +27,7 @@ class _TableType(types.Dummy):
         return self.entries
 
     def dense(self) -> tuple[int, Any, Any]:
-        """The least key, then whether each key from there is present, and its value."""
+        """Returns the least key, then whether each key from there is present, and its value."""
         if not self.entries:
             return 0, np.zeros(1, bool), np.zeros(1, np.int64)
         keys, values = np.array(self.entries, np.int64).T
@@ -37,26 +37,32 @@ class _TableType(types.Dummy):
 
 
 _WIDEST_TABLE = 100_000
-register_model(_TableType)(models.OpaqueModel)
-typeof_impl.register(_Table)(lambda table, _: _TableType(table.entries))
-lower_constant(_TableType)(lambda context, *_: context.get_dummy_value())
-unbox(_TableType)(lambda _, __, call: NativeValue(call.context.get_dummy_value()))
+_EXACT = 2**53
+register_model(TableType)(models.OpaqueModel)
+typeof_impl.register(_Table)(lambda table, _: TableType(table.entries))
+lower_constant(TableType)(lambda context, *_: context.get_dummy_value())
+unbox(TableType)(lambda _, __, call: NativeValue(call.context.get_dummy_value()))
 
 
 def as_constant(value: Any) -> Any:
-    """A form of a top-level value or an argument that compiled code can read, or else the value itself."""
-    if isinstance(value, dict) and all(type(n) is int for n in (*value, *value.values())):
+    """Returns a form of a top-level value or an argument that compiled code can read, or else the value."""
+    if type(value) is dict and all(type(n) is int and abs(n) < _EXACT for n in (*value, *value.values())):
         return _Table(value) if not value or max(value) - min(value) < _WIDEST_TABLE else value
-    if isinstance(value, list) and {type(item) for item in value} in (set(), {int}, {float}, {bool}):
-        return np.array(value, None if value else np.int64)
-    if isinstance(value, list):
-        return tuple(tuple(item) if isinstance(item, list) else item for item in value)
-    return value
+    if type(value) is not list:
+        return value
+    kinds = {type(item) for item in value}
+    if kinds <= {int} and all(abs(item) < 2**63 for item in value):
+        return np.array(value, np.int64)
+    if kinds in ({float}, {bool}):
+        return np.array(value)
+    if kinds == {int, float} and all(abs(item) < _EXACT for item in value):
+        return np.array(value, float)
+    return tuple(tuple(item) if type(item) is list else item for item in value)
 
 
 @overload(operator.contains)
 def _contains(table: Any, key: Any) -> Any:
-    if not isinstance(table, _TableType):
+    if not isinstance(table, TableType):
         return None
     least, present, _ = table.dense()
 
@@ -68,7 +74,7 @@ def _contains(table: Any, key: Any) -> Any:
 
 @overload(operator.getitem)
 def _getitem(table: Any, key: Any) -> Any:
-    if not isinstance(table, _TableType):
+    if not isinstance(table, TableType):
         return None
     least, _, values = table.dense()
 
@@ -80,7 +86,7 @@ def _getitem(table: Any, key: Any) -> Any:
     return getitem
 
 
-@overload_method(_TableType, "get")
+@overload_method(TableType, "get")
 def _get(table: Any, key: Any, default: Any = None) -> Any:
     def get(table: Any, key: Any, default: Any = None) -> Any:
         return table[key] if key in table else default  # noqa: SIM401

@@ -8,18 +8,22 @@ from types import FunctionType
 from typing import Any
 
 import numpy as np
-from numba import njit
+from numba import carray, njit, types
+from numba.extending import overload_method
 
 from dicesim.core.measures.base import Integers
+from dicesim.own_game.compiled.dice import is_dice
+from dicesim.own_game.compiled.equality.compiler import ArithmeticCompiler
+from dicesim.own_game.compiled.equality.outcomes import LimitMet
 from dicesim.own_game.dice import totals
 from dicesim.own_game.plain import Game
 
-UNKNOWN_ROLL = "compiled, dice.total needs a roll that is written out in the game's file, or is a parameter"
+UNKNOWN_ROLL = "the roll of a dice.total is neither written out in the file nor a parameter"
 _LONGEST_ROLL = 1_000
 
 
 def table_of_rolls(game: Game) -> Integers:
-    """For each: the size of its entry, the length of its text, the text, and its code. Then a 0."""
+    """Each roll has the size of its entry, the length of its text, the text and its code. A 0 ends them."""
     table: list[int] = []
     if "total" in game.source.text:
         written = [
@@ -41,12 +45,24 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(part)
 
 
+@overload_method(types.BaseNamedTuple, "total")
+def _total(dice: Any, roll: Any) -> Any:
+    rolled = compiled_total()
+
+    def method(dice: Any, roll: Any) -> Any:
+        return rolled(dice, carray(dice.rolls, dice.rolls_size), roll)
+
+    return method if is_dice(dice) else None
+
+
 @cache
 def compiled_total() -> Any:
     scope = dict(vars(totals))
     for name, value in vars(totals).items():
         if isinstance(value, FunctionType) and value.__module__ == totals.__name__:
-            scope[name] = njit(nogil=True)(FunctionType(value.__code__, scope, name))
+            scope[name] = njit(nogil=True, pipeline_class=ArithmeticCompiler)(
+                FunctionType(value.__code__, scope, name)
+            )
     total = scope["total"]
 
     @njit(nogil=True)
@@ -60,6 +76,6 @@ def compiled_total() -> Any:
                 code = table[at + 2 + length : at + table[at]]
                 return total(dice, code, code[0], code[1])
             at += table[at]
-        raise ValueError(UNKNOWN_ROLL)
+        raise LimitMet(UNKNOWN_ROLL)
 
     return rolled

@@ -1,119 +1,189 @@
-"""Runs a game's function under Numba, on the same draws as plain Python."""
+"""Runs a game's function under Numba, on the same draws as plain Python and with the same results."""
 
-import re
 import sys
 import time
 import warnings
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import lru_cache
-from pathlib import PurePath
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba import njit
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba import njit, typeof
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from dicesim.core import rng
-from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.kernels.sources import source_digest
-from dicesim.own_game.compiled.counters import new_counter
-from dicesim.own_game.compiled.idioms import HELPERS, Idioms
-from dicesim.own_game.compiled.lists import AS_LIST, ListRewriter
-from dicesim.own_game.compiled.loops import loop, paired_loop
-from dicesim.own_game.compiled.results import columns_of, room_for
+from dicesim.own_game.compiled.equality.kinds import Hazards, check_constant
+from dicesim.own_game.compiled.equality.outcomes import LimitMet
+from dicesim.own_game.compiled.explaining import explain
+from dicesim.own_game.compiled.loops import ListArgument, loop, paired_loop
+from dicesim.own_game.compiled.module import compiled_copy, hazards_of
+from dicesim.own_game.compiled.results import Results, columns_of, room_for, storer
 from dicesim.own_game.compiled.tables import as_constant
 from dicesim.own_game.compiled.totals import table_of_rolls
-from dicesim.own_game.dice.base import METHODS
-from dicesim.own_game.dice.paired import AT_PLACE, Places, at_place, placed_code, rewritten_code
+from dicesim.own_game.dice.paired import placed_code
 from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.fingerprint.loads import as_loaded
-from dicesim.own_game.loading.signature import definition
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
 
-_PLAINER = {
-    "store": "it returns something other than a number, a label, None or a named tuple of them",
-    "unify return": "its paths return different types. In a named tuple, a field cannot be None on only some",
-    "yield in a closure": "a generator outside sum, any and the like. Write it in square brackets",
-    "<class 'dict'>": "of dicts at the top of a file, only those from int to int work",
-    "non-precise type pyobject": "a parameter other than a number, text, tuple, list or dict of ints",
-    "CompiledDice": METHODS,
-}
+Plainly = Callable[[str, int, int], Any]
+"""Plays a range of a key's trials in plain Python, and returns a column for each measure."""
 _SECONDS_TO_TIME = 0.2
-_COLOUR = re.compile(r"\x1b\[[0-9;]*m")
+_BLOCKS_TRIED = 4
 
 
-def compiled_trials(
-    game: Game, key: str, start: int, stop: int, plainly: Callable[[str, int, int], Any]
-) -> list[NDArray]:
-    """`plainly` plays trials in plain Python, which can say where one went wrong."""
+class CannotCompile(Exception):
+    """Its text gives the line that is the cause, for the user to read."""
+
+
+class CompiledGame:
+    """Holds one cell's compiled code. Making it raises `CannotCompile` if the game must run plain."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self._reached = np.frombuffer(marker.slots, np.int64)[marker.PLACE :]
+        self._reached[0] = marker.IDLE
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                self._arguments = tuple(map(_as_argument, game.arguments.values()))
+                self._rolls = table_of_rolls(game)
+                self._offsets = np.array(placed_code(game.source)[1] if game.luck else (), np.uint64)
+                names = tuple(outcome.name for outcome in game.outcomes)
+                hazards = hazards_of(game.function, game.arguments)
+                self._run, failures = _kernel(game.source, game.function, bool(game.luck), names, hazards)
+                self._compile(failures)
+        except CannotCompile:
+            raise
+        except Exception as error:  # Numba fails in many ways, and plain Python is the answer to each.
+            raise_if_interrupt(error)
+            raise CannotCompile(explain(game.source, error)) from error
+
+    def _compile(self, failures: dict[Any, str]) -> None:
+        """A failure is remembered, since every batch of trials would otherwise wait for it again."""
+        held = typeof(self._arguments), any(outcome.annotation == "str" for outcome in self._game.outcomes)
+        if held in failures:
+            raise CannotCompile(failures[held])
+        try:
+            self._play("0" * 32, 0, 0, room_for(self._game.outcomes, 0))
+        except Exception as error:
+            raise_if_interrupt(error)
+            failures[held] = explain(self._game.source, error)
+            raise
+
+    def _play(self, key: str, first: int, begin: int, rows: Results) -> None:
+        words = rng.key_words(self._game.luck or key)
+        self._run(self._arguments, self._rolls, words, first, begin, rows, self._reached, self._offsets)
+
+    def fill(self, key: str, first: int, rows: Results) -> Iterator[tuple[range, Exception]]:
+        """Plays into the rows from trial `first`, and gives each range of trials that it has to leave out."""
+        begin, end, left_out = 0, rows.numbers.shape[1], 0
+        while begin < end:
+            try:
+                self._play(key, first, begin, rows)
+                break
+            except Exception as error:
+                raise_if_interrupt(error)
+                row = max(begin, int(self._reached[0]) - first)
+                block = row - row % BLOCK
+                # A game that stops again at once is left to plain Python for longer each time.
+                left_out = max(BLOCK, 2 * left_out) if block == begin else BLOCK
+                begin = min(block + left_out, end)
+                rows.numbers[:, block:begin] = 0
+                self._reached[0] = marker.IDLE
+                yield range(first + block, first + begin), error
+        self._reached[0] = marker.IDLE
+
+
+def compiled_trials(game: Game, key: str, start: int, stop: int, plainly: Plainly) -> list[NDArray]:
+    """Plain Python plays each block in which compiled code stops, and reports the game's own mistakes."""
+    try:
+        compiled = CompiledGame(game)
+    except CannotCompile:
+        return list(plainly(key, start, stop))
     first = start - start % BLOCK
     rows = room_for(game.outcomes, stop - first)
-    reached = np.frombuffer(marker.slots, np.int64)[marker.PLACE :]
-    reached[0] = marker.IDLE
-    arguments = tuple(map(as_constant, game.arguments.values()))
-    rolls = table_of_rolls(game)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            run = _compiled(game.source, game.function, bool(game.luck))
-            offsets = np.array(placed_code(game.source)[1] if game.luck else (), np.uint64)
-            run(arguments, rolls, rng.key_words(game.luck or key), first, rows, reached, offsets)
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        plainly(key, 0, 1)  # A plain mistake is better told by plain Python.
-        raise InputError(_cannot_compile(game.source, error)) from None
-    except BaseException as error:
-        raise_if_interrupt(error)
-        if (trial := int(reached[0])) < 0:
-            raise InputError(_cannot_compile(game.source, error)) from None
-        # Compiled code has no line numbers, so plain Python fails instead.
-        plainly(key, trial, trial + 1)
-        raise DicesimError(
-            f"trial {trial} fails only when compiled: {type(error).__name__}: {error}"
-        ) from None
-    reached[0] = marker.IDLE
+    replayed = []
+    for trials, _ in compiled.fill(key, first, rows):
+        begin = max(start, trials.start)
+        replayed.append((begin, plainly(key, begin, trials.stop)))
     columns, wrong = columns_of(rows, game.outcomes)
-    for row in wrong[:1]:
-        plainly(key, first + row, first + row + 1)
-        raise DicesimError(f"trial {first + row} gives a value that is not allowed, but only when compiled.")
+    for block in sorted({first + row - row % BLOCK for row in wrong}):
+        begin = max(start, block)
+        replayed.append((begin, plainly(key, begin, min(block + BLOCK, stop))))
+    for begin, plain_columns in replayed:
+        for column, plain in zip(columns, plain_columns, strict=True):
+            column[begin - first : begin - first + len(plain)] = plain
     return [column[start - first :] for column in columns]
 
 
-def speed_up(game: Game, key: str, plainly: Callable[[str, int, int], Any]) -> float:
-    """It is 0 unless the trials come out the same."""
+def why_not_compiled(game: Game, key: str) -> str:
+    """Returns a message with the line that keeps the game in plain Python, or "" if it runs compiled."""
+    try:
+        compiled = CompiledGame(game)
+    except CannotCompile as error:
+        return str(error)
+    limits = []
+    for block in range(_BLOCKS_TRIED):
+        stops = list(compiled.fill(key, block * BLOCK, room_for(game.outcomes, BLOCK)))
+        if not stops or not isinstance(stops[0][1], LimitMet):
+            return ""
+        limits.append(stops[0][1])
+    return explain(game.source, limits[0])
 
-    def timed(call: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+
+def speed_up(game: Game, key: str, plainly: Plainly) -> float:
+    """Returns how many times as fast the game is when compiled, or 0 if it would run plain."""
+
+    def seconds_for(call: Callable[..., Any], *arguments: Any) -> float:
         began = time.perf_counter()
-        return call(*arguments), time.perf_counter() - began
+        call(*arguments)
+        return time.perf_counter() - began
 
+    if why_not_compiled(game, key):
+        return 0
     trials, seconds = 1, 0.0
     while seconds < _SECONDS_TO_TIME:
         trials *= 4
-        plain, seconds = timed(plainly, key, 0, trials)
-    try:
-        compiled_trials(game, key, 0, 1, plainly)
-        compiled, compiled_seconds = timed(compiled_trials, game, key, 0, trials, plainly)
-    except DicesimError:
-        return 0
-    return seconds / compiled_seconds if all(map(np.array_equal, plain, compiled)) else 0
+        seconds = seconds_for(plainly, key, 0, trials)
+    return seconds / seconds_for(compiled_trials, game, key, 0, trials, plainly)
+
+
+def _as_argument(value: Any) -> Any:
+    constant = as_constant(value)
+    check_constant(constant)
+    return ListArgument(constant) if type(value) is list else constant
 
 
 @lru_cache(maxsize=16)
-def _compiled(source: Source, function: FunctionType, is_paired: bool) -> Any:
-    """A kernel that runs the game's trials. It is kept on disk, for all workers and later runs."""
-    run = (paired_loop if is_paired else loop)(_in_a_compiled_module(source, function, is_paired))
+def _kernel(
+    source: Source, function: FunctionType, is_paired: bool, names: tuple[str, ...], hazards: Hazards
+) -> tuple[Any, dict[Any, str]]:
+    """Returns the kernel that runs the game's trials, which is kept on disk, and room for its failures."""
+    play = compiled_copy(source, function, is_paired, hazards)
+    run = (paired_loop if is_paired else loop)(play, storer(names))
     if any(map(_may_change_unseen, function.__globals__.values())):
-        return njit(nogil=True)(run)
+        return njit(nogil=True)(run), {}
     own, loaded = source_digest(__name__), sorted(as_loaded(source).fingerprint.items())
     return kernel(
-        repr([source.text, source.function_name, source.dependencies.digest, loaded, is_paired, own])
-    )(run)
+        repr(
+            [
+                source.text,
+                source.function_name,
+                source.dependencies.digest,
+                loaded,
+                is_paired,
+                names,
+                hazards,
+                own,
+            ]
+        )
+    )(run), {}
 
 
 def _may_change_unseen(value: Any) -> bool:
@@ -122,37 +192,3 @@ def _may_change_unseen(value: Any) -> bool:
         return False
     package = getattr(value, "__module__", value.__name__).partition(".")[0]
     return package not in {*sys.stdlib_module_names, "dicesim", "numpy"} or package in ("os", "sys")
-
-
-def _in_a_compiled_module(source: Source, function: FunctionType, is_paired: bool) -> Any:
-    """The function, in a copy of its module where the other functions are compiled too."""
-    original = function.__globals__
-    scope = {name: value if name.startswith("__") else as_constant(value) for name, value in original.items()}
-    scope |= {name: new_counter for name, value in original.items() if value is Counter}
-    scope |= {AS_LIST: list, AT_PLACE: at_place, **HELPERS}
-    lists = ListRewriter({name for name, value in original.items() if isinstance(value, list)})
-    rewritten = rewritten_code(source, lists, *[Places()] * is_paired, Idioms(original))
-    for name, value in original.items():
-        if isinstance(value, FunctionType) and value.__globals__ is original:
-            code = rewritten.get(value.__code__, value.__code__)
-            copy = FunctionType(code, scope, value.__name__, value.__defaults__, value.__closure__)
-            copy.__kwdefaults__ = value.__kwdefaults__
-            scope[name] = njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True)(copy)
-    return scope[source.function_name]
-
-
-def _cannot_compile(source: Source, error: BaseException) -> str:
-    """Numba's own account runs to pages. Its first line of substance, and the user's line, are enough."""
-    text = _COLOUR.sub("", str(error))
-    lines = [line.strip() for line in text.splitlines() if line.strip() and not line.startswith("Failed in")]
-    cause = " ".join(lines[:2]) if lines and lines[0].endswith(":") else "".join(lines[:1])
-    cause = next((plain for sign, plain in _PLAINER.items() if sign in cause), cause)
-    cause = re.sub(r" at 0x[0-9a-f]+|\.? Raised from .*", "", cause)
-    place = re.search(rf'{re.escape(PurePath(source.path).name)}(?:", line | \()(\d+)', text)
-    return "\n".join(
-        [
-            source.line(int(place[1])) if place else definition(source),
-            f"Numba cannot compile this: {cause[:240]}",
-            "Keep to numbers, tuples, lists and the file's own functions, or remove compiled=True.",
-        ]
-    )
