@@ -1,4 +1,4 @@
-"""One definition, three engines."""
+"""One definition of a game gives the same odds in all three engines."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ import pytest
 import xarray as xr
 
 import dicesim
-from dicesim.core.errors import InputError
+from dicesim.own_game.compiled.trials import why_not_compiled
 from dicesim.sweep.loading import load_sweep
 from tests.agreement import assert_histogram_fits
 
@@ -53,6 +53,7 @@ def test_plain_compiled_and_exact_agree():
     key, plain = cell(EVERYTHING, deck=[1, 2, 4])
     same_key, fast = cell(compiled(EVERYTHING), deck=[1, 2, 4])
     assert (same_key, plain.is_compiled, fast.is_compiled) == (key, False, True)
+    assert why_not_compiled(fast.game(), key) == ""
     whole = plain.trials(key, 0, 1000)
     for rules in plain, fast:
         for name, values in rules.trials(key, 70, 999).items():
@@ -68,6 +69,7 @@ def test_plain_compiled_and_exact_agree():
 def test_both_engines_reject_the_same_draws():
     source = one_liner("return sum(dice.roll(100, 999_983))")  # One draw in about 20,000 is rejected.
     (key, plain), (_, fast) = cell(source), cell(compiled(source))
+    assert why_not_compiled(fast.game(), key) == ""
     np.testing.assert_array_equal(plain.trials(key, 0, 4000)["result"], fast.trials(key, 0, 4000)["result"])
 
 
@@ -90,12 +92,13 @@ def test_a_game_past_the_budget_has_no_exact_answer():
         ("return int(round(dice.d(6)).bit_length())", "bit_length"),
     ],
 )
-def test_what_numba_cannot_compile_gets_a_short_explanation(body, line):
+def test_what_numba_cannot_compile_runs_plain_with_a_short_explanation(body, line):
     key, rules = cell(compiled(one_liner(body)))
-    with pytest.raises(InputError, match="Numba cannot compile") as raised:
-        rules.trials(key, 0, 1)
-    assert line in str(raised.value)
-    assert len(str(raised.value).splitlines()) == 4
+    told = why_not_compiled(rules.game(), key)
+    assert line in told
+    assert "Numba cannot compile" in told
+    assert len(told.splitlines()) == 3
+    np.testing.assert_array_equal(rules.trials(key, 0, 9)["result"], rules.plain_trials(key, 0, 9)[0])
 
 
 def test_keys_and_trials_are_pinned():
@@ -128,6 +131,7 @@ def play(dice, jumps: dict[int, int], extra: list[int]) -> int:
 @pytest.mark.parametrize("params", [{"jumps": {3: 500}, "extra": [7]}, {"jumps": {}, "extra": []}])
 def test_lists_and_dicts_mean_the_same_when_compiled(params):
     (key, plain), (_, fast) = cell(LISTS, **params), cell(compiled(LISTS), **params)
+    assert why_not_compiled(fast.game(), key) == ""
     np.testing.assert_array_equal(plain.trials(key, 0, 500)["result"], fast.trials(key, 0, 500)["result"])
 
 
@@ -180,19 +184,13 @@ def test_a_compiled_sweep_of_every_kind_equals_the_plain_one(run, more):
     for out, source in [("plain", EVERY_KIND), ("compiled", compiled(EVERY_KIND))]:
         Path("game.py").write_text(source)
         run(sweep, out)
+    key, rules = cell(compiled(EVERY_KIND))
+    assert why_not_compiled(rules.game(), key) == ""
     for measure in ("won", "share", "word", "side", "rank", "extra"):
         xr.testing.assert_equal(dicesim.open("plain", measure), dicesim.open("compiled", measure))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    ("body", "told"),
-    [
-        ("if dice.d(6) > 1: face = 3\n    return face", "hides a mistake(?s:.*)UnboundLocalError"),
-        ("return 2 ** (dice.d(1) - 3)", "result is 0.0 in trial 0, and 0.25 in plain Python"),
-    ],
-)
-def test_compiled_code_that_differs_from_python_is_refused(run, body, told):
-    Path("game.py").write_text(compiled(one_liner(body, "float")))
-    with pytest.raises(InputError, match=told):
-        run({"model": "game.py:play", "trials": 100, "exact": False})
+def test_a_run_of_a_game_that_meets_a_limit_has_the_plain_result(run):
+    Path("game.py").write_text(compiled(one_liner("return 2 ** (dice.d(1) - 3)", "float")))
+    assert run({"model": "game.py:play", "trials": 100, "exact": False}).expected_value == 0.25

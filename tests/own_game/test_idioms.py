@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from dicesim.engine import game_news
+from dicesim.own_game.compiled.trials import compiled_trials, why_not_compiled
 from dicesim.sweep.loading import load_sweep
 
 pytestmark = pytest.mark.slow
@@ -51,7 +52,10 @@ BODIES = {
 def trials(body, is_compiled):
     Path("g.py").write_text(GAME.replace("COMPILED", str(is_compiled)).replace("BODY", body))
     [(key, rules)] = load_sweep({"model": "g.py:game", "trials": 1}).rules.items()
-    return rules.trials(key, 0, 500)["result"]
+    if not is_compiled:
+        return rules.trials(key, 0, 500)["result"]
+    assert why_not_compiled(rules.game(), key) == ""
+    return compiled_trials(rules.game(), key, 0, 500, lambda *_: pytest.fail("A block was replayed."))[0]
 
 
 @pytest.mark.parametrize("name", BODIES)

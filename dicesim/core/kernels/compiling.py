@@ -2,7 +2,7 @@
 
 Numba's `cache=True` will not do. It misses a change to a called function in another file, processes that
 compile at once can corrupt its index, and it fails on import when it has nowhere to write. Replacing it takes
-private parts of Numba, all of them in this file, so pyproject.toml caps Numba's version.
+private parts of Numba, so pyproject.toml caps Numba's version.
 """
 
 import copy
@@ -126,8 +126,7 @@ class _KernelCache(NullCache):
         return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        # Dynamic globals are addresses, which mean nothing to another process.
-        if not result.library.has_dynamic_globals and (path := self._path(signature)):
+        if not _holds_addresses(result.library) and (path := self._path(signature)):
             cache.write(path, serialize.dumps(result._reduce()))
 
     def _path(self, signature: Any) -> Path | None:
@@ -142,6 +141,12 @@ class _KernelCache(NullCache):
         arguments = [_describe(argument) for argument in sigutils.normalize_signature(signature)[0]]
         variant = _hash(function.__code__.co_firstlineno, self._dispatcher.targetoptions, arguments)
         return folder / f"{function.__name__}-{variant}.bin"
+
+
+def _holds_addresses(library: Any) -> bool:
+    """Addresses mean nothing to another process. Numba makes some recursive calls through one."""
+    names = (variable.name for variable in library._final_module.global_variables)
+    return library.has_dynamic_globals or any(name.startswith(".numba.unresolved$") for name in names)
 
 
 def _compiler() -> list[Any]:

@@ -28,9 +28,7 @@ def explain(source: Source, error: Exception) -> str:
     else:
         line, cause = _from_numba(source, error)
     place = source.line(line) if line else definition(source)
-    return (
-        f"{place}\nThis game runs in plain Python despite compiled=True, because {cause}."
-    )
+    return f"{place}\nThis game runs in plain Python despite compiled=True, because {cause}."
 
 
 def _from_numba(source: Source, error: Exception) -> tuple[int, str]:

@@ -1,7 +1,6 @@
 """Puts the checks into Numba's compiler. It uses private parts of Numba, whose version is capped."""
 
 import dis
-from collections.abc import Iterator
 from types import CodeType
 from typing import Any
 
@@ -12,7 +11,7 @@ from numba.core.typed_passes import NativeLowering
 from numba.core.untyped_passes import InlineClosureLikes, TranslateByteCode
 
 from dicesim.own_game.compiled.equality.kinds import Hazards
-from dicesim.own_game.compiled.equality.lowering import CheckedArithmetic, CheckedGame
+from dicesim.own_game.compiled.equality.lowering import CheckedArithmetic, CheckedGame, with_inner_code
 from dicesim.own_game.compiled.equality.outcomes import Refused
 from dicesim.own_game.compiled.equality.unset import guard_unset_variables
 
@@ -85,18 +84,11 @@ class _RefuseBytecode(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         if config.BOUNDSCHECK == 0:
             raise Refused("NUMBA_BOUNDSCHECK=0 turns off the checks of indexes")
-        for code in _with_inner(state.func_id.code):
+        for code in with_inner_code(state.func_id.code):
             for step in dis.get_instructions(code):
                 if reason := _reason_to_refuse(step, code):
                     raise Refused(reason, (step.positions and step.positions.lineno) or code.co_firstlineno)
         return False
-
-
-def _with_inner(code: CodeType) -> Iterator[CodeType]:
-    yield code
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _with_inner(constant)
 
 
 def _reason_to_refuse(step: dis.Instruction, code: CodeType) -> str:

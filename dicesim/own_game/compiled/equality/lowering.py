@@ -2,6 +2,8 @@
 
 import inspect
 import operator
+from collections.abc import Iterator
+from types import CodeType
 from typing import Any
 
 from numba import types
@@ -44,6 +46,13 @@ _KEYWORDS = {
 }
 _PLAIN_STATEMENTS = (ir.Del, ir.Jump, ir.Raise, ir.StaticRaise, ir.DynamicRaise)
 _PLAIN_EXPRESSIONS = ("iternext", "pair_first", "pair_second", "null", "undef")
+
+
+def with_inner_code(code: CodeType) -> Iterator[CodeType]:
+    yield code
+    for constant in code.co_consts:
+        if isinstance(constant, CodeType):
+            yield from with_inner_code(constant)
 
 
 class CheckedArithmetic(Lower):
@@ -159,8 +168,7 @@ class CheckedGame(CheckedArithmetic):
     def _judge_assignment(self, target: Any, value: Any) -> None:
         held = self.typeof(target.name)
         check_type(held)
-        is_named = not (target.name.startswith("$") or "implicit" in target.name)
-        if is_named and kind_of(without_none(held)) is Kind.ITERATOR:
+        if kind_of(without_none(held)) is Kind.ITERATOR and self._is_named_by_the_game(target):
             raise Refused("it keeps an iterator for later. Put list() round it")
         match value:
             case ir.Var():
@@ -177,6 +185,15 @@ class CheckedGame(CheckedArithmetic):
                 pass  # `lower_expr` judges it.
             case _:
                 raise Refused("it uses a generator")
+
+    def _is_named_by_the_game(self, variable: Any) -> bool:
+        """Numba numbers a variable after a dot, and puts an inner function's name before its variables."""
+        name = variable.name.partition(".")[0]
+        return any(
+            name == own or name.endswith(f"_{own}")
+            for code in with_inner_code(self.func_ir.func_id.code)
+            for own in (*code.co_varnames, *code.co_cellvars)
+        )
 
     def _judge_constant(self, value: Any, held: Any) -> None:
         check_constant(value)

@@ -17,12 +17,8 @@ def require_set(is_set: bool) -> None:
 def guard_unset_variables(function: Any) -> None:
     """Gives a flag to each variable that some path through the function's IR reads before setting."""
     blocks = function.blocks
-    uses = analysis.compute_use_defs(blocks)
-    live = analysis.compute_live_map(
-        analysis.compute_cfg_from_blocks(blocks), blocks, uses.usemap, uses.defmap
-    )
     entry, code = blocks[min(blocks)], function.func_id.code
-    doubtful = sorted(live[min(blocks)])
+    doubtful = sorted(_read_before_set(blocks))
     flags = {name: entry.scope.redefine("is_set", entry.loc) for name in doubtful}
     for block in blocks.values():
         body = []
@@ -42,6 +38,19 @@ def guard_unset_variables(function: Any) -> None:
         block.body = body
     entry.body[:0] = [_assignment(flag, False, entry.loc) for flag in flags.values()]
     function._definitions = ir_utils.build_definitions(blocks)
+
+
+def _read_before_set(blocks: dict[int, Any]) -> set[str]:
+    uses, graph = analysis.compute_use_defs(blocks), analysis.compute_cfg_from_blocks(blocks)
+    needed = {label: set(uses.usemap[label]) for label in graph.nodes()}
+    waiting = sorted(needed)
+    while waiting:
+        label = waiting.pop()
+        for before, _ in graph.predecessors(label):
+            if more := needed[label] - uses.defmap[before] - needed[before]:
+                needed[before] |= more
+                waiting.append(before)
+    return needed[min(blocks)]
 
 
 def _read_by(statement: Any) -> list[str]:
