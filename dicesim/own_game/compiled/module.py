@@ -1,10 +1,12 @@
 """Makes a copy of a game's module in which every function is compiled with the checks."""
 
+import operator
 import sys
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import EnumMeta
+from functools import lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -20,6 +22,7 @@ from dicesim.own_game.compiled.lists import AS_LIST, ListRewriter, shared_list
 from dicesim.own_game.compiled.tables import as_constant
 from dicesim.own_game.dice.paired import AT_PLACE, Places, at_place, rewritten_code
 from dicesim.own_game.loading.source import Source
+from dicesim.own_game.loading.walk import Walk
 
 
 def compiled_copy(source: Source, function: FunctionType, is_paired: bool, hazards: Hazards) -> Any:
@@ -48,11 +51,21 @@ def compiled_copy(source: Source, function: FunctionType, is_paired: bool, hazar
     return scope[source.function_name]
 
 
-def hazards_of(function: FunctionType, arguments: Mapping[str, Any]) -> Hazards:
-    top_level = [value for name, value in function.__globals__.items() if not name.startswith("__")]
-    values = [*top_level, *arguments.values()]
+def hazards_of(source: Source, function: FunctionType, arguments: Mapping[str, Any]) -> Hazards:
+    of_file, of_arguments = _hazards_of_file(source, function), _hazards_in(list(arguments.values()), {})
+    return Hazards(*map(operator.or_, of_file, of_arguments))
+
+
+@lru_cache(maxsize=16)
+def _hazards_of_file(source: Source, function: FunctionType) -> Hazards:
+    walk = Walk(source)
+    values = [*(variable.value for variable in walk.variables), *walk.functions, *walk.library_modules]
+    return _hazards_in(values, function.__globals__)
+
+
+def _hazards_in(values: list[Any], scope: dict[str, Any]) -> Hazards:
     return Hazards(
-        numpy=any(map(_may_be_numpy, _readable(values, function.__globals__, set()))),
+        numpy=any(map(_may_be_numpy, _readable(values, scope, set()))),
         lists_as_tuples=any(type(item) is list for value in values if type(value) is list for item in value),
     )
 

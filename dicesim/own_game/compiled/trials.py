@@ -55,7 +55,7 @@ class CompiledGame:
                 self._rolls = table_of_rolls(game)
                 self._offsets = np.array(placed_code(game.source)[1] if game.luck else (), np.uint64)
                 names = tuple(outcome.name for outcome in game.outcomes)
-                hazards = hazards_of(game.function, game.arguments)
+                hazards = hazards_of(game.source, game.function, game.arguments)
                 self._run, failures = _kernel(game.source, game.function, bool(game.luck), names, hazards)
                 self._compile(failures)
         except CannotCompile:
