@@ -1,15 +1,17 @@
 """The odds of a roll, or of one play of a user's game, at once: with no cluster or store."""
 
-import inspect
 import re
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from dicesim.core.errors import InputError
 from dicesim.core.measures.record import Record
 from dicesim.notation.odds import GameOdds, Odds, odds_from, roll_odds
+
+if TYPE_CHECKING:
+    from dicesim.own_game.model import FunctionModel
 
 Game = str | Callable[..., Any]
 _NAMES_A_GAME = re.compile(r"[^{}]*[^\W\d]\w*\s*:\s*[^\W\d]\w*\s*")
@@ -85,7 +87,10 @@ def _game_odds(
     elif measure in record.answers and not record.why_not_exact:
         record = replace(record, why_not_exact=_ONLY_THE_MEAN)
     settings = ", ".join(f"{name}={value!r}" for name, value in (params or {}).items())
-    name = f"{rules.source.function_name}({settings})" + f".{measure}" * (len(rules.measures()) > 1)
-    reading = (inspect.getdoc(rules.source.function()) or f"the {measure} of one play").partition("\n\n")[0]
+    name = f"{rules.source.function_name}({settings})"
+    if len(rules.measures()) > 1:
+        name += f".{measure}"
+    docstring = cast("FunctionModel", sweep.model).description.docstring
+    reading = (docstring or f"the {measure} of one play").partition("\n\n")[0]
     returned = rules.measures()[sweep.resolved.measure_names.index(measure)]
     return odds_from(name, " ".join(reading.split()), returned, record, GameOdds)

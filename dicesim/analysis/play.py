@@ -48,6 +48,7 @@ def play(function: str | Callable[..., Any], params: Mapping[str, Any] | None = 
     if not is_a_game(function):
         raise InputError('play takes a game: its function, or "game.py:function". For a roll, use odds.')
     _, key, rules = one_cell(function, params, seed)
+    rules.source.forget_what_may_be_stale()
     if rules.may_decide and (best := _played_at_its_best(rules)):
         with best.playing() as game:
             return Play(*play_telling(game, key, 0, game.play))

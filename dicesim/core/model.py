@@ -3,7 +3,7 @@
 import hashlib
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
@@ -12,7 +12,7 @@ from dicesim.core.datafiles import DataFiles
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
-from dicesim.core.parameters import fixed_choices
+from dicesim.core.parameters import fixed_choices, validated
 from dicesim.core.presentation import Chart, Comparison, SweepView
 from dicesim.core.rules import Rules
 
@@ -32,6 +32,14 @@ class Model(ABC, Generic[P]):
     """Only a user's game has them."""
     signed_parameters: tuple[str, ...] = ()
     """Those in which `+2` is not `2`. They get it as text, though YAML reads a number."""
+
+    @property
+    def parameter_names(self) -> list[str]:
+        return list(self.parameters.model_fields)
+
+    def checked(self, cells: Iterable[dict[str, Any]]) -> Iterator[P]:
+        """Yields each cell's values as `resolve` takes them, and raises `ParameterError` for a mistake."""
+        return (validated(self.parameters, values) for values in cells)
 
     @abstractmethod
     def resolve(self, parameters: P, files: DataFiles) -> Rules:

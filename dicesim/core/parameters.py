@@ -3,10 +3,13 @@
 import re
 from enum import EnumType
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from dicesim.core.errors import ParameterError
+
+P = TypeVar("P", bound=BaseModel)
 _LIKE_A_RANGE = re.compile(r"\s*[+-]?[\d_.]+\s*(-|–|\.\.+|to)\s*[\d_.]+\s*")
 IS_MISSING = "is missing. Give it a value"
 _RANGE_HINT = "An axis takes a range as 1..5, or with a step as 0.1..0.4 by 0.1."
@@ -57,6 +60,14 @@ def _values_of(annotation: Any) -> list[Any]:
     if isinstance(annotation, EnumType):
         return [member.value for member in annotation]
     return list(get_args(annotation)) if get_origin(annotation) is Literal else []
+
+
+def validated(parameters: type[P], values: dict[str, Any]) -> P:
+    try:
+        return parameters.model_validate(values)
+    except ValidationError as error:
+        path, message = first_problem(error)
+        raise ParameterError(str(path[0]) if path else "", message) from None
 
 
 def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:

@@ -1,6 +1,6 @@
 """A user's function as a model."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
@@ -11,17 +11,14 @@ from dicesim.core.dependencies import key_with
 from dicesim.core.errors import InputError
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
-from dicesim.own_game.arguments import GameParameters, arguments_text
+from dicesim.own_game.description import check_cells, describe
 from dicesim.own_game.determinism.check import check_determinism
 from dicesim.own_game.dice.base import NeedsChoices
 from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard.supervisor import start_early
 from dicesim.own_game.interrupts import raise_if_interrupt
-from dicesim.own_game.loading.fingerprint.loads import as_loaded
-from dicesim.own_game.loading.signature import parameters_of
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.result_kinds import find_measures
-from dicesim.own_game.results import declared_measures
 from dicesim.own_game.rules import FunctionRules
 
 
@@ -45,32 +42,58 @@ class WidenedRules(FunctionRules):
         return super().story(self.own_key, trial)
 
 
-class FunctionModel(Model[GameParameters]):
+class FunctionModel(Model[Any]):
     version = 1
-    """Of the way in which dicesim throws the dice. The game's own version is its source."""
+    """It is the version of the way in which dicesim throws the dice. The game's own version is its source."""
     solver_version = 4
 
     def __init__(self, source: Source) -> None:
         start_early()
-        source = source.loaded_afresh()
-        self.dependencies = source.dependencies
+        self.description = describe(source)
+        self.source = self.description.source
+        self.dependencies = self.source.dependencies
         self.name = f"python:{source.function_name}"
-        self.parameters = parameters_of(source)
-        self.source = source
-        self._loaded = as_loaded(source).fingerprint
-        self._outcomes = declared_measures(source)
 
-    def resolve(self, parameters: GameParameters, files: DataFiles) -> FunctionRules:
+    @property
+    def parameter_names(self) -> list[str]:
+        return list(self.description.parameters)
+
+    def choices(self, parameter: str, fixed: Mapping[str, Any], files: DataFiles) -> list[Any]:
+        return self.description.parameters[parameter]
+
+    def checked(self, cells: Iterable[dict[str, Any]]) -> Iterator[str]:
+        """Yields each cell's arguments as JSON. A mistake is raised when its cell's turn comes."""
+        given: list[dict[str, Any]] = []
+        unreadable = None
+        try:
+            for values in cells:
+                given.append(values)
+        except InputError as error:
+            unreadable = error
+        arguments, mistake = check_cells(self.source, given)
+        yield from arguments
+        if first_mistake := mistake or unreadable:
+            raise first_mistake
+
+    def resolve(self, parameters: str, files: DataFiles) -> FunctionRules:
         """Return the rules of a cell that stands alone."""
         return self.with_measures([self.unmeasured(parameters, files)], seed=0, is_paired=False)[0]
 
-    def unmeasured(self, parameters: GameParameters, files: DataFiles) -> FunctionRules:
+    def unmeasured(self, arguments: str, files: DataFiles) -> FunctionRules:
         """Return a cell's rules without playing it. They have measures only if the game declares them."""
-        return FunctionRules(self.source, arguments_text(parameters), self._outcomes or (), self._loaded)
+        game = self.description
+        return FunctionRules(
+            self.source,
+            arguments,
+            game.measures or (),
+            game.fingerprint,
+            may_decide=game.may_decide,
+            asks_to_be_compiled=game.asks_to_be_compiled,
+        )
 
     def with_measures(self, cells: list[FunctionRules], seed: int, is_paired: bool) -> list[FunctionRules]:
         """Give all of a sweep's cells the same measures, without changing any cell's dice."""
-        if self._outcomes:
+        if self.description.measures:
             return cells
         common, own = find_measures(self.source, [rules.arguments for rules in cells])
         measured = []
@@ -91,7 +114,7 @@ class FunctionModel(Model[GameParameters]):
         check_determinism(cells)
 
     def refuse_choices(self, cells: Mapping[str, Any]) -> None:
-        if not self.source.mentions_decide:
+        if not self.description.may_decide:
             return
         for key, rules in cells.items():
             if why := rules.try_out(_first_choice, key):

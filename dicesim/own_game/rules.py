@@ -19,7 +19,6 @@ from dicesim.core.rules import Rules, Solution, T
 from dicesim.own_game.dice.paired import with_places
 from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard.supervisor import guarded
-from dicesim.own_game.loading.decorator import MARK
 from dicesim.own_game.loading.fingerprint.loads import check_same_load
 from dicesim.own_game.loading.fingerprint.reach import Fingerprint
 from dicesim.own_game.loading.signature import definition
@@ -31,22 +30,24 @@ from dicesim.own_game.telling import tell_trial
 _TRY_OUT_SECONDS = 3.0
 _CHOICES_IN_EVERY_BATCH, _CHOICES_KEPT = 10_000, 8
 _choices: dict[str, Choices] = {}
-"""Those that this process has been sent, by digest."""
+"""This holds the choices that this process has been sent, by digest."""
 
 
 @dataclass(frozen=True)
 class FunctionRules(Rules):
     source: Source
     arguments: str
-    """As JSON, without those that have their defaults."""
+    """They are JSON, without those that have their defaults."""
     outcomes: Measures
     loaded: Fingerprint = field(default_factory=dict, compare=False)
-    """What the game held when the driver loaded it. A worker whose own load differs refuses to play."""
+    """This is what the game held where the run began. A worker whose own load differs refuses to play."""
     choices_digest: str = ""
     choices: Choices | None = field(default=None, compare=False)
     """The lighter form of the rules has only their digest."""
     policy: Policy | None = field(default=None, compare=False)
     luck: str = ""
+    may_decide: bool = field(default=False, compare=False)
+    asks_to_be_compiled: bool = field(default=False, compare=False)
 
     block_size = BLOCK
     is_users_code = True
@@ -62,11 +63,7 @@ class FunctionRules(Rules):
 
     @property
     def is_compiled(self) -> bool:
-        return bool(getattr(self.source.function(), MARK)) and not self.may_decide
-
-    @property
-    def may_decide(self) -> bool:
-        return self.source.mentions_decide
+        return self.asks_to_be_compiled and not self.may_decide
 
     def following(self, policy: Policy, explains: bool = False) -> "FunctionRules":
         choices = policy.choices
@@ -76,7 +73,7 @@ class FunctionRules(Rules):
 
     @contextmanager
     def playing(self) -> Iterator[Game]:
-        """The game, making its best choices if it has any."""
+        """Gives the game, which makes its best choices if it has any."""
         if not self.choices_digest:
             game = self.game()
             with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
@@ -91,7 +88,7 @@ class FunctionRules(Rules):
             yield game
 
     def identity(self) -> dict[str, Any]:
-        # As text, because the order of a mapping's keys can change what a game does.
+        # The arguments are text, because the order of a mapping's keys can change what a game does.
         identity: dict[str, Any] = {"source": self.source.digest, "arguments": self.arguments}
         if not all(outcome.is_integer for outcome in self.outcomes):  # Trials may have decided the kinds.
             identity["kinds"] = [outcome.kind for outcome in self.outcomes]
@@ -162,20 +159,20 @@ class FunctionRules(Rules):
         return guarded(self.source, call, *arguments, seconds=seconds)
 
     def try_out(self, call: Callable[..., T], *arguments: Any) -> T | None:
-        """`call(self, ...)`, before a run. None if a trial had to be stopped: the run itself will say why.
+        """Returns `call(self, ...)` from the guard's process, and notes what the game looked for.
 
-        What the game looked for on the disk is noted in this process too.
+        It returns None if a trial had to be stopped, and the run itself will then say why.
         """
         with suppress(TrialStopped):
             (answer, lookups), _ = self.guarded(
                 _with_lookups, self, call, arguments, seconds=_TRY_OUT_SECONDS
             )
-            self.source.look_up(lookups)
+            self.source.noted_lookups.update(lookups)
             return answer
         return None
 
     def try_first_trial(self, key: str) -> bool:
-        """To see which files it reads. False if it had to be stopped."""
+        """Plays it to see which files it reads. Returns False if it had to be stopped."""
         return bool(self.try_out(_first_trial, key))
 
     def without_large_files(self) -> "FunctionRules":

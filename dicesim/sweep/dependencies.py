@@ -19,11 +19,13 @@ Cells = tuple[ResolvedSweep, Mapping[str, Rules]]
 
 
 def with_lookups(sweep: ResolvedSweep, rules: Mapping[str, Rules], lookups: Iterable[Lookup] = ()) -> Cells:
-    """Adds these, and any that the game has made in this process. Every cell keeps its dice."""
+    """Adds these, and any that the game made when it was tried out. Every cell keeps its dice."""
     if sweep.dependencies is None:
         return sweep, rules
+    from dicesim.own_game.description import widened
+
     games = cast("Mapping[str, FunctionRules]", rules)
-    source = games[sweep.keys[0]].source.settled(lookups)
+    source = widened(games[sweep.keys[0]].source, lookups)
     if (found := source.dependencies) == sweep.dependencies:
         return sweep, rules
     return (
@@ -48,7 +50,7 @@ def with_earlier_lookups(
 def with_first_trials_lookups(sweep: ResolvedSweep, rules: Mapping[str, Rules]) -> Cells:
     """If trials read files, each cell may name its own. Finding them now saves a fresh start for each."""
     games = cast("Mapping[str, FunctionRules]", rules)
-    if sweep.dependencies and games[sweep.keys[0]].source.has_looked_further():
+    if sweep.dependencies and games[sweep.keys[0]].source.noted_lookups:
         for key, game in games.items():
             if not game.try_first_trial(key):
                 break

@@ -2,20 +2,17 @@
 
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import islice, product
+from itertools import islice, product, tee
 from typing import Any, NamedTuple
-
-from pydantic import ValidationError
 
 from dicesim.core import limits
 from dicesim.core.datafiles import DataFiles
 from dicesim.core.documents.document import Where
 from dicesim.core.errors import InputError, ParameterError, suggestion
 from dicesim.core.model import Model
-from dicesim.core.parameters import first_problem
 from dicesim.core.rules import Rules
 from dicesim.core.text import one_line
 from dicesim.sweep.axes import Axis, Option, read_axis
@@ -47,7 +44,7 @@ class Grid:
         self._model = model
         self._files = files
         self._params_place = settings.where("params")
-        self._parameters = list(model.parameters.model_fields)
+        self._parameters = model.parameter_names
         self._fixed = self._given(settings.mapping("params"), self._params_place)
         self._axes = self._read_axes(settings.mapping("sweep"), settings.where("sweep"))
         self._sets = self._parameters_set_by_options()
@@ -62,26 +59,43 @@ class Grid:
 
     def cells(self, part: range) -> Iterator[Rules]:
         """In row-major order: the last axis changes fastest."""
-        return map(self._rules_of, islice(product(*self._steps()), part.start, part.stop))
+        return self._rules_of(islice(product(*self._steps()), part.start, part.stop))
 
     def some_cells(self) -> list[Rules]:
         """The first, the last, and a fixed sample of the others. A mistake is left for `cells` to find."""
         steps, picks = self._steps(), random.Random(0)
         cells = [[along[end] for along in steps] for end in (0, -1)]
         cells += [[picks.choice(along) for along in steps] for _ in range(_SAMPLED_CELLS)]
-        found = [self._rules_of(cells[0])]
+        found = list(self._rules_of(cells[:1]))
         with suppress(InputError):
-            found.extend(map(self._rules_of, cells[1:]))
+            found.extend(self._rules_of(cells[1:]))
         return found
 
     def _steps(self) -> list[list[_Step]]:
         return [list(zip(axis.options, self._sets[name], strict=True)) for name, axis in self._axes.items()]
 
-    def _rules_of(self, cell: Sequence[_Step]) -> Rules:
+    def _rules_of(self, cells: Iterable[Sequence[_Step]]) -> Iterator[Rules]:
+        """The model may read ahead, so as to check many cells at once."""
+        cells, ahead = tee(cells)
+        checked = self._model.checked(map(self._values_in, ahead))
+        for cell in cells:
+            try:
+                yield self._make_rules(next(checked), self._files)
+            except InputError as error:
+                options = [option for option, _ in cell]
+                unplaced = _Given(None, self._params_place)
+                entry = self._given_in(cell).get(getattr(error, "parameter", ""), unplaced)
+                raise self._error_in(options, self._origin(entry, options), error) from None
+
+    def _given_in(self, cell: Sequence[_Step]) -> dict[str, _Given]:
         given = dict(self._fixed)
         for _, sets in cell:
             given.update(sets)
-        return self._resolve(given, [option for option, _ in cell])
+        return given
+
+    def _values_in(self, cell: Sequence[_Step]) -> dict[str, Any]:
+        values = {name: option.value for name, (option, _) in zip(self._axes, cell, strict=True)}
+        return {name: self._filled(name, entry.value, values) for name, entry in self._given_in(cell).items()}
 
     def _parameter_named(self, name: str) -> str | None:
         if name in self._parameters:
@@ -161,15 +175,6 @@ class Grid:
         )
         return self._document.error(axis.where, f"{message} {suggestion(axis.name, self._parameters)}")
 
-    def _resolve(self, given: dict[str, _Given], options: list[Option]) -> Rules:
-        values = {name: option.value for name, option in zip(self._axes, options, strict=True)}
-        try:
-            filled = {name: self._filled(name, entry.value, values) for name, entry in given.items()}
-            return self._make_rules(self._validated(filled), self._files)
-        except InputError as error:
-            entry = given.get(getattr(error, "parameter", ""), _Given(None, self._params_place))
-            raise self._error_in(options, self._origin(entry, options), error) from None
-
     def error_in_first_cell(self, error: InputError) -> InputError:
         return self._error_in([axis.options[0] for axis in self.axes], self._params_place, error)
 
@@ -183,13 +188,6 @@ class Grid:
             return Substitution(values, partial(self._model.embed, name)).apply(value)
         except InputError as error:
             raise ParameterError(name, str(error)) from None
-
-    def _validated(self, values: dict[str, Any]) -> Any:
-        try:
-            return self._model.parameters.model_validate(values)
-        except ValidationError as error:
-            path, message = first_problem(error)
-            raise ParameterError(str(path[0]) if path else "", message) from None
 
     def _origin(self, entry: _Given, options: list[Option]) -> Where:
         """The line to mend: for `roll: $strategy`, that of the strategy."""

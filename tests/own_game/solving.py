@@ -20,7 +20,7 @@ def rules_of(game, function="play", **params):
         Path("game.py").write_text(game)
     files = DataFiles(Path.cwd())
     model = FunctionModel(find_source(f"{game if isinstance(game, Path) else 'game.py'}:{function}", files))
-    return model.resolve(model.parameters(**params), files)
+    return model.resolve(next(model.checked([params])), files)
 
 
 def game_text(body, signature="dice", before=""):

@@ -90,7 +90,7 @@ def planned(sweep=SWEEP):
 
 
 def mean_on_a_new_worker(key, rules):
-    forget_loaded_games()
+    rules.guarded(forget_loaded_games)
     batch = pickle.loads(pickle.dumps(Batch([Shard(key, rules, 0, 10, True, 9)], 9)))  # noqa: S301
     [result] = run_batch(batch)
     assert (result.error, result.new_lookups) == ("", [])
@@ -135,6 +135,8 @@ WAYS = {
         "sqlite3.connect(HERE / 'n.db').execute('PRAGMA user_version').fetchone()[0]",
         "import sqlite3",
     ),
+    "linecache": ("linecache.getline('project/n.txt', 1)", "import linecache"),
+    "linecache's lines": ("getlines(str(HERE / 'n.csv'))[1]", "from linecache import getlines"),
     "exists": ("100 * (HERE / 'marks/one.flag').exists()", ""),
     "isfile": ("100 * os.path.isfile('project/marks/one.flag')", ""),
     "listdir": ("100 * len(os.listdir(HERE / 'marks'))", ""),
@@ -194,7 +196,6 @@ def test_an_edited_table_starts_afresh_and_resumes_with_no_files(run, cli, on, c
     assert edited.outcome.values.tolist() == [101, 102, 103, 104, 105, 106]
     expected = run(SWEEP, "undisturbed", trials=300)
     shutil.rmtree("project")
-    forget_loaded_games()
     assert "Simulated 100 trials" in cli("resume", "out", "--trials", 300, "--trust", *on).err
     xr.testing.assert_equal(dicesim.open("out"), expected)
     assert all(row["result"] > 100 for row in cli("replay", "out", "--trust", "--format", "json").json())
@@ -213,6 +214,20 @@ def test_a_parameter_may_name_the_file_and_adding_one_keeps_the_other_trials(run
     data = run(SWEEP | {"sweep": {"table": ["a", "b", "c"]}})
     assert data.expected_value_exact.values == pytest.approx([13.5, 23.5, 33.5])
     assert "Simulated 100 trials" in capsys.readouterr().err
+
+
+def test_rows_that_are_only_in_a_databases_log_are_part_of_the_game():
+    query = "sqlite3.connect(HERE / 'n.db').execute('SELECT sum(bonus) FROM gear').fetchone()[0]"
+    write(game_py=game(query, "import sqlite3", at_import=True))
+    with closing(sqlite3.connect("project/n.db", isolation_level=None)) as database:
+        database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE gear AS SELECT 10 AS bonus")
+        before, file = planned(), Path("project/n.db").stat().st_mtime_ns
+        assert planned()[0] == before[0]
+        database.execute("INSERT INTO gear VALUES (90)")
+        after = planned()
+        assert Path("project/n.db").stat().st_mtime_ns == file
+    shutil.rmtree("project")
+    assert (mean_on_a_new_worker(*before), mean_on_a_new_worker(*after)) == (13.5, 103.5)
 
 
 def test_a_file_that_a_late_trial_opens_is_never_blended(run, capsys):
@@ -235,7 +250,6 @@ def test_an_edit_in_mid_run_is_not_seen(client):
     write(game_py=game(*WAYS["pathlib"]), n_txt=0)
     job = job_of_sweep(SWEEP, "out", Options(no_report=True))
     write(n_txt=100)
-    forget_loaded_games()
     assert run_job(job, Reporter(), client).dataset().outcome.max() == 6
 
 
@@ -253,6 +267,7 @@ def test_two_games_may_have_modules_of_one_name():
     write(one__game_py=source, one__beside_py="BONUS = 10", two__game_py=source, two__beside_py="BONUS = 20")
     cells = [planned(SWEEP | {"model": f"project/{name}/game.py:play"}) for name in ("one", "two")]
     assert [rules.trials(key, 0, 99)["result"].max() for key, rules in cells] == [16, 26]
+    assert [mean_on_a_new_worker(*cell) for cell in cells] == [13.5, 23.5]
     assert "beside" not in sys.modules
 
 
@@ -291,7 +306,7 @@ def test_compiled_code_is_not_kept_past_an_edit():
     for bonus in (0, 100):
         write(beside_py=f"BONUS = {bonus}", n_txt=bonus)
         ((key, rules),) = load_sweep(SWEEP).rules.items()
-        assert rules.trials(key, 0, 99)["result"].max() == 6 + 2 * bonus
+        assert rules.guarded(rules.trials, key, 0, 99)[0]["result"].max() == 6 + 2 * bonus
 
 
 def test_libraries_and_what_the_game_writes_are_no_dependencies():
@@ -331,9 +346,9 @@ def test_a_mistake_in_a_local_module_shows_its_line():
 
 @pytest.mark.parametrize(("copy", "words"), [("100", "copy differs"), (None, "copy is missing")])
 @pytest.mark.thorough(keep_every=2)
-def test_a_large_file_is_hashed_and_a_worker_needs_the_same(monkeypatch, copy, words):
-    monkeypatch.setattr(limits, "STORED_FILE_BYTES", 2)
-    write(game_py=LATE.replace("(4000) > 1", "(4000) < 0"), rare_txt=200)
+def test_a_large_file_is_hashed_and_a_worker_needs_the_same(copy, words):
+    source = LATE.replace("(4000) > 1", "(4000) < 0").replace("read_text()", "open().read(3)")
+    write(game_py=source, rare_txt="200".ljust(limits.STORED_FILE_BYTES + 1))
     key, rules = planned()
     batch = Batch([Shard(key, rules, 0, 10, False, 9)], 9)
     assert rules.source.dependencies.contents == {}

@@ -74,6 +74,8 @@ def snapshot_if_loaded(source: "Source") -> Snapshot | None:
 
 def keep(source: "Source", game: LoadedGame) -> None:
     with _LOCK:
+        if _games.get(source, game) is not game:
+            forget(source)
         _games[source] = game
         while len(_games) > _GAMES_KEPT:
             forget(next(iter(_games)))

@@ -6,7 +6,7 @@ import linecache
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from types import FunctionType, ModuleType
@@ -21,10 +21,16 @@ from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
 from dicesim.own_game.loading.loaded import forget_loaded_games as forget_loaded_games
 from dicesim.own_game.loading.migrations import text_to_hash
-from dicesim.own_game.loading.walk import Walk
 
 _FRAMES_SHOWN = 3
 _BYTES_IN_EVERY_BATCH = 50_000
+
+
+class _UnsentLookups(set[Lookup]):
+    """They stay in this process, so that they add nothing to a call or a batch."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _UnsentLookups, ()
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,8 @@ class Source:
     dependencies: Dependencies
     import_root: str
     """The first folder in which its local modules are looked for."""
+    noted_lookups: set[Lookup] = field(default_factory=_UnsentLookups, compare=False, repr=False)
+    """The driver notes here what the game looked for, beyond its dependencies, when it was tried out."""
 
     @property
     def path(self) -> str:
@@ -108,13 +116,6 @@ class Source:
         loaded.keep(source, game)
         return source
 
-    def look_up(self, lookups: Iterable[Lookup]) -> None:
-        for lookup in lookups:
-            loaded.game_of(self).snapshot.answer(lookup)
-
-    def has_looked_further(self) -> bool:
-        return bool(loaded.game_of(self).snapshot.beyond(self.dependencies))
-
     def watch_lookups(self) -> Callable[[], list[Lookup]]:
         first = loaded.game_of(self).snapshot
 
@@ -144,13 +145,9 @@ class Source:
     def own_files(self) -> list[str]:
         """Returns the game's file, and the local modules that it has imported so far."""
         snapshot = loaded.snapshot_if_loaded(self)
-        lookups = list(snapshot.answers if snapshot else self.dependencies.answers)
-        paths = (lookup.subject for lookup in lookups if lookup.kind == "path")
+        lookups = [*(snapshot or self.dependencies).answers, *sorted(self.noted_lookups)]
+        paths = dict.fromkeys(lookup.subject for lookup in lookups if lookup.kind == "path")
         return [self.path, *filter(self.owns, paths)]
-
-    @cached_property
-    def mentions_decide(self) -> bool:
-        return Walk(self).may_use_attribute("decide")
 
     def text_of(self, file: str) -> str:
         """It prefers the copy that the game sees to whatever is on this machine's disk."""

@@ -108,7 +108,8 @@ _hooks: dict[Callable[..., Any], _Hook] = {}
 
 def is_game_process() -> bool:
     """Returns whether dicesim started this process to hold games, as it does the guard's and the probe's."""
-    return True
+    main = getattr(sys.modules.get("__main__"), "__spec__", None)
+    return main is not None and main.name.startswith("dicesim.own_game.")
 
 
 def install() -> None:
