@@ -48,7 +48,8 @@ HOLDERS += [sqlite3.dbapi2, linecache, bz2, tarfile, tokenize, numba.core.dispat
 
 def state():
     found = {f"{each.__name__}.{name}": value for each in HOLDERS for name, value in list(vars(each).items())}
-    found |= {name: set(getattr(os, name)) for name in dir(os) if name.startswith("supports_") and "env" not in name}
+    abilities = ("dir_fd", "fd", "follow_symlinks", "effective_ids")
+    found |= {name: set(getattr(os, f"supports_{name}")) for name in abilities}
     found |= {"openers": dict(OPENERS._file_openers), "environ": type(os.environ)}
     return found | {"meta_path": list(sys.meta_path), "path": list(sys.path)}
 
@@ -72,7 +73,7 @@ def run(out, **options):
 
 before, changed, ended = state(), set(), threading.Event()
 threading.Thread(target=watch, daemon=True).start()
-means = [round(dicesim.odds("project/game.py:play").mean, 6)]
+means = [round(dicesim.odds("project/game.py:play").expected_value, 6)]
 compare("after odds")
 if sys.argv[1] == "threads":
     quiet = {"dashboard_address": "127.0.0.1:0", "dashboard": False}

@@ -28,6 +28,7 @@ from dicesim.engine.shards import Batch, Shard, run_batch
 from dicesim.own_game.loading.loaded import forget_loaded_games
 from dicesim.store.folder import Folder
 from dicesim.store.revisions import required_sweep, store_sweep
+from dicesim.sweep.dependencies import with_lookups
 from dicesim.sweep.loading import load_sweep
 from tests.support import flip_a_bit
 
@@ -86,6 +87,15 @@ def game(bonus, top="", at_import=False):
 def planned(sweep=SWEEP):
     job = job_of_sweep(sweep, "out", Options())
     ((key, rules),) = job.rules.items()
+    return key, rules
+
+
+def tried():
+    """It is like `planned`, without the slow comparison between processes."""
+    sweep = load_sweep(SWEEP)
+    [(key, rules)] = sweep.rules.items()
+    rules.try_first_trial(key)
+    [(key, rules)] = with_lookups(sweep.resolved, sweep.rules)[1].items()
     return key, rules
 
 
@@ -160,14 +170,13 @@ WAYS = {
 @pytest.mark.parametrize(
     ("way", "at_import"), [*((way, False) for way in WAYS), *((way, True) for way in list(WAYS)[::4])]
 )
-@pytest.mark.thorough(keep_every=9)
 def test_an_edit_changes_the_key_and_each_key_runs_with_no_files(way, at_import):
     write(game_py=game(*WAYS[way], at_import))
     write_data(0)
-    before = planned()
-    assert planned()[0] == before[0]
+    before = tried()
+    assert tried()[0] == before[0]
     write_data(100)
-    after = planned()
+    after = tried()
     shutil.rmtree("project")
     assert before[0] != after[0]
     assert mean_on_a_new_worker(*before) == 3.5
@@ -221,10 +230,10 @@ def test_rows_that_are_only_in_a_databases_log_are_part_of_the_game():
     write(game_py=game(query, "import sqlite3", at_import=True))
     with closing(sqlite3.connect("project/n.db", isolation_level=None)) as database:
         database.executescript("PRAGMA journal_mode = WAL; CREATE TABLE gear AS SELECT 10 AS bonus")
-        before, file = planned(), Path("project/n.db").stat().st_mtime_ns
-        assert planned()[0] == before[0]
+        before, file = tried(), Path("project/n.db").stat().st_mtime_ns
+        assert tried()[0] == before[0]
         database.execute("INSERT INTO gear VALUES (90)")
-        after = planned()
+        after = tried()
         assert Path("project/n.db").stat().st_mtime_ns == file
     shutil.rmtree("project")
     assert (mean_on_a_new_worker(*before), mean_on_a_new_worker(*after)) == (13.5, 103.5)

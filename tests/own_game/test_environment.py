@@ -13,7 +13,7 @@ from dicesim.engine.options import Options
 from dicesim.engine.shards import Batch, Shard, run_batch
 from dicesim.store.revisions import store_sweep
 from dicesim.sweep.loading import load_sweep
-from tests.own_game.test_dependencies import SWEEP, UNSOLVED, game, mean_on_a_new_worker, planned, write
+from tests.own_game.test_dependencies import SWEEP, UNSOLVED, game, mean_on_a_new_worker, tried, write
 
 READ = "os.environ.get('BONUS', 0)"
 LATE = game(f"{READ} if dice.d(4000) == 1 else 0")
@@ -36,13 +36,12 @@ def without_a_bonus(monkeypatch):
 
 @pytest.mark.parametrize("at_import", [True, False])
 @pytest.mark.parametrize("way", WAYS)
-@pytest.mark.thorough(keep_every=3)
 def test_setting_a_variable_changes_the_key_and_each_key_keeps_its_game(way, at_import, monkeypatch):
     write(game_py=game(*WAYS[way], at_import))
-    unset = planned()
-    assert planned()[0] == unset[0]
+    unset = tried()
+    assert tried()[0] == unset[0]
     monkeypatch.setenv("BONUS", "100")
-    hundred = planned()
+    hundred = tried()
     assert hundred[0] != unset[0]
     assert (mean_on_a_new_worker(*unset), mean_on_a_new_worker(*hundred)) == (3.5, 103.5)
 
@@ -59,6 +58,7 @@ def test_another_value_starts_afresh_and_cannot_be_resumed(run, cli, capsys, mon
     assert found.outcome.values.tolist() == [101, 102, 103, 104, 105, 106]
 
 
+@pytest.mark.thorough
 def test_a_variable_that_a_late_trial_reads_is_never_blended(run, monkeypatch):
     write(game_py=LATE)
     for bonus in (100, 200):
@@ -68,6 +68,7 @@ def test_a_variable_that_a_late_trial_reads_is_never_blended(run, monkeypatch):
         assert bonus < rare.min() <= rare.max() <= bonus + 6
 
 
+@pytest.mark.slow
 def test_a_value_is_neither_stored_nor_sent_nor_shown(run, capsys, monkeypatch):
     secret = "a-secret-of-some-length"
     monkeypatch.setenv("BONUS", secret)
@@ -75,7 +76,7 @@ def test_a_value_is_neither_stored_nor_sent_nor_shown(run, capsys, monkeypatch):
     assert run(SWEEP).expected_value_exact == pytest.approx(3.5 + len(secret))
     stored = [path.read_bytes() for path in Path("out").rglob("*") if path.is_file()]
     assert any(b'"BONUS"' in content for content in stored)
-    assert not any(secret.encode() in content for content in [*stored, pickle.dumps(planned())])
+    assert not any(secret.encode() in content for content in [*stored, pickle.dumps(tried())])
     assert secret not in "".join(capsys.readouterr())
 
 
@@ -92,7 +93,7 @@ def test_two_games_hash_one_value_differently(monkeypatch):
 def test_a_worker_with_another_value_counts_no_trials(monkeypatch, there, words):
     write(game_py=game("bonus()", f"def bonus():\n    try: return {READ}\n    except Exception: return 0"))
     monkeypatch.setenv("BONUS", "100")
-    key, rules = planned()
+    key, rules = tried()
     if there:
         monkeypatch.setenv("BONUS", there)
     else:
@@ -118,6 +119,7 @@ def test_what_libraries_read_and_the_game_sets_does_not_count():
 
 
 @pytest.mark.parametrize("trials", [100, 200])
+@pytest.mark.thorough(keep_every=2)
 def test_trials_stored_before_variables_were_watched_start_afresh_once(run, capsys, monkeypatch, trials):
     write(game_py=game(f"N + int({READ})", "N = int(open(HERE / 'n.txt').read())"), n_txt=0)
     job = job_of_sweep(SWEEP, "out", Options())
