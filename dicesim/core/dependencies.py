@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import Any, NamedTuple, Self
 
 MISSING, FOLDER, SPECIAL = "missing", "folder", "special"
-"""What stands at a path that is no readable file. A pipe, for one, is special."""
+"""These say what stands at a path that is no readable file. A pipe, for one, is special."""
 _STREAM_DIGITS = 32
 _KINDS_ONCE_UNWATCHED = ("variable", "lines", "database")
 """Stored trials may have read these without a record, if dicesim did not yet watch for them."""
@@ -32,7 +32,7 @@ class Lookup(NamedTuple):
 
     kind: str
     subject: str
-    """An absolute path, or the name of an import or a variable."""
+    """It is an absolute path, or the name of an import or a variable."""
     pattern: str = ""
 
 
@@ -44,9 +44,9 @@ class Dependencies:
     """The game sees these three as they were on the driver, wherever it runs. None is part of a key."""
     answers: Mapping[Lookup, str] = field(default_factory=dict, hash=False)
     at_load: str = ""
-    """The `digest` once the game's file had been run. It helps to seed the dice, as later answers do not."""
+    """It is the `digest` just after the game's file was run. It seeds the dice, as later answers do not."""
     stored: frozenset[str] = frozenset()
-    """The files that are small enough to store and send, by SHA-256."""
+    """These are the files that are small enough to store and send, by SHA-256."""
     contents: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """It holds those files, where they are at hand."""
     watched_every_kind: bool = True
@@ -58,7 +58,7 @@ class Dependencies:
 
     @cached_property
     def identity(self) -> list[tuple[str, ...]]:
-        """The answers that can change a trial, under names that survive a move of the project."""
+        """Returns the answers that can change a trial, under names that survive a move of the project."""
         found = sorted((self.label(lookup), lookup, answer) for lookup, answer in self.answers.items())
         return [
             (label, lookup.kind, lookup.pattern, "local" if lookup.kind == "import" else answer)
@@ -80,7 +80,7 @@ class Dependencies:
         return ".." if lookup.kind in ("list", "glob") else f"../{PurePath(lookup.subject).name}"
 
     def extends(self, earlier: "Dependencies") -> bool:
-        """Whether it only adds to `earlier`, so that the trials played under that are its own too."""
+        """Returns whether it only adds to `earlier`, so that the trials played under that are its own too."""
         places = [(each.game_path, each.working_folder, each.home) for each in (self, earlier)]
         return places[0] == places[1] and earlier.answers.items() <= self.answers.items()
 
@@ -127,7 +127,7 @@ class Dependencies:
 
 
 def stream_key(key: str) -> str:
-    """The part of a cell's key that seeds its dice."""
+    """Returns the part of a cell's key that seeds its dice."""
     return key[:_STREAM_DIGITS]
 
 

@@ -37,7 +37,7 @@ class Sweep:
     model: Model
     resolved: ResolvedSweep
     rules: dict[str, Rules]
-    """By cell key."""
+    """They are listed by cell key."""
 
 
 def load_sweep(source: SweepSource, trials: int | None = None) -> Sweep:
@@ -57,7 +57,7 @@ def load_sweep(source: SweepSource, trials: int | None = None) -> Sweep:
 
 
 def one_cell(game: Any, params: Mapping[str, Any] | None, seed: int = 0) -> tuple[Sweep, str, Any]:
-    """A game as a sweep, with its key and its rules."""
+    """Returns a game as a sweep, with its key and its rules."""
     refuse_run_on_import()
     sweep = _from_mapping({"model": game, "trials": 1, "seed": seed, "params": params or {}}, "", None)
     [(key, rules)] = sweep.rules.items()
@@ -162,7 +162,7 @@ def _model(name: str, files: DataFiles) -> Model:
 
 
 def _distinct(items: list[T]) -> tuple[list[T], list[int]]:
-    """The distinct items, and each item's position among them."""
+    """Returns the distinct items, and each item's position among them."""
     positions: dict[T, int] = {}
     position_of = [positions.setdefault(item, len(positions)) for item in items]
     return list(positions), position_of

@@ -38,6 +38,7 @@ def choose(dice) -> int:
 CALLER = """import builtins, glob, importlib.util, io, json, linecache, os, pathlib, sqlite3, sys, threading
 import bz2, tarfile, tokenize
 import numba.core.dispatcher, numpy.lib._datasource, distributed
+import dateutil.tz  # It adds a finder of its own, whoever imports it.
 import dicesim, dicesim.api
 
 OPENERS = numpy.lib._datasource._file_openers
@@ -56,7 +57,7 @@ def state():
 
 def compare(when):
     now = state()
-    changed.update(f"{name} {when}" for name, value in before.items() if now[name] is not value != now[name])
+    changed.update(f"{name} {when}: {now[name]}" for name, value in before.items() if now[name] is not value != now[name])
 
 
 def watch():
@@ -71,19 +72,18 @@ def run(out, **options):
     return found.expected_value_exact.values.round(6).tolist()
 
 
+options = {"workers": 2}
+if sys.argv[1] == "threads":  # Dask's workers add to the search path, so they are started first.
+    quiet = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
+    options = {"client": distributed.Client(
+        processes=False, n_workers=1, threads_per_worker=1, protocol="tcp://", host="127.0.0.1",
+        dashboard_address=None, scheduler_kwargs=quiet,
+    )}
 before, changed, ended = state(), set(), threading.Event()
 threading.Thread(target=watch, daemon=True).start()
 means = [round(dicesim.odds("project/game.py:play").expected_value, 6)]
 compare("after odds")
-if sys.argv[1] == "threads":
-    quiet = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
-    with distributed.Client(
-        processes=False, n_workers=1, threads_per_worker=1, protocol="tcp://", host="127.0.0.1",
-        dashboard_address=None, scheduler_kwargs=quiet,
-    ) as client:
-        means += run("threads", client=client)
-else:
-    means += run("processes", workers=2)
+means += run(sys.argv[1], **options)
 loaded_here = str(os.getpid()) in open("project/loads.log").read().split()
 plays = [dicesim.play(f"project/game.py:{name}").result for name in ("play", "choose")]
 compare("after play")
@@ -109,7 +109,8 @@ def test_odds_a_run_and_play_change_nothing_in_the_callers_python(project, worke
     )
     assert done.returncode == 0, done.stderr
     changed, means, loaded_here, plays = json.loads(done.stdout.splitlines()[-1])
-    assert (changed, means, loaded_here) == ([], [103.5, 103.5, 104.5], False)
+    assert not changed, changed
+    assert (means, loaded_here) == ([103.5, 103.5, 104.5], False)
     assert all(101 <= result <= 106 for result in plays)
 
 

@@ -398,7 +398,7 @@ def test_only_a_sweep_with_files_has_a_format_that_the_first_release_refuses(run
         assert json.loads(max(Path("out/ledger/sweeps").iterdir()).read_bytes())["format"] == version
 
 
-def test_the_first_release_s_trials_of_a_game_with_files_start_afresh_once(run, capsys):
+def test_trials_stored_before_files_were_watched_start_afresh_once(run, capsys):
     write(game_py=game(*WAYS["open"]), n_txt=0)
     job = job_of_sweep(SWEEP, "out", Options())
     key, rules = planned()

@@ -1,4 +1,4 @@
-"""When a trial has taken too much memory."""
+"""Tells when a trial has taken too much memory."""
 
 import re
 import sys
@@ -38,7 +38,7 @@ def is_running_out(taken_bytes: int) -> bool:
 
 @cache
 def _limit() -> int:
-    """The machine's, the container's or `ulimit -m`. Dask knows it too, but a trial outgrows its import."""
+    """Returns the machine's, the container's or `ulimit -m`. Dask knows it too, but is slow to import."""
     limits = [psutil.virtual_memory().total]
     for name in _CONTAINER_LIMITS:
         with suppress(OSError, ValueError):  # No limit is written as "max".

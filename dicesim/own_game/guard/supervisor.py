@@ -33,11 +33,11 @@ _STACK_TEXT = re.compile(
 )
 _idle: list["_GameProcess"] = []
 _calling: dict[int, "_GameProcess"] = {}
-"""By the id of the thread that waits."""
+"""They are listed by the id of the thread that waits."""
 
 
 def start_early() -> None:
-    """Its imports then overlap with the caller's own."""
+    """Starts the game's process now. Its imports then overlap with the caller's own."""
     if not _idle:
         _idle.append(_GameProcess())
 
@@ -45,7 +45,7 @@ def start_early() -> None:
 def guarded(
     source: Source, call: Callable[..., T], *arguments: Any, seconds: float = math.inf
 ) -> tuple[T, str]:
-    """What the call returns, and the start of what it printed. `seconds` is the limit for one trial."""
+    """Returns the call's answer, and the start of what it printed. `seconds` is the limit for one trial."""
     process = _calling[threading.get_ident()] = _idle_process()
     try:
         answer, error, printed = process.call(source, pickle.dumps((call, arguments)), seconds)
@@ -61,13 +61,13 @@ def guarded(
 
 
 def stop_call_of(thread: int) -> None:
-    """Its call raises `DicesimError`."""
+    """That thread's call then raises `DicesimError`."""
     if process := _calling.get(thread):
         process.is_unwanted = True
 
 
 def solver_positions() -> int:
-    """How many the solvers that this process waits for have found so far."""
+    """Returns how many the solvers that this process waits for have found so far."""
     return sum(process.positions for process in list(_calling.values()))
 
 
@@ -181,7 +181,7 @@ class _GameProcess:
         return TrialStopped(self._slots[marker.PLACE], cause, may_be_chance=True)
 
     def _stopped(self, source: Source, stop: TrialStopped) -> TrialStopped:
-        """The same, with the line that the game had reached."""
+        """Returns the same stop, with the line that the game had reached."""
         if os.name == "posix":
             self._process.send_signal(signal.SIGTERM)  # On which it prints its stack, and ends.
             self._listener.join(2)
@@ -190,7 +190,7 @@ class _GameProcess:
 
 
 def _line_in(stacks: str, source: Source) -> str:
-    """The user's innermost line in the last stack that has one, on a line of its own."""
+    """Returns the user's innermost line in the last stack that has one, on a line of its own."""
     own = source.path.encode("ascii", "backslashreplace").decode()
     for stack in reversed(stacks.split("(most recent call first)")):
         for file, number in _STACK_LINE.findall(stack):

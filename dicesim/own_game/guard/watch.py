@@ -23,7 +23,7 @@ class Watch:
         self._is_solving = False
 
     def look(self, now: float, place: int, resident_bytes: int, is_paused: bool) -> TrialStopped | None:
-        """Why the call must be stopped, if it must."""
+        """Returns why the call must be stopped, if it must."""
         gap = 0.0 if self._looked_at is None else min(now - self._looked_at, _LONGEST_GAP_SECONDS)
         self._looked_at = now
         if is_paused:

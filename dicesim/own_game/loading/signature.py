@@ -25,7 +25,7 @@ def parameters_of(source: Source, function: Callable[..., Any] | None = None) ->
 
 @lru_cache(maxsize=16)
 def _parameters_of(source: Source, function: Callable[..., Any]) -> type[GameParameters]:
-    """By function too, since a game that is loaded again has classes of its own."""
+    """It is cached by function too, since a game that is loaded again has classes of its own."""
     signature = list(inspect.signature(function).parameters.values())
     hints = hints_of(source, function)
     if not signature or any(
@@ -55,7 +55,7 @@ def _parameters_of(source: Source, function: Callable[..., Any]) -> type[GamePar
 
 
 def _hint_like(default: Any) -> Any:
-    """For a parameter with no annotation. As text, `no` would be true; and a list equals no tuple."""
+    """Stands in for a missing annotation. As text, `no` would be true; and a list equals no tuple."""
     if isinstance(default, bool):
         return bool
     if isinstance(default, tuple) and not hasattr(default, "_fields"):
@@ -122,7 +122,7 @@ def hints_of(source: Source, annotated: Any) -> dict[str, Any]:
 
 
 def definition(source: Source) -> str:
-    """The function's `def` line, for a mistake that has no line of its own."""
+    """Returns the function's `def` line, for a mistake that has no line of its own."""
     lines = source.text.split("\n")
     starts = (f"def {source.function_name}(", f"def {source.function_name} ")
     return source.line(next((n for n, line in enumerate(lines, 1) if line.lstrip().startswith(starts)), 1))

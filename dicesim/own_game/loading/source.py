@@ -36,12 +36,12 @@ class _UnsentLookups(set[Lookup]):
 @dataclass(frozen=True)
 class Source:
     name: str
-    """The file or module, as the sweep writes it."""
+    """It is the file or module, as the sweep writes it."""
     text: str
     function_name: str
     dependencies: Dependencies
     import_root: str
-    """The first folder in which its local modules are looked for."""
+    """It is the first folder in which its local modules are looked for."""
     noted_lookups: set[Lookup] = field(default_factory=_UnsentLookups, compare=False, repr=False)
     """The driver notes here what the game looked for, beyond its dependencies, when it was tried out."""
 
@@ -137,7 +137,7 @@ class Source:
         return not self.dependencies.stored <= loaded.game_of(self).snapshot.contents.keys()
 
     def owns(self, file: str | None) -> bool:
-        """Whether it is the user's own code, and not Python's, dicesim's or another library's."""
+        """Returns whether it is the user's own code, and not Python's, dicesim's or another library's."""
         return file == self.path or (
             file is not None and file.endswith(".py") and not disk.is_installed(file)
         )
