@@ -37,12 +37,12 @@ def put_in(monkeypatch, fault):
     for name, source in GAMES.items():
         Path(f"{name}.py").write_text(source)
     monkeypatch.setenv(FAULT, fault)
-    resolve = FunctionModel.resolve
+    unmeasured = FunctionModel.unmeasured
 
     def faulty(model, *arguments):
-        return FaultyRules(**vars(resolve(model, *arguments)))
+        return FaultyRules(**vars(unmeasured(model, *arguments)))
 
-    monkeypatch.setattr(FunctionModel, "resolve", faulty)
+    monkeypatch.setattr(FunctionModel, "unmeasured", faulty)
 
 
 def attempts():

@@ -140,8 +140,7 @@ def test_a_worker_whose_load_differs_plays_no_trials(monkeypatch):
         "done = run_shard(Shard(*pickle.load(sys.stdin.buffer), 0, 10, False, 9))\n"
         "print(done.reached, done.error)"
     )
-    monkeypatch.setenv("TRAP", "1")
-    [cell] = loaded("import os\nTRAP = int(os.environ['TRAP'])").rules.items()
+    [cell] = loaded("import sys\nTRAP = sys.get_int_max_str_digits()").rules.items()
 
     def answer():
         command = [sys.executable, "-c", worker]
@@ -150,7 +149,7 @@ def test_a_worker_whose_load_differs_plays_no_trials(monkeypatch):
         ).stdout.decode()
 
     assert answer().strip() == "10"
-    monkeypatch.setenv("TRAP", "2")
+    monkeypatch.setenv("PYTHONINTMAXSTRDIGITS", "9999")
     assert answer().startswith(
-        "0 game.py, line 2:\n    TRAP = int(os.environ['TRAP'])\nTRAP has another value"
+        "0 game.py, line 2:\n    TRAP = sys.get_int_max_str_digits()\nTRAP has another value"
     )

@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from functools import update_wrapper
-from types import FrameType, MethodType, SimpleNamespace
+from types import FrameType, MethodType
 from typing import Any
 
 from dicesim.own_game.loading.dependencies import environment_hooks, serving
@@ -138,21 +138,6 @@ def _wrap(module: str, name: str, *, served: serving.Real) -> None:
         if real in able:
             able.add(_hooks[real])
     setattr(holder, name, _hooks[real])
-
-
-def hook_for(value: Any) -> Any:
-    """If it is one of Python's file functions, even as a notebook has wrapped it, returns its public name.
-
-    The name is in `__module__` and `__name__`. For any other value it returns None.
-    """
-    forms = (value, getattr(value, "__wrapped__", None))
-    for places in _FOR_FILES | _FOR_MODULES:
-        for place in places.split():
-            module, name = place.split(":")
-            function = getattr(sys.modules.get(module), name, None)
-            if function is not None and any(form is function for form in forms):
-                return SimpleNamespace(__module__=module, __name__=function.__name__)
-    return None
 
 
 def _calling_game(frame: FrameType | None, is_a_look: bool) -> Any:
