@@ -17,7 +17,7 @@ from dicesim.own_game.loading.fingerprint.loads import as_loaded, changed_by_tri
 from dicesim.own_game.loading.fingerprint.screening import risks_of
 from dicesim.own_game.loading.live_state import left_unchanged
 from dicesim.own_game.loading.live_values import EMPTY, WRITTEN_OUT, LiveGame, Route, Spellings, Values
-from dicesim.own_game.loading.walk import Walk
+from dicesim.own_game.loading.walk import Walk, Walkable
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
 
@@ -61,10 +61,10 @@ def check_copy(function: FunctionType, model: Any, cells: Mapping[str, FunctionR
     if copy is None:
         raise InputError(f"{function.__name__} could not be loaded in a process of its own, to be checked.")
     game = LiveGame(function)
-    walk, values = Walk(game), Values(game, ordered=copy.ordered)
-    difference = _value_difference(values.of(walk), copy, walk)
+    walk = Walk(game)
+    difference = _value_difference(_values_of(game, copy.ordered), copy, walk)
     if not difference:
-        with left_unchanged(walk, list(values.holders.values())):
+        with left_unchanged(game, walk):
             difference = _trial_difference(game, some, copy)
     if difference:
         model.check_determinism(cells)  # If the game differs in every process, that names the true cause.
@@ -78,7 +78,7 @@ def _study_copy(rules: FunctionRules, cells: dict[str, FunctionRules]) -> _Copy:
         source.forget()
     as_loaded(source)
     ordered = not risks_of(source).has_sets
-    before, trials = Values(source, ordered=ordered).of(Walk(source)), {}
+    before, trials = _values_of(source, ordered), {}
     for key, cell in cells.items():
         game = Game(source, cell.arguments, cell.outcomes)
         game.luck = cell.luck
@@ -86,13 +86,18 @@ def _study_copy(rules: FunctionRules, cells: dict[str, FunctionRules]) -> _Copy:
         again = _play(game, source, key, len(played), float("inf"))
         if [each.digest for each in played] == [each.digest for each in again]:
             trials[key] = played
-    after = Values(source, ordered=ordered).of(Walk(source))
+    after = _values_of(source, ordered)
     if changed_by_trials(source):
         source.forget()
     return _Copy(ordered, before, {route for route in before if before[route] != after.get(route)}, trials)
 
 
-def _play(game: Game, owner: Any, key: str, count: int, deadline: float) -> list[_Trial]:
+def _values_of(game: Walkable, ordered: bool) -> Spellings:
+    """A value that is only printed, such as the time of the start, may differ."""
+    return Values(game, ordered=ordered).of(Walk(game, skips_printing=True))
+
+
+def _play(game: Game, owner: Walkable, key: str, count: int, deadline: float) -> list[_Trial]:
     """Stops before a trial that fails, which the run itself reports."""
     played: list[_Trial] = []
     for _, dice in game.dice_for(key, 0, count):
@@ -106,7 +111,7 @@ def _play(game: Game, owner: Any, key: str, count: int, deadline: float) -> list
     return played
 
 
-def _trial(play: Callable[[Dice], Any], owner: Any, dice: Dice) -> _Trial:
+def _trial(play: Callable[[Dice], Any], owner: Walkable, dice: Dice) -> _Trial:
     recording = RecordingDice(dice)
     result = play(recording)
     spelt = repr([recording.throws, *Values(owner).spell("", result)])

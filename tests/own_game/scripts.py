@@ -209,6 +209,15 @@ case("a class that was defined again, beside an instance of the old one", 3, """
     def game(dice) -> int:
         return OLD.throw(dice) + Die().throw(dice)
 """)
+case("a generic class and a new type", 4.5, """
+    T, Gold = typing.TypeVar("T"), typing.NewType("Gold", int)
+    class Box(typing.Generic[T]):
+        def __init__(self, item: T):
+            self.item = item
+    @model
+    def game(dice) -> int:
+        return Box[int](Gold(dice.d(8))).item
+""")
 case("values of the standard library", 9, """
     BAG = collections.Counter("aab")
     MISSING = collections.defaultdict(lambda: 4, a=1)

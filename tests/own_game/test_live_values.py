@@ -15,7 +15,8 @@ from tests.own_game.scripts import game_of
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 RULES = """
-import dataclasses, enum, functools
+import dataclasses, enum, functools, time
+START = time.time()
 BONUS, SEEN, TABLE = 0, {}, None
 RARE, MODIFIERS, WORTH, calls = 0, {}, {"gem": 1}, 0
 JACKPOTS = {}
@@ -45,7 +46,7 @@ def jackpot():
 def score(dice):
     global calls
     calls += 1
-    print("scoring")
+    print("scoring after", time.time() - START)
     BOARD.visits["start"] = True
     return jackpot() if dice.d(100_000) == 1 else worth(dice.d(6))
 """

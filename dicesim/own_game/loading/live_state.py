@@ -5,22 +5,24 @@ import logging
 import operator
 import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout
 from types import CellType, FunctionType
 from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.loading.live_values import closure_of, own_attributes
+from dicesim.own_game.loading.live_values import LiveGame, Values, closure_of, own_attributes
 from dicesim.own_game.loading.walk import Walk
 
 _MISSING = object()
 
 
 @contextmanager
-def left_unchanged(walk: Walk, holders: Iterable[Any]) -> Iterator[None]:
+def left_unchanged(game: LiveGame, walk: Walk) -> Iterator[None]:
     """Silences the game, and empties what it adds to its caches, which would change a notebook's next key."""
+    values = Values(game)
+    values.of(walk)
     with ExitStack() as undo:
         undo.enter_context(redirect_stdout(io.StringIO()))
         undo.enter_context(redirect_stderr(io.StringIO()))
@@ -37,7 +39,7 @@ def left_unchanged(walk: Walk, holders: Iterable[Any]) -> Iterator[None]:
                     undo.callback(_put_cell, cell, cell.cell_contents)
         for namespace in walk.namespaces:
             undo.callback(_put_attributes, namespace, dict(vars(namespace)))
-        for holder in holders:
+        for holder in values.holders.values():
             _save(holder, undo)
         yield
 

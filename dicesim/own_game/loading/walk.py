@@ -182,7 +182,11 @@ def _printing_lines(text: str) -> frozenset[int]:
     """Returns the lines that only print or log, which cannot change a result."""
     printing: set[int] = set()
     others: set[int] = set()
-    for node in ast.walk(ast.parse(text)):
+    try:
+        module = ast.parse(text)
+    except SyntaxError:  # A notebook's cell need not be plain Python.
+        return frozenset()
+    for node in ast.walk(module):
         if isinstance(node, ast.stmt):
             call = node.value if isinstance(node, ast.Expr) else None
             prints = isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[0].lower() in _PRINTERS

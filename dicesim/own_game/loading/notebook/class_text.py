@@ -85,6 +85,9 @@ class ClassText:
     def _head(self) -> str:
         bases = [base for base in self._kind.__bases__ if base is not typing.Generic]
         words = list(map(self._named, bases))
+        if typing.Generic in self._kind.__bases__:
+            variables = ", ".join(self._writer.name_of(each) for each in self._kind.__parameters__)
+            words.append(f"{library(self._writer, 'typing')}.Generic[{variables}]")
         if not any(isinstance(base, type(self._kind)) for base in [object, *bases]):
             words.append(f"metaclass={self._named(type(self._kind))}")
         return f"class {self._name}({', '.join(words)}):"

@@ -6,6 +6,7 @@ import enum
 import math
 import os
 import sys
+import typing
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import PurePath
@@ -57,6 +58,10 @@ def value_text(writer: Writer, user: str, value: Any) -> str | None:
     if (fields := _constructor_fields(value)) is not None:
         name = writer.define(kind.__name__, kind)
         return f"{name}({', '.join(f'{field}={text(getattr(value, field))}' for field in fields)})"
+    if kind is typing.TypeVar:
+        return f"{library(writer, 'typing')}.TypeVar({value.__name__!r})"
+    if kind is typing.NewType:
+        return f"{library(writer, 'typing')}.NewType({value.__name__!r}, {text(value.__supertype__)})"
     if kind is MethodType:
         return f"{library(writer, 'types')}.MethodType({text(value.__func__)}, {text(value.__self__)})"
     if kind is property:
