@@ -12,24 +12,26 @@ PASTED = {
     "one cell": "name,faces\nBoo,-2 -2 5 5 7 7\nGoomba,+2 +2 3 4 5 6",
     "no header": "Boo,-2,-2,5,5,7,7\nGoomba,+2,+2,3,4,5,6",
     "title, blanks, mark": "\ufeffDice, 2018\r\n\r\nBoo;-2;-2;5;5;7;7\r\n;;;\r\nGoomba;+2;+2;3;4;5;6;;\r\n",
-    "web page": "Character\tDice Block\nBoo\t\u22122 Coins, \u20132 coins, 5, 5, 7, 7\n"
+    "web page": "Character\tFaces\nBoo\t\u22122 Coins, \u20132 coins, 5, 5, 7, 7\n"
     "Goomba\t+2\xa0coins, +2 coins, 3, 4, 5, 6\nSource: a wiki",
-    "quoted": 'Boo,"-2,-2,5,5,7,7",4\nGoomba,"+2,+2,3,4,5,6",3',
     "semicolons within": "Boo,-2;-2;5;5;7;7\nGoomba,+2;+2;3;4;5;6",
+    "count of sides": "Die,Sides,Faces\nBoo,6,-2 -2 5 5 7 7\nGoomba,6,+2 +2 3 4 5 6",
+    "colons": "Boo: -2, -2, 5, 5, 7, 7\nGoomba: +2, +2, 3, 4, 5, 6\nSource: 2018",
+    "colons and spaces": "Boo: -2 -2 5 5 7 7\nGoomba: +2 +2 3 4 5 6",
+    "markdown": "| Name | Faces |\n|---|---|\n| Boo | -2 -2 5 5 7 7 |\n| Goomba | +2 +2 3 4 5 6 |",
+}
+UNKNOWN = {
+    "quoted": 'Boo,"-2,-2,5,5,7,7",4\nGoomba,"+2,+2,3,4,5,6",3',
     "rank and tier first": "1,S,Boo,-2,-2,5,5,7,7\n2,B,Goomba,+2,+2,3,4,5,6",
     "numbered header": "Rank,Name,1,2,3,4,5,6,Total\n1,Boo,-2,-2,5,5,7,7,24\n2,Goomba,+2,+2,3,4,5,6,18",
     "merged header": "Name,Faces,,,,,,Mean\nBoo,-2,-2,5,5,7,7,4\nGoomba,+2,+2,3,4,5,6,3\nAverage,,,,,,,3.5",
     "decimal comma": "Boo;-2;-2;5;5;7;7;4,00\nGoomba;+2;+2;3;4;5;6;3,00",
     "decimal point": "Boo,-2,-2,5,5,7,7,4.00\nGoomba,+2,+2,3,4,5,6,3.00",
-    "count of sides": "Die,Sides,Faces\nBoo,6,-2 -2 5 5 7 7\nGoomba,6,+2 +2 3 4 5 6",
     "faces out of order": "f6,f5,f4,f3,f2,f1,name\n7,7,5,5,-2,-2,Boo\n6,5,4,3,+2,+2,Goomba",
-    "colons": "Boo: -2, -2, 5, 5, 7, 7\nGoomba: +2, +2, 3, 4, 5, 6\nSource: 2018",
-    "colons and spaces": "Boo: -2 -2 5 5 7 7\nGoomba: +2 +2 3 4 5 6",
     "dashes": "Boo - -2, -2, 5, 5, 7, 7\nGoomba \u2013 +2, +2, 3, 4, 5, 6",
     "from pandas": "name,0,1,2,3,4,5\nBoo,-2,-2,5,5,7,7\nGoomba,+2,+2,3,4,5,6",
     "from R": "name,V1,V2,V3,V4,V5,V6\nBoo,-2,-2,5,5,7,7\nGoomba,+2,+2,3,4,5,6",
     "lettered": "name,Face A,Face B,Face C,Face D,Face E,Face F\nBoo,-2,-2,5,5,7,7\nGoomba,+2,+2,3,4,5,6",
-    "markdown": "| Name | Faces |\n|---|---|\n| Boo | -2 -2 5 5 7 7 |\n| Goomba | +2 +2 3 4 5 6 |",
 }
 
 
@@ -67,6 +69,12 @@ def test_a_pasted_table_reads_as_a_clean_one(text):
     assert [(die.spaces, die.coins) for die in map(table.find, table.names[1:])] == [BOO, GOOMBA]
 
 
+@pytest.mark.parametrize("text", UNKNOWN.values(), ids=UNKNOWN)
+def test_a_table_that_would_need_a_guess_is_refused_with_a_layout(text):
+    with pytest.raises(InputError, match="Lay the table out like this"):
+        read(text)
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -74,18 +82,18 @@ def test_a_pasted_table_reads_as_a_clean_one(text):
         ("Boo,0,0,5,5,7,7,24\nAl,1,1,1,1,1,2,7", "line 1: .*a face or a total"),
         ("Boo,0,0,5,5,7,7,4\nAl,2,2,2,1,3,2,2", "line 1: .*a face or a mean"),
         ("Al,2,5,5,5,9\nBo,1,5,5,5,8\nCy,3,5,5,5,7", "line 1: .*a face or a rank"),
-        ("Boo,0,0,5,5,7,7,11\nAl,2,2,2,1,3,2,40", "line 1: the seventh"),
-        ("Personnage,1,2,3,4,5,6\nBoo,0,0,5,5,7,7", "line 1: .*a header or a die"),
-        ("name,faces,mean\nBoo,0,0,5,5,7,7,4", "line 2: the header does not say"),
-        ("name,1,2,3\nBoo,0,5,7,12", "line 2: .*more cells than the header"),
+        ("Boo,0,0,5,5,7,7,11\nAl,2,2,2,1,3,2,40", "line 1: .*the seventh"),
+        ("Personnage,1,2,3,4,5,6\nBoo,0,0,5,5,7,7", "line 1: .*neither a known header nor clearly a die"),
+        ("name,faces,mean\nBoo,0,0,5,5,7,7,4", "line 1: .*not clear what column 4 holds"),
+        ("name,1,2,3\nBoo,0,5,7,12", "line 1: .*neither a known header"),
         ("Al,1 2 x 4 5\nBo,1 2 3", "line 1: 'Al' has '1 2 x 4 5'"),
         ("name,faces\nAl,1 2 x\nBo,1 2 3", "line 2: 'Al' has '1 2 x'"),
         ("Al,4,2,6\nBo,1,2,3.5", "line 2: 'Bo' has '3.5'"),
-        ("Al,4,2,6\n\nBo,1,,3", "line 3: 'Bo' has an empty cell"),
-        ("faces,tier\n1 2,S\n3 4,A", "line 2: this die has no name"),
+        ("Al,4,2,6\n\nBo,1,,3", "line 3: 'Bo' has '' where a face"),
+        ("faces,tier\n1 2,S\n3 4,A", "line 1: .*neither a known header"),
         ("Al,1-3-3-5\nBo,1 2 3", "line 1: 'Al' has '1-3-3-5'"),
-        ("Al 1, 3, 3, 3, 5, 6\nBo 1, 1, 1, 5, 6, 7", "line 1: the number that ends each name"),
-        ("Al,4 2\nBo", "line 2: 'Bo' has no faces"),
+        ("Al 1, 3, 3, 3, 5, 6\nBo 1, 1, 1, 5, 6, 7", "line 1: .*the number that ends each name"),
+        ("Al,4 2\nBo", "line 2: the row 'Bo' is not a name and then faces"),
         ("Al,4 2\nal.,1 2", "line 2: .*already on line 1"),
     ],
 )

@@ -6,6 +6,7 @@ import pytest
 
 import dicesim
 from dicesim.core.errors import InputError
+from dicesim.games.mario_party.inputs.table.entries import UnknownLayout
 from dicesim.sweep.loading import load_sweep, reload_sweep
 from tests.support import sweep_file
 
@@ -99,3 +100,14 @@ def test_a_column_that_was_left_out_is_named_by_the_run_and_with_its_results(run
     found = cli("query", "out", "--measure", "coins", "--format", "json")
     assert found.json()[0]["expected_value_exact"] == pytest.approx(-1 / 4)
     assert caution in found.err
+
+
+def test_a_stored_sweep_opens_though_its_table_can_no_longer_be_read(run, monkeypatch):
+    expected = run(sweep("params: {dice: mine.csv, character: Toad}"))
+
+    def refuse(text):
+        raise UnknownLayout(1, "the layout is unknown")
+
+    monkeypatch.setattr("dicesim.games.mario_party.inputs.dice_table._parsed", refuse)
+    assert dicesim.open("out").equals(expected)
+    assert dicesim.query("out")["expected_value_exact"].tolist() == pytest.approx([3])

@@ -33,7 +33,7 @@ class Die:
 
     @classmethod
     def from_notes(cls, notes: Mapping[str, Any]) -> Self:
-        """The character's die in a stored cell."""
+        """Return the character's die in a stored cell."""
         return cls(notes["character"], tuple(notes["spaces"]), tuple(notes["coins"]), notes["tier"] or "")
 
 
@@ -41,14 +41,14 @@ STANDARD = Die("Standard", (1, 2, 3, 4, 5, 6), (0,) * 6)
 
 
 class DiceTable:
-    """Dice by name. The standard die comes first, and is the usual one unless the table has its own."""
+    """This holds dice by name. The standard die comes first, and the table may replace it."""
 
     def __init__(self, dice: Iterable[Die], cautions: Sequence[str] = ()) -> None:
         self._dice = {folded(die.name): die for die in (STANDARD, *dice)}
         self.cautions = tuple(cautions)
 
     def with_die(self, die: Die) -> Self:
-        """It takes the place of any die of the same name."""
+        """Return a copy in which the die takes the place of any die of the same name."""
         table = copy(self)
         table._dice = self._dice | {folded(die.name): die}
         return table
@@ -58,14 +58,14 @@ class DiceTable:
         return [die.name for die in self._dice.values()]
 
     def find(self, name: str) -> Die:
-        """Ignores case and punctuation."""
+        """Find a die by its name, ignoring case and punctuation."""
         if die := self._dice.get(folded(name)):
             return die
         raise InputError(f"There is no die for {quoted(name)}. {suggestion(name, self.names)}")
 
 
 def dice_table(path: str | None, files: DataFiles) -> DiceTable:
-    """The table in a sweep's file, or the shipped one for None."""
+    """Return the table in a sweep's file, or the shipped one for None."""
     try:
         return _parsed(_shipped_text() if path is None else files.text(path))
     except TableError as error:

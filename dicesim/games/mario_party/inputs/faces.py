@@ -24,7 +24,6 @@ _ONE = re.compile(
     re.IGNORECASE,
 )
 _GAP = re.compile(r"[\s,;/|]+|$")
-_DECIMAL = re.compile(r"[+-]?[0-9]{1,9}(?:\.[1-9]|\.[0-9]{2,}|,[0-9]+)")
 
 
 class Face(NamedTuple):
@@ -34,7 +33,7 @@ class Face(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def read_faces(cell: str) -> tuple[Face, ...]:
-    """Empty unless the whole cell is faces."""
+    """Return the cell's faces, or none unless the whole cell is faces."""
     if "," not in cell and sign_and_size(cell):
         return tuple(filter(None, [_number_face(cell)]))
     return _paired(*_listed(cell))
@@ -42,21 +41,11 @@ def read_faces(cell: str) -> tuple[Face, ...]:
 
 @lru_cache(maxsize=4096)
 def read_face(cell: str) -> Face | None:
-    """A cell that is known to hold one face, in which `2,0` is 2 and `3, -1` is a move and its coins."""
+    """Read a cell that is known to hold one face, in which `2,0` is 2 and `3, -1` is a move and its coins."""
     if sign_and_size(cell):
         return _number_face(cell)
     faces = read_faces(cell)
     return _joined(faces) if len(faces) == 1 or any(face.coins for face in faces) else None
-
-
-def is_decimal(cell: str) -> bool:
-    """Such as `4.67` or `4,67`."""
-    return bool(_DECIMAL.fullmatch(plain_text(cell)))
-
-
-def is_list(cell: str) -> bool:
-    faces = read_faces(cell)
-    return len(faces) > 1 and not is_decimal(cell) and not ("e" in cell.lower() and sign_and_size(cell))
 
 
 def _number_face(cell: str) -> Face | None:
@@ -72,7 +61,7 @@ def _whole(text: str) -> int:
 
 
 def _listed(cell: str) -> tuple[list[Face], list[str]]:
-    """The faces, and what follows each."""
+    """Return the faces, and what follows each."""
     text = plain_text(cell).strip("[]{} ")
     if text.startswith("(") and text.endswith(")"):
         text = text[1:-1].strip()
@@ -107,7 +96,7 @@ def _paired(faces: list[Face], gaps: list[str]) -> tuple[Face, ...]:
 
 
 def _joined(faces: tuple[Face, ...]) -> Face | None:
-    """One face as it is, or a move and then coins as one."""
+    """Return one face as it is, or a move and then coins as one."""
     if len(faces) == 2 and not faces[0].coins and not faces[1].spaces:
         return Face(faces[0].spaces, faces[1].coins)
     return faces[0] if len(faces) == 1 else None

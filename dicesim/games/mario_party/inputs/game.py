@@ -11,11 +11,11 @@ from dicesim.games.mario_party.inputs.faces import Face
 
 SPACES, COINS, SUCCESS = "spaces", "coins", "success"
 BLOCK = 1024
-"""Trials that share one seeding."""
+"""This many trials that share one seeding."""
 
 
 Faces = tuple[Face, ...]
-"""A die. Its faces are sorted, so that the order they were listed in changes no trial."""
+"""A die's faces are sorted, so that the order they were listed in changes no trial."""
 
 
 @lru_cache(maxsize=256)
@@ -24,7 +24,7 @@ def faces_of(spaces: tuple[int, ...], coins: tuple[int, ...]) -> Faces:
 
 
 def by_preference(dice: Iterable[Faces]) -> tuple[Faces, ...]:
-    """Each different die once: the higher mean first, and else in the order given."""
+    """Return each different die once: the higher mean first, and else in the order given."""
     return tuple(sorted(dict.fromkeys(dice), key=_mean, reverse=True))
 
 
@@ -36,7 +36,7 @@ def _mean(die: Faces) -> Fraction:
 @dataclass(frozen=True)
 class Game:
     dice: tuple[Faces, ...]
-    """Those on offer each turn. Of dice that make success equally likely, the first is taken."""
+    """These are on offer each turn. Of dice that make success equally likely, the first is taken."""
     allies: int
     turns: int
     target: int

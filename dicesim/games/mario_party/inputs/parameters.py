@@ -48,7 +48,7 @@ class MarioPartyParameters(Parameters):
 
 
 def _text(value: Any) -> str:
-    """Empty for a list or mapping, whose brackets would read as a list of faces."""
+    """Return no text for a list or mapping, whose brackets would read as a list of faces."""
     return " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
 
 

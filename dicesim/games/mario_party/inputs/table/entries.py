@@ -6,25 +6,37 @@ from typing import NamedTuple
 
 from dicesim.core import limits
 from dicesim.core.documents.cell_numbers import plain_text, read_number
-from dicesim.core.documents.table_reader import Row, TableError
+from dicesim.core.documents.table_reader import TableError
 from dicesim.games.mario_party.inputs.faces import HOW_TO_WRITE, LARGEST, Face, read_face, read_faces
 
 LONGEST_QUOTE = 60
 _NOTHING = ("", "-", "none")
-_FIGURE = re.compile(r"[^\w]{0,3}\d[\d\W]*")
+_LAYOUT_TO_COPY = """Lay the table out like this, with a row for each die:
+name,faces
+Toad,2 2 3 4 4 7
+Birdo,+3 -1 0 6 6 8"""
+
+
+class UnknownLayout(TableError):
+    """The table is in none of the layouts that the manual shows."""
+
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(line, f"{cause}. {_LAYOUT_TO_COPY}")
 
 
 class Entry(NamedTuple):
     line: int
     name: str
     faces: list[Face]
-    tier: str
+    tier: str = ""
+    is_surely_a_die: bool = False
+    """It says whether it is written in a way that a row of totals or means never is."""
 
 
 class Reading(NamedTuple):
     entries: list[Entry]
     cautions: list[str]
-    """What the table holds that was left out, or could have been meant another way."""
+    """They name what the table holds that was left out, or could have been meant another way."""
 
 
 class Cell(NamedTuple):
@@ -42,9 +54,11 @@ class Cell(NamedTuple):
 
 
 def within_limit(entries: Iterable[Entry]) -> list[Entry]:
-    """Stops early, since a short table of counts can stand for very many faces."""
+    """Refuse dice with no faces, or too many. It stops early, since counts can stand for very many."""
     kept, faces = [], 0
     for entry in entries:
+        if not entry.faces:
+            raise UnknownLayout(entry.line, f"{quoted(entry.name)} has no faces")
         if (faces := faces + len(entry.faces)) > limits.FACES:
             raise TableError(
                 entry.line, f"the dice have over {limits.FACES:,} faces in all. Split the table."
@@ -54,7 +68,7 @@ def within_limit(entries: Iterable[Entry]) -> list[Entry]:
 
 
 def counts_up(cells: Sequence[str]) -> bool:
-    """From 0 or from 1."""
+    """Return whether the cells count up in ones, from 0 or from 1."""
     numbers = list(map(read_number, cells))
     return numbers in (list(range(len(cells))), list(range(1, len(cells) + 1)))
 
@@ -71,6 +85,13 @@ def face_in(name: str, cell: Cell, *, is_move: bool) -> Face:
         fix = f"A move has no sign, and cannot be backwards. If it is coins, write {face.coins:+} coins."
         raise cell.error(name, "moves", fix)
     return face
+
+
+def listed_faces(name: str, cell: Cell) -> list[Face]:
+    """Return the faces that one cell lists."""
+    if cell.text and not read_faces(cell.text):
+        raise cell.error(name, "faces", HOW_TO_WRITE)
+    return list(read_faces(cell.text))
 
 
 def coins_in(name: str, cell: Cell) -> int:
@@ -91,15 +112,3 @@ def face_with_coins(name: str, move: Cell, coins: Cell) -> Face:
         fix = f"Its coins are given apart, as {change}. Write only the spaces here, with no sign."
         raise move.error(name, "moves", fix)
     return Face(face.spaces, change)
-
-
-def holds_numbers(rows: Iterable[Row], column: int) -> bool:
-    """Whether at least half of the column's filled cells do."""
-    cells = [cell for row in rows if not Cell(row.line, cell := row.cell(column)).is_blank]
-    numbers = sum(bool(read_faces(c) or read_number(c) is not None or _FIGURE.fullmatch(c)) for c in cells)
-    return 2 * numbers >= len(cells) > 0
-
-
-def column_name(headings: Sequence[str], column: int, noun: str = "column") -> str:
-    heading = headings[column] if column < len(headings) else ""
-    return f"the {noun} {quoted(heading)}" if heading else f"{noun} {column + 1}"
