@@ -1,7 +1,7 @@
 """Building blocks for a model's parameters."""
 
 import re
-from enum import EnumType
+from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
@@ -25,7 +25,7 @@ def range_mistake(text: str) -> ValueError:
 
 
 class Parameters(BaseModel):
-    """The base of every model's parameters: unknown ones are refused."""
+    """Every model's parameters derive from this, which refuses unknown ones."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -40,7 +40,7 @@ def _refuse_lookalikes(value: Any) -> Any:
 
 Whole = Annotated[int, BeforeValidator(_refuse_lookalikes)]
 AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
-"""Annotates a `Literal` of lower-case words."""
+"""This annotates a `Literal` of lower-case words."""
 
 
 def fixed_choices(parameters: type[BaseModel], name: str) -> list[Any]:
@@ -57,7 +57,7 @@ def fixed_choices(parameters: type[BaseModel], name: str) -> list[Any]:
 def _values_of(annotation: Any) -> list[Any]:
     if annotation is bool:
         return [False, True]
-    if isinstance(annotation, EnumType):
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
         return [member.value for member in annotation]
     return list(get_args(annotation)) if get_origin(annotation) is Literal else []
 
@@ -71,7 +71,7 @@ def validated(parameters: type[P], values: dict[str, Any]) -> P:
 
 
 def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:
-    """The keys that lead to the first mistake, and a sentence about it."""
+    """Return the keys that lead to the first mistake, and a sentence about it."""
     problems = error.errors(include_url=False)
     # A misspelt key is also a missing one, and the misspelling is the cause.
     problem = next((p for p in problems if p["type"] == "extra_forbidden"), problems[0])

@@ -33,14 +33,14 @@ _KINDS: list[tuple[Any, type[Returned]]] = [
 
 
 def field_names(kind: Any) -> list[str]:
-    """Of a named tuple's or a dataclass's class; otherwise none."""
+    """Return the fields of a named tuple's or a dataclass's class. Other classes have none."""
     if dataclasses.is_dataclass(kind) and not issubclass(kind, Enum):  # type: ignore[arg-type]
         return [field.name for field in dataclasses.fields(kind)]
     return list(getattr(kind, "_fields", ()))
 
 
 def declared_measures(source: Source) -> Measures | None:
-    """None if the function's annotation does not say."""
+    """Return None if the function's annotation does not say."""
     hint, may_be_none = _without_none(hints_of(source, source.function()).get("return", Any))
     if names := field_names(hint):
         _check_names(source, names)
@@ -80,7 +80,7 @@ def _kind_of(hint: Any) -> type[Returned] | None:
 
 
 class SeenField(NamedTuple):
-    """What some trials returned for one measure."""
+    """This is what some trials returned for one measure."""
 
     name: str
     kind: type[Returned] | None
@@ -89,7 +89,7 @@ class SeenField(NamedTuple):
 
 
 Shape = tuple[SeenField, ...]
-"""What one cell's trials returned. It is empty if every result was None."""
+"""This is what one cell's trials returned. It is empty if every result was None."""
 
 
 def shape_of(source: Source, results: Sequence[Any]) -> Shape:
@@ -159,7 +159,7 @@ def own_measures(shape: Shape | None, common: Measures) -> Measures:
 
 
 class TooLargeError(TypeError):
-    """Keeps the results, since the solver must know how large the rarest ones are."""
+    """It keeps the results, since the solver must know how large the rarest ones are."""
 
     def __init__(self, row: list[Any]) -> None:
         bits = max(value.bit_length() for value in row if type(value) is int) + 1
@@ -173,7 +173,7 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
         return [None] * len(measures)
     if list(names or [SINGLE]) != [measure.name for measure in measures]:
         expected = ", ".join(measure.name for measure in measures)
-        fix = " To allow None, add `| None` to the function's return annotation." * (result is None)
+        fix = " To allow None, add `| None` to the function's return annotation." if result is None else ""
         raise TypeError(f"the game returned {result!r}, where it should give {expected}.{fix}")
     values = (
         [result]
@@ -207,7 +207,9 @@ def _wrong_kind(value: Any, measure: Returned) -> str:
     start += f" for {measure.name}, which was taken to be of type {annotation}."
     if kind and not (kind.is_number and measure.is_number):
         return f"{start} Keep to one type, or return None for no value."
-    wanted = (kind.annotation if kind else annotation) + " | None" * (measure.optional or value is None)
+    wanted = kind.annotation if kind else annotation
+    if measure.optional or value is None:
+        wanted += " | None"
     if measure.name == SINGLE and value is None:
         return f"{start} Is a `return` missing? To allow None, annotate the function with `-> {wanted}`."
     if measure.name == SINGLE:

@@ -24,7 +24,7 @@ _RESERVED = {
 
 
 class Option(NamedTuple):
-    """One step along an axis."""
+    """This is one step along an axis."""
 
     label: Label
     value: Any
@@ -111,7 +111,7 @@ def _typed_label(text: str) -> Label:
 
 
 def _with_uniform_labels(options: list[Option]) -> list[Option]:
-    """Sorted if numeric or boolean, because xarray's slices of an unsorted coordinate select nothing."""
+    """Sort numbers and booleans, because xarray's slices of an unsorted coordinate select nothing."""
     kinds = {type(option.label) for option in options}
     numeric = kinds <= {int, float} and all(abs(o.label) <= 2**53 for o in options)  # type: ignore[arg-type]
     if kinds == {bool} or numeric:

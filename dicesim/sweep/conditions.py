@@ -19,7 +19,7 @@ Conditions = str | Iterable[str] | Mapping[str, Any] | None
 def pairs_of(
     conditions: Conditions, flag: str, example: str = "DIM=VALUE, as in sides=20"
 ) -> list[tuple[str, str]]:
-    """Each name with its value as text. In a mapping, a list of values stands for a condition each."""
+    """Return each name with its value as text. In a mapping, a list of values stands for a condition each."""
     pairs = []
     if isinstance(conditions, Mapping):
         for name, given in conditions.items():
@@ -35,14 +35,14 @@ def pairs_of(
 
 
 def several(given: Any) -> list[Any]:
-    """One value or many, as plain Python."""
+    """List one value or many, as plain Python."""
     if isinstance(given, str) or not isinstance(given, Iterable):
         given = [] if given is None else [given]
     return [each.item() if hasattr(each, "item") else each for each in given]
 
 
 def dimension_named(name: str, dims: Iterable[str]) -> str:
-    """In any letter case."""
+    """Find the dimension in any letter case."""
     dims = list(dims)
     wanted = name.strip().casefold()
     for dim in dims:
@@ -52,7 +52,7 @@ def dimension_named(name: str, dims: Iterable[str]) -> str:
 
 
 def contest_named(names: str, dims: Iterable[str]) -> str:
-    """One dimension, or several with commas between, whose every combination is then an option."""
+    """Find one dimension, or several with commas between, whose every combination is then an option."""
     return JOINED.join(dict.fromkeys(dimension_named(name, dims) for name in names.split(",")))
 
 
@@ -79,7 +79,7 @@ def read_versus(condition: Conditions, labels: LabelsByDimension) -> tuple[str, 
 
 
 def _positions_of(dim: str, value: str, labels: Sequence[Label]) -> list[int]:
-    """Those of one label, of a range such as `2..13` or `14..`, or of several with commas between."""
+    """Find one label, a range such as `2..13` or `14..`, or several with commas between."""
     if found := _matching(value, labels):
         return found
     parts = [_matching(part, labels) for part in value.split(",")]

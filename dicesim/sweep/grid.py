@@ -24,14 +24,14 @@ _MOST_AXES = 24  # NumPy's index functions stop at 32 dimensions, and measures a
 
 
 class _Given(NamedTuple):
-    """A parameter's value before references are filled in."""
+    """This is a parameter's value before references are filled in."""
 
     value: Any
     where: Where
 
 
 _Step = tuple[Option, dict[str, _Given]]
-"""One option of an axis, and the parameters that it sets."""
+"""This is one option of an axis, and the parameters that it sets."""
 
 
 class Grid:
@@ -58,11 +58,14 @@ class Grid:
         return math.prod(len(axis.options) for axis in self._axes.values())
 
     def cells(self, part: range) -> Iterator[Rules]:
-        """In row-major order: the last axis changes fastest."""
+        """Cells come in row-major order: the last axis changes fastest."""
         return self._rules_of(islice(product(*self._steps()), part.start, part.stop))
 
     def some_cells(self) -> list[Rules]:
-        """The first, the last, and a fixed sample of the others. A mistake is left for `cells` to find."""
+        """Return the first, the last, and a fixed sample of the others.
+
+        A mistake is left for `cells` to find.
+        """
         steps, picks = self._steps(), random.Random(0)
         cells = [[along[end] for along in steps] for end in (0, -1)]
         cells += [[picks.choice(along) for along in steps] for _ in range(_SAMPLED_CELLS)]
@@ -139,7 +142,7 @@ class Grid:
         return self._model.choices(name, fixed, self._files)
 
     def _parameters_set_by_options(self) -> dict[str, list[dict[str, _Given]]]:
-        """What each option of each axis sets. An axis that is referred to is only a value."""
+        """Find what each option of each axis sets. An axis that is referred to is only a value."""
         graph = reference_graph(self._axes, self._document)
         referenced = set().union(*graph.values())
         for name, given in self._fixed.items():
@@ -190,7 +193,7 @@ class Grid:
             raise ParameterError(name, str(error)) from None
 
     def _origin(self, entry: _Given, options: list[Option]) -> Where:
-        """The line to mend: for `roll: $strategy`, that of the strategy."""
+        """Return the line to mend: for `roll: $strategy`, that of the strategy."""
         by_reference = {f"${name}": option for name, option in zip(self._axes, options, strict=True)}
         while isinstance(entry.value, str) and (
             option := by_reference.get(entry.value.strip().casefold().replace("{", "").replace("}", ""))

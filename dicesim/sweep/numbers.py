@@ -16,7 +16,7 @@ _GROUPED = re.compile(r"\d{1,3}([,\s']\d{3})+")
 
 
 def whole_number(value: Any) -> int | None:
-    """Reads 100000000, 1e8, 100_000_000 and 100,000,000 alike. None for anything else."""
+    """Read 100000000, 1e8, 100_000_000 and 100,000,000 alike. Return None for anything else."""
     if isinstance(value, bool) or not isinstance(value, int | float | str):
         return None
     if isinstance(value, int):
@@ -32,7 +32,7 @@ def whole_number(value: Any) -> int | None:
 
 
 def inclusive_range(value: Any) -> Sequence[float] | None:
-    """Reads `1..20`, `0..700 by 50` and `0..1 by 0.05`. None for anything else."""
+    """Read `1..20`, `0..700 by 50` and `0..1 by 0.05`. Return None for anything else."""
     text = value.replace("−", "-") if isinstance(value, str) else ""
     if not (match := _RANGE.fullmatch(text) or _STEPPED.fullmatch(text)):
         return None

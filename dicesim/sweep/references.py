@@ -15,17 +15,18 @@ _REFERENCE = re.compile(r"\$\$|\$\{([^{}]*)\}|\$([^\W\d]\w*)")
 
 
 def _name(match: re.Match[str]) -> str | None:
-    """None for `$$`, which is a plain dollar sign."""
+    """Return None for `$$`, which is a plain dollar sign."""
     return None if match[0] == "$$" else (match[1] or match[2] or "").strip().casefold()
 
 
 def mentions(value: Any, where: Where) -> Iterator[tuple[str, Where]]:
-    """Each name that a value refers to, at any depth, case folded."""
+    """Yield each name that a value refers to, at any depth, case folded."""
     if isinstance(value, str):
         names = (_name(match) for match in _REFERENCE.finditer(value))
         yield from ((name, where) for name in names if name is not None)
     elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in items:
             yield from mentions(item, (*where, key))
 
 
@@ -44,7 +45,7 @@ def referenced_axes(value: Any, where: Where, axes: Mapping[str, Axis], document
 
 
 def reference_graph(axes: Mapping[str, Axis], document: Document) -> dict[str, set[str]]:
-    """The axes that each axis refers to. Circles and endless chains are refused."""
+    """Return the axes that each axis refers to. Circles and endless chains are refused."""
     graph = {
         name: set().union(*(referenced_axes(o.value, o.where, axes, document) for o in axis.options))
         for name, axis in axes.items()
@@ -59,7 +60,7 @@ def reference_graph(axes: Mapping[str, Axis], document: Document) -> dict[str, s
 
 
 class Substitution:
-    """Fills in one parameter of one cell, within the limits on size and depth."""
+    """This fills in one parameter of one cell, within the limits on size and depth."""
 
     def __init__(self, values: Mapping[str, Any], embed: Callable[[Label, str], str]) -> None:
         self._values = values

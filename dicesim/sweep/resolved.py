@@ -18,7 +18,7 @@ from dicesim.core.rules import Rules
 from dicesim.core.text import one_line
 
 FIRST_CHECKED_SOLVER = 4
-"""The first version of the solver of users' games whose answers were checked against the game."""
+"""This is the first version of the solver of users' games whose answers were checked against the game."""
 _CAUTIONS = "cautions"
 _MOST_CAUTIONS = 8
 
@@ -30,7 +30,7 @@ def stored_notes(rules: Rules) -> dict[str, Any]:
 
 
 class Find(NamedTuple):
-    """The question of a sweep's races."""
+    """This is the question of a sweep's races."""
 
     among: str
     measure: str
@@ -42,16 +42,16 @@ class Find(NamedTuple):
 
 
 class Rulings(NamedTuple):
-    """How the races stand. They are stored apart from the sweep, after each look."""
+    """This says how the races stand. They are stored apart from the sweep, after each look."""
 
     looked: int = 0
-    """The trials at the latest look."""
+    """This counts the trials at the latest look."""
     stops: Sequence[int] = ()
-    """By cell, the trials at which it was stopped, or 0."""
+    """Each cell has the number of trials at which it was stopped, or 0."""
     reasons: Sequence[str] = ()
-    """By cell, why it was stopped: "out", "alone", "within" or "exact"."""
+    """Each cell has the reason why it was stopped: "out", "alone", "within" or "exact"."""
     raced: Mapping[str, Sequence[Label]] = {}
-    """The labels that took part: all the options', and those of any dimension that `where` narrowed."""
+    """These labels took part: all the options', and those of any dimension that `where` narrowed."""
 
 
 @dataclass(frozen=True)
@@ -66,30 +66,30 @@ class ResolvedSweep:
     thresholds: dict[str, list[float]]
     axes: dict[str, tuple[Label, ...]]
     keys: list[str]
-    """Each cell's key, in row-major order. Labels with the same rules share one."""
+    """It holds each cell's key, in row-major order. Labels with the same rules share one."""
     layouts: list[tuple[Measure, ...]]
-    """The distinct descriptions of the measures: boards, for one, name their squares differently."""
+    """These are the distinct descriptions of the measures. Boards may name their squares differently."""
     layout_of: list[int]
     notes: list[dict[str, Any]]
     note_of: list[int]
     source: dict[str, Any]
-    """The sweep as it was written."""
+    """This is the sweep as it was written."""
     files: dict[str, str]
     libraries: dict[str, str] = field(default_factory=dict)
     extended_by_run_id: dict[str, int] = field(default_factory=dict)
-    """The targets that the latest flow runs set with `add_trials`, by their ids, oldest first."""
+    """These are the targets that the latest flow runs set with `add_trials`, by their ids, oldest first."""
     dependencies: Dependencies | None = None
-    """None for a built-in model, and for a game that the first release stored."""
+    """It is None for a built-in model, and for a game in a format that does not store them."""
     exact: bool | int = True
-    """Whether to solve, or the most states for one cell."""
+    """It says whether to solve, or the most states for one cell."""
     stored_counts: list[int] = field(default_factory=list)
-    """The numbers of trials that cells had when this `precision` was first asked for."""
+    """These are the numbers of trials that cells had when this `precision` was first asked for."""
     is_paired: bool = False
     find: Find | None = None
     rulings: Rulings = Rulings()  # noqa: RUF009
 
     def target(self, cell: int) -> int:
-        """The most trials that it needs."""
+        """Return the most trials that the cell needs."""
         stop = self.rulings.stops[cell] if self.rulings.stops else 0
         return min(stop or self.trials, self.trials)
 
@@ -120,7 +120,7 @@ class ResolvedSweep:
 
     @cached_property
     def cautions(self) -> list[str]:
-        """Those of the cells' rules, each once."""
+        """Return the cautions of the cells' rules, each once."""
         found = list(dict.fromkeys(text for notes in self.notes for text in notes.get(_CAUTIONS, ())))
         if len(found) > _MOST_CAUTIONS:
             more = len(found) - _MOST_CAUTIONS + 1
@@ -129,11 +129,11 @@ class ResolvedSweep:
 
     @property
     def holds_code(self) -> bool:
-        """Whether the model is a user's function, whose source is among the files."""
+        """Return whether the model is a user's function, whose source is among the files."""
         return ":" in self.model
 
     def distrusts(self, record: Record) -> bool:
-        """Whether the cell has answers or choices for a user's game that were never checked against it."""
+        """Return whether the cell has answers or choices that were never checked against the user's game."""
         is_early = 0 < record.solver_version < FIRST_CHECKED_SOLVER
         return is_early and self.holds_code and bool(record.answers or record.choices.digest)
 
@@ -142,7 +142,7 @@ class ResolvedSweep:
         return [measure.name for measure in self.layouts[0]]
 
     def measure_named(self, name: str | None) -> str:
-        """The first measure by default."""
+        """Find a measure in any letter case. The default is the first."""
         names = self.measure_names
         if name is None or name in names:
             return name or names[0]
@@ -152,7 +152,7 @@ class ResolvedSweep:
         raise InputError(f"There is no measure {name!r}. {suggestion(name, names)}")
 
     def as_run(self) -> dict[str, Any]:
-        """A sweep that reproduces these results: the source, with the options that overrode it."""
+        """Return a sweep that reproduces these results: the source, with the options that overrode it."""
         source = {key.strip().lower(): value for key, value in self.source.items()}
         return source | {"name": self.name, "seed": self.seed, "trials": self.trials}
 

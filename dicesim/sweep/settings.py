@@ -28,7 +28,7 @@ _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 
 
 class Settings:
-    """Finds each key in any letter case, and checks its value when it is asked for."""
+    """This finds each key in any letter case, and checks its value when it is asked for."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
@@ -52,7 +52,7 @@ class Settings:
 
     @contextmanager
     def placed(self, key: str, *within: str) -> Iterator[None]:
-        """Adds the key's file and line to a mistake found in its value."""
+        """Add the key's file and line to a mistake found in its value."""
         try:
             yield
         except InputError as error:
@@ -113,7 +113,7 @@ class Settings:
         return value or {}
 
     def thresholds(self, measures: tuple[Measure, ...]) -> dict[str, list[float]]:
-        """The values of N by measure, for those measures that have them given."""
+        """Return the values of N by measure, for those measures that have them given."""
         given = self.get("thresholds")
         outcomes = {measure.name.lower(): measure for measure in measures if measure.has_thresholds}
         if given is None:
@@ -138,7 +138,7 @@ def yes_or_no(given: Any, name: str) -> bool:
 
 
 def _thresholds_of_all(given: Any, measures: list[Measure]) -> dict[str, list[float]]:
-    """One that has fractions applies only to the measures that can."""
+    """A threshold that is a fraction applies only to the measures that can be fractions."""
     found, mistakes = {}, []
     for measure in measures:
         try:
@@ -153,7 +153,8 @@ def _thresholds_of_all(given: Any, measures: list[Measure]) -> dict[str, list[fl
 def _thresholds(given: Any, measure: Measure) -> list[float]:
     found: set[float] = set()
     listed = 0
-    for item in given if isinstance(given, list) and given else [given]:
+    items = given if isinstance(given, list) and given else [given]
+    for item in items:
         numbers = inclusive_range(item) or [_number(item)]
         listed += len(numbers)
         if listed > limits.OUTCOMES:

@@ -9,7 +9,7 @@ from dicesim.sweep.references import mentions
 
 
 def keep_plus_signs(document: Document, parameters: Collection[str]) -> None:
-    """Makes `+2` text in those parameters and the axes that they refer to, and so in the stored sweep."""
+    """Make `+2` text in those parameters and the axes that they refer to, and so in the stored sweep."""
     if not (parameters and document.plus_signed):
         return
     written = {_unmerged(where): text for where, text in document.plus_signed.items()}
@@ -27,8 +27,9 @@ def keep_plus_signs(document: Document, parameters: Collection[str]) -> None:
 
 
 def _values(value: Any, where: Where) -> Iterator[tuple[Any, Where]]:
-    """The list or mapping that holds each plain value, and the value's place."""
-    for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+    """Yield the list or mapping that holds each plain value, and the value's place."""
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    for key, item in items:
         if isinstance(item, dict | list):
             yield from _values(item, (*where, key))
         else:
@@ -40,7 +41,7 @@ def _is_under(where: Where, names: Collection[str]) -> bool:
 
 
 def _unmerged(where: Where) -> Where:
-    """Where a value ends up once `<<` has merged its mapping into the one around it."""
+    """Return where a value ends up once `<<` has merged its mapping into the one around it."""
     is_merge = [key == "<<" for key in where]
     return tuple(
         key

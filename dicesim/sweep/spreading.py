@@ -20,7 +20,7 @@ _inherited: list[Any] = []
 
 
 def spread(check: Callable[[range], list[T]], cells: int, files: DataFiles) -> list[T]:
-    """`check(range(cells))`, with the first error that it would raise.
+    """Return `check(range(cells))`, with the first error that it would raise.
 
     Only a fork starts quickly enough to pay. It is safe only on Linux, in a process that has one thread.
     """

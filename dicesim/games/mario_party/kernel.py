@@ -13,18 +13,18 @@ from dicesim.games.mario_party.exact.policy import Policy, best_policy
 from dicesim.games.mario_party.inputs.game import BLOCK, COINS, SPACES, SUCCESS, Game
 
 _WAYS = 4
-"""Copies of each count, so that neighbouring trials need not wait for one another's additions."""
+"""Each count has this many copies, so that neighbouring trials need not wait for one another's additions."""
 
 _compiled = kernel(error_model="numpy")
 
 
 class Setup(NamedTuple):
-    """A game as arrays. The faces of all its dice stand in one row."""
+    """This holds a game as arrays. The faces of all its dice stand in one row."""
 
     spaces: Integers
     coins: Integers
     first_faces: Integers
-    """Where each die starts, and then where the last one ends."""
+    """It says where each die starts, and then where the last one ends."""
     policy: Policy
     allies: int
     target: int
@@ -36,7 +36,7 @@ class Block(NamedTuple):
     coins: Integers
     success: Integers
     rolls: NDArray[Any]
-    """A row for each die on offer."""
+    """It has a row for each die on offer."""
     bonus: NDArray[Any]
 
 
@@ -48,7 +48,7 @@ def list_trials(game: Game, key: str, start: int, stop: int) -> dict[str, Intege
 
 
 def count_trials(game: Game, key: str, start: int, stop: int) -> dict[str, Integers]:
-    """How often each outcome came up, from the low end of its span to the high."""
+    """Count how often each outcome came up, from the low end of its span to the high."""
     spans = game.spans()
     spaces, coins = (np.zeros((spans[n].high - spans[n].low + 1, _WAYS), np.int64) for n in (SPACES, COINS))
     lows = spans[SPACES].low, spans[COINS].low

@@ -18,9 +18,9 @@ from dicesim.games.mario_party.inputs.game import BLOCK, COINS, SPACES, SUCCESS,
 from dicesim.games.mario_party.inputs.parameters import MarioPartyParameters
 
 MOST_POLICY_ENTRIES = 100_000
-"""Turns times target, for `optimal`."""
+"""This limits turns times target, for `optimal`."""
 MOST_POLICY_WORK = 5_000_000
-"""Entries times the different moves of each die on offer. Six six-sided dice never pass it."""
+"""This limits entries times the different moves of each die on offer. Six six-sided dice never pass it."""
 _WIDEST_COUNT = 1 << 16
 _UNNAMED = "Custom"
 

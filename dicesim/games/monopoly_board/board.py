@@ -6,9 +6,9 @@ from functools import cached_property
 
 SQUARES = 40
 IN_JAIL = SQUARES
-"""The place of a jailed token, which is not the jail's own square."""
+"""This is the place of a jailed token, which is not the jail's own square."""
 HOTEL = 5
-"""The level of building above four houses."""
+"""This is the level of building above four houses."""
 MOST_CARDS = 64
 CHANCE_DECK, CHEST_DECK = 0, 1
 
@@ -44,7 +44,7 @@ class Square:
     name: str
     kind: Kind
     group: str
-    """A street's colour, or else the kind's name."""
+    """This is a street's colour, or else the kind's name."""
     price: int = 0
     house_cost: int = 0
     rents: tuple[int, ...] = ()
@@ -59,7 +59,7 @@ class Square:
 class Card:
     action: Action
     value: int = 0
-    """A square, a number of steps, a kind of square or an amount, by the action."""
+    """This is a square, a number of steps, a kind of square or an amount, by the action."""
     hotel_repairs: int = 0
     rent_times: int = 1
     dice_times: int = 0
@@ -76,7 +76,7 @@ class Board:
     houses: int
     hotels: int
     cautions: tuple[str, ...] = ()
-    """About what its file left unsaid."""
+    """They are about what its file left unsaid."""
 
     def __hash__(self) -> int:
         return self._hash
@@ -89,7 +89,10 @@ class Board:
 
     @cached_property
     def _hash(self) -> int:
-        """Cached, since every cell looks its board up. Of numbers only, which hash alike in every process."""
+        """It is cached, since every cell looks its board up.
+
+        It uses only numbers, which hash alike in every process.
+        """
         return hash(tuple((int(square.kind), square.price, square.rents) for square in self.squares))
 
     @cached_property
@@ -98,7 +101,7 @@ class Board:
 
     @cached_property
     def groups(self) -> dict[str, tuple[int, ...]]:
-        """Each group's squares: colours in the board's order, stations, utilities, then the other kinds."""
+        """Return each group's squares: colours in the board's order, stations, utilities, then the rest."""
         ordered = sorted(self.squares, key=lambda square: min(square.kind, Kind.GO))
         names = dict.fromkeys(square.group for square in ordered)
         return {
@@ -106,7 +109,7 @@ class Board:
         }
 
     def destination(self, card: Card, square: int) -> int | None:
-        """Where a card drawn on `square` moves the token; None if it does not."""
+        """Return where a card drawn on `square` moves the token, or None if it does not."""
         match card.action:
             case Action.ADVANCE_TO | Action.BACK_TO:
                 return card.value

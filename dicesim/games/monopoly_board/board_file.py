@@ -46,7 +46,7 @@ def load_board(name: str, files: DataFiles) -> Board:
 
 
 def square_named(squares: Sequence[Square], name: str) -> int:
-    """By its number from Go, or by its name, whatever the case and punctuation."""
+    """Find a square by its number from Go, or by its name, whatever the case and punctuation."""
     if name.isdecimal() and int(name) < SQUARES:
         return int(name)
     found = [index for index, square in enumerate(squares) if _letters(square.name) == _letters(name)]
@@ -77,7 +77,7 @@ def _shipped(name: str) -> Board:
 
 @lru_cache(maxsize=256)
 def _squares_file_name(file: _File) -> str | None:
-    """The file that `squares` names, if it names one. Its path starts from the board file's folder."""
+    """Return the file that `squares` names, if it names one. Its path starts from the board file's folder."""
     values = _read(*file)[0].values
     named = [value for key, value in values.items() if as_word(key) == "squares" and isinstance(value, str)]
     return (PurePath(file.name).parent / named[0]).as_posix() if named else None
@@ -96,7 +96,7 @@ def _parse(file: _File, squares_file: _File | None) -> Board:
 
 
 def _most_alike(squares: Sequence[Square]) -> str:
-    """The shipped board that has most of these names, and the first of equals."""
+    """Return the shipped board that has most of these names, and the first of equals."""
     names = {_letters(square.name) for square in squares if square.is_deed}
     return max(SHIPPED, key=lambda one: sum(_letters(s.name) in names for s in _shipped(one).squares))
 
@@ -124,7 +124,8 @@ class _BoardReader:
             f"{self._document.source} lists only squares, so it has the cards of the {self._lender} board. "
             "For others, name it under `squares` in a board file."
         )
-        board = Board(self._squares, decks, cautions=(caution,) * bool(self._assumed_cards), **bank)
+        cautions = (caution,) if self._assumed_cards else ()
+        board = Board(self._squares, decks, cautions=cautions, **bank)
         self._refuse_endless_cards(board)
         return board
 
@@ -213,7 +214,7 @@ class _BoardReader:
         for index, square in enumerate(board.squares):
             if square.kind in _DECKS:
                 may_take_chance = any(card.action == Action.FINE_OR_CHANCE for card in board.decks[1])
-                drawn = [square.kind, *[Kind.CHANCE] * may_take_chance]
+                drawn = [square.kind, Kind.CHANCE] if may_take_chance else [square.kind]
                 leads_to[index] = {
                     board.destination(card, index): (_DECKS[kind], position)
                     for kind in drawn

@@ -47,7 +47,7 @@ _NEEDED = {
 
 
 class Entry(Parameters):
-    """Keys in any letter case, with spaces or hyphens for underscores."""
+    """Keys may be in any letter case, with spaces or hyphens for underscores."""
 
     @model_validator(mode="before")
     @classmethod
@@ -139,7 +139,7 @@ Deck = Annotated[tuple[CardEntry, ...], Field(max_length=MOST_CARDS)]
 class BoardEntry(Entry):
     squares: tuple[SquareEntry, ...]
     cards: Annotated[Literal["uk", "us"] | None, AnyCase] = None
-    """The shipped board whose decks stand in for any that the file does not list."""
+    """This names the shipped board whose decks stand in for any that the file does not list."""
     chance: Deck = ()
     chest: Deck = ()
     starting_cash: Money = USUAL_CASH

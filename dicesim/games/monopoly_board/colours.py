@@ -22,6 +22,6 @@ _SPARE = ("#00A0A0", "#8A8F00", "#F2937E", "#B79CE0", "#7A1030", "#9AD880", "#C9
 
 
 def group_colours(groups: Iterable[str]) -> dict[str, str]:
-    """A colour for each group: the classic one, or a spare for a group of the user's own."""
+    """Return a colour for each group: the classic one, or a spare for a group of the user's own."""
     known, spare = CLASSIC | _NAMED | dict.fromkeys(_NOT_FOR_SALE, _PLAIN), cycle(_SPARE)
     return {group: known.get(group) or next(spare) for group in dict.fromkeys(groups)}

@@ -23,7 +23,7 @@ def suffix(name: str) -> str:
 
 
 def read_board(text: str, source: str) -> tuple[Document, bool]:
-    """The file's values, and whether it is a bare table or list of squares, which can hold nothing else."""
+    """Return the file's values, and whether it is a bare table or list that holds only squares."""
     try:
         if suffix(source) in _TABLES:
             return table_document(read_rows(text), source), True
@@ -44,7 +44,7 @@ def _read_yaml(text: str, source: str) -> Document:
 
 
 def _read_json(text: str, source: str) -> Document:
-    """As YAML, which keeps the lines and is a superset of JSON but for tabs and escaped emoji."""
+    """Read it as YAML, which keeps the lines and is a superset of JSON but for tabs and escaped emoji."""
     plain = _SURROGATE_PAIR.sub(lambda pair: json.loads(f'"{pair[0]}"'), text.replace("\t", " "))
     try:
         return _read_yaml(plain, source)

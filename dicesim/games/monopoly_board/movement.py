@@ -11,9 +11,9 @@ TRIES_FOR_DOUBLES = 3
 class Token(NamedTuple):
     square: int
     doubles: int
-    """Thrown in a row. While this is not 0, the player throws again."""
+    """This counts doubles thrown in a row. While it is not 0, the player throws again."""
     failed_tries: int
-    """For doubles, in jail."""
+    """This counts the tries for doubles that have failed in jail."""
 
 
 @inner
@@ -34,7 +34,7 @@ def released(board: Any) -> Token:
 
 @inner
 def after_throw(token: Token, pips: int, is_double: bool, doubles_to_jail: int) -> Token:
-    """For a token at liberty. `doubles_to_jail` is 0 where doubles never jail."""
+    """Move a token that is at liberty. `doubles_to_jail` is 0 where doubles never jail."""
     doubles = (token.doubles + 1) * is_double
     if 0 < doubles_to_jail <= doubles:
         return jailed()
@@ -58,7 +58,7 @@ def moves_token(card: Any) -> bool:
 
 @inner
 def after_card(board: Any, token: Token, card: Any) -> Token:
-    """For a card that moves the token."""
+    """Return the token after a card that moves it."""
     square = token.square
     if card.action == Action.GO_TO_JAIL:
         return jailed()

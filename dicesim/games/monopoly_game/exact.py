@@ -16,7 +16,7 @@ _MEAN_THROW = 7
 
 
 def deed_rents(board: Board, start: PlayerStart) -> list[list[int]]:
-    """What each deed earns in the opening position; a utility, on a mean throw."""
+    """Return what each deed earns in the opening position. A utility gets a mean throw."""
     levels, rents = dict(start.levels), []
     for index, level in levels.items():
         square = board.squares[index]
@@ -31,7 +31,7 @@ def deed_rents(board: Board, start: PlayerStart) -> list[list[int]]:
 
 
 def expected_rents(notes: Mapping[str, Any]) -> dict[str, float]:
-    """What each player's opening deeds earn on an opponent's roll, from a cell's stored notes.
+    """Return what each player's opening deeds earn on an opponent's roll, from a cell's stored notes.
 
     Empty where nobody holds a deed, or the board is the user's own, since results do not store it.
     """

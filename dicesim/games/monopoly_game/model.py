@@ -80,7 +80,7 @@ class GameRules(Rules):
         opening = lay_out(self.board, self.house_rules, self.strategies, self.starts)
         play(opening, rng.key_words(key), start, places, seated, endings)
         finished = (endings[:, 1] == 1).astype(np.int64)
-        wins = (places == 1) * finished[:, None]
+        wins = np.where(places == 1, finished[:, None], 0)
         by_seat = np.take_along_axis(wins, seated, axis=1)
         return {
             "wins": wins,
@@ -91,7 +91,7 @@ class GameRules(Rules):
         }
 
     def begin(self, key: str, trial: int) -> np.void:
-        """One game, ready for its first turn."""
+        """Return one game, ready for its first turn."""
         from dicesim.core import rng
         from dicesim.games.monopoly_game.kernel.play import begin
 
@@ -113,7 +113,7 @@ def _without_defaults(values: HouseRules | PlayerStart) -> dict[str, Any]:
 
 @lru_cache(maxsize=64)
 def _board_identity(board: Board) -> list[Any]:
-    """Without names. The starting cash and salary count where they are used."""
+    """Names are left out. The starting cash and salary count where they are used."""
     squares = [
         [s.kind, mask(board.groups[s.group]), s.price, s.house_cost, s.tax, *s.rents] for s in board.squares
     ]

@@ -21,18 +21,18 @@ _SQUARINGS = 8  # Follows a turn for 256 rolls. With two-sided dice, one turn in
 class _State(NamedTuple):
     square: int
     run: int
-    """Doubles in a row or, in jail, tries that failed."""
+    """This counts doubles in a row or, in jail, tries that failed."""
 
 
 class _Ending(NamedTuple):
     chance: float
     square: int
     card: Card | None
-    """The card that brought the token here."""
+    """This is the card that brought the token here."""
 
 
 class Chain:
-    """For decks that are drawn with replacement, or not at all."""
+    """This chain is for decks that are drawn with replacement, or not at all."""
 
     def __init__(self, board: Board, rules: WalkParameters) -> None:
         self._board = board
@@ -53,12 +53,14 @@ class Chain:
         self._start = _powers(self._step, rules.burn_in)[0][self._index[_State(0, 0)]]
 
     def mean_counts(self) -> Counts:
-        """Of the same finite walk as is simulated, as a single row."""
+        """Return the mean counts of the same finite walk as is simulated, as a single row."""
         steps_from = self._start @ _powers(self._step, self._rules.rolls)[1]
         return Counts(*((steps_from @ table)[None] for table in self._yields))
 
     def std_devs(self, weights: NDArray) -> NDArray:
-        """Of the walk's sum of each column of `weights`, a row for each square. NaN past the budget.
+        """Return the spread of the walk's sum of each column of `weights`, a row a square.
+
+        It is NaN past the budget.
 
         NaN too for the landings of whole turns, since a step's last state does not tell them.
         """
@@ -79,7 +81,7 @@ class Chain:
         return np.full(gain.shape[1], np.nan)
 
     def _join_rolls_into_turns(self, states: list[_State]) -> None:
-        """Makes a step of the chain a whole turn, which yields the rent of all its rolls."""
+        """Make a step of the chain a whole turn, which yields the rent of all its rolls."""
         goes_on = np.array([state.run > 0 and state.square != IN_JAIL for state in states])
         # A sum of powers, not an inverse, so that what cannot happen has a chance of exactly 0.
         rolls_from, power = np.eye(len(states)), self._step * goes_on
@@ -105,7 +107,7 @@ class Chain:
                 self._yields.rates_due[at] += weight * times * (pips if is_utility else 1)
 
     def _thrown(self, state: _State, pips: int, is_double: bool) -> _State:
-        """Where the dice alone take the token."""
+        """Return where the dice alone take the token."""
         rules, jail = self._rules, self._board.jail
         if state.square == IN_JAIL and rules.jail == "stay":
             if is_double or state.run == 2:
@@ -119,7 +121,7 @@ class Chain:
         return _State((square + pips) % SQUARES, run + 1)
 
     def _find_endings(self, square: int) -> list[_Ending]:
-        """Where a token that arrives on a square comes to rest."""
+        """Find where a token that arrives on a square comes to rest."""
         kind = None if square == IN_JAIL else self._board.squares[square].kind
         if kind == Kind.GO_TO_JAIL and self._rules.go_to_jail:
             return [_Ending(1.0, IN_JAIL, None)]
@@ -144,7 +146,7 @@ class Chain:
 
 
 def _powers(step: NDArray, n: int) -> tuple[NDArray, NDArray]:
-    """The nth power, and the sum of all lower ones, by doubling."""
+    """Find the nth power, and the sum of all lower ones, by doubling."""
     power, total = np.eye(len(step)), np.zeros_like(step)
     for bit in f"{n:b}":
         power, total = power @ power, total + power @ total

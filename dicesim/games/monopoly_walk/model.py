@@ -77,7 +77,7 @@ class WalkRules(Rules):
 
 @lru_cache(maxsize=64)
 def _board_identity(board: Board, has_decks: bool) -> dict[str, Any]:
-    """Without names, prices or what cards pay, none of which changes a walk's counts."""
+    """Leave out names, prices and what cards pay, none of which changes a walk's counts."""
     groups = list(board.groups)
     squares = [[int(square.kind), groups.index(square.group), *square.rents] for square in board.squares]
     decks = [

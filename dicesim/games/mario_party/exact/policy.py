@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 from dicesim.games.mario_party.inputs.game import Game
 
 Policy = NDArray[np.uint8]
-"""A die's index, by turns played and position. The last column stands for all later positions too."""
+"""It gives a die's index, by turns played and position.
+
+The last column stands for all later positions too.
+"""
 Chances = NDArray[np.object_]
 
 
@@ -40,7 +43,7 @@ def best_policy(game: Game) -> Policy:
 
 
 def _before(chances: Chances, weights: dict[int, int]) -> Chances:
-    """The chances at each position just before a random move, times the sum of its weights."""
+    """Return the chances at each position just before a random move, times the sum of its weights."""
     positions = np.arange(len(chances))
     return np.sum(
         [weight * chances.take(positions + move, mode="clip") for move, weight in weights.items()], 0

@@ -13,17 +13,17 @@ from dicesim.games.mario_party.inputs.faces import Face
 from dicesim.games.mario_party.inputs.game import COINS, SPACES, SUCCESS, Faces, Game
 
 _MOST_WORK = 10**9
-"""Multiplications for one outcome."""
+"""This limits the multiplications for one outcome."""
 _MOST_STATES = 4 * 10**6
 _WORK_OF_A_CALL = 2_000
-"""What NumPy's overhead on one small array is worth."""
+"""This is what NumPy's overhead on one small array is worth."""
 
 Moves = dict[Face, float]
-"""The probability of each result of a turn, with the allies' spaces added."""
+"""It gives the probability of each result of a turn, with the allies' spaces added."""
 
 
 def solve(game: Game) -> Answers:
-    """Each outcome that is within the budget."""
+    """Solve each outcome that is within the budget."""
     moves = [_moves(die, game.allies) for die in game.dice]
     spans = game.spans()
     states = {
@@ -49,11 +49,11 @@ def _moves(die: Faces, allies: int) -> Moves:
 
 
 def _flows(game: Game, moves: list[Moves], turn: int, mass: Floats) -> Iterator[tuple[Face, Floats]]:
-    """Each move of this turn, with the probability that makes it. Position is the last axis."""
+    """Yield each move of this turn, with the probability that makes it. Position is the last axis."""
     chosen = best_policy(game)[turn].take(np.arange(mass.shape[-1]), mode="clip")
     for index, die in enumerate(moves):
         if (rolls_it := chosen == index).any():
-            share = mass * rolls_it
+            share = np.where(rolls_it, mass, 0.0)
             for move, probability in die.items():
                 yield move, share * probability
 
@@ -87,7 +87,7 @@ def _coins(game: Game, moves: list[Moves]) -> Distribution:
 
 
 def _success(game: Game, moves: list[Moves]) -> Distribution:
-    """Follows only the players who are still short of the target."""
+    """Follow only the players who are still short of the target."""
     if game.target > game.spans()[SPACES].high:
         return _distribution(0, np.ones(1))
     mass = np.eye(1, game.target)[0]

@@ -165,7 +165,7 @@ def _number(value: float) -> str:
 
 
 def _tier_order(tier: str) -> tuple[int, int, str, int]:
-    """SS, S, A+, A, A-, B and so on; numbered tiers count up."""
+    """Order tiers as SS, S, A+, A, A-, B and so on. Numbered tiers count up."""
     grade = tier.upper().removesuffix("TIER").strip()
     letters = grade.rstrip("+-")
     esses = len(letters) if set(letters) == {"S"} else 0

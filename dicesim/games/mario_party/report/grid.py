@@ -22,13 +22,19 @@ _MOST_SETTINGS = 3
 
 
 def axis_roles(view: SweepView) -> dict[str, str]:
-    """The one dimension that each axis changes. It is empty for any other axis, such as one of allies."""
+    """Return the one dimension that each axis changes.
+
+    It is empty for any other axis, such as one of allies.
+    """
     cells = _cells(view)
     return {axis: _role(cells, at, axis) for at, axis in enumerate(view.axes)}
 
 
 def grids(view: SweepView) -> list["Grid"]:
-    """One for each setting of the other axes. Where those are many, the general report compares them."""
+    """Return a grid for each setting of the other axes.
+
+    Where those are many, the general report compares them.
+    """
     roles = axis_roles(view)
     others = {axis: labels for axis, labels in view.axes.items() if not roles[axis]}
     if math.prod(map(len, others.values())) > _MOST_SETTINGS:
@@ -62,7 +68,7 @@ class Grid:
 
     @property
     def conditions(self) -> str:
-        """A parenthesis that says which cells are meant, where that needs saying."""
+        """Return a parenthesis that says which cells are meant, where that needs saying."""
         varied = [axis for axis in self._held if len(self.view.axes[axis]) > 1]
         details = [setting(axis, key_text(self._held[axis])) for axis in varied]
         if self.notes["allies"]:
@@ -70,7 +76,7 @@ class Grid:
         return f" ({'; '.join(details)})" if details else ""
 
     def _labels(self, dim: str, axes: list[str]) -> list:
-        """The user's own, except that a target with no name goes by its distance."""
+        """Return the user's own labels, except that a target with no name goes by its distance."""
         if dim == TARGET and not (axes and isinstance(self.view.axes[axes[0]][0], str)):
             return self.targets
         names = [[option_name(axis, label) for label in self.view.axes[axis]] for axis in axes]
@@ -92,6 +98,6 @@ def _role(cells: NDArray, axis: int, name: str) -> str:
 
 
 def place_text(place: Place, names: Sequence[str]) -> str:
-    """Who shares a place, and why."""
+    """Say who shares a place, and why."""
     who = listed([names[position] for position in place.positions], most=_MOST_NAMED)
     return f"{who} ({place.tie})" if place.tie else who

@@ -29,7 +29,7 @@ class Targets:
         self.chances = grid.select(SUCCESS).isel(target=np.argsort(grid.targets, kind="stable"))
         self.ranking = rank(self.chances, CHARACTER)
         self.by_character = np.flatnonzero(self.strategies != "standard").tolist()
-        """The strategies under which the character matters."""
+        """These are the strategies under which the character matters."""
         verb = "moving N or more spaces" if grid.notes["goal"] == "reach" else "landing on exactly N"
         self.aim = f"{verb} in {counted(grid.notes['turns'], 'turn')}{grid.conditions}"
 
@@ -61,7 +61,7 @@ class Targets:
         return place_text(first, self.names)
 
     def _choosing_finding(self) -> str:
-        """Against the better of the fixed strategies that were run."""
+        """Compare choosing with the better of the fixed strategies that were run."""
         optimal = self.chances.isel(strategy=self.grid.strategies.index("optimal"), drop=True)
         fixed = _highest(self.chances.isel(strategy=self.strategies != "optimal"), STRATEGY)
         helps = compare(optimal, fixed) > 0
@@ -124,5 +124,5 @@ class Targets:
 
 
 def _highest(data: xr.Dataset, dim: str) -> xr.Dataset:
-    """The estimates of whichever option leads along `dim`, at each point of the other dimensions."""
+    """Return the estimates of whichever option leads along `dim`, at each point of the other dimensions."""
     return data.isel({dim: rank(data, dim)["value"].fillna(-1).argmax(dim)}).drop_vars(dim)

@@ -16,12 +16,12 @@ def is_blank(cell: str) -> bool:
 
 
 def is_figures(cell: str) -> bool:
-    """Whether it holds numbers and no words."""
+    """Return whether it holds numbers and no words."""
     return bool(re.fullmatch(r"\W*\d[\d\WEe]*", _bare(cell)))
 
 
 def read_amounts(cell: str, may_be_list: bool) -> list[int] | None:
-    """None unless they are whole, and can be read in only one way."""
+    """Return the amounts, or None unless they are whole and can be read in only one way."""
     if is_blank(cell):
         return []
     parts = [_bare(cell)]

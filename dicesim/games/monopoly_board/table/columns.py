@@ -40,7 +40,7 @@ class Columns(NamedTuple):
     words: dict[str, int]
     amounts: dict[str, int]
     rents: list[int]
-    """From the lowest level of building to the highest."""
+    """They run from the lowest level of building to the highest."""
 
 
 def is_header(row: Row) -> bool:
@@ -84,7 +84,7 @@ def _matching(headings: list[str], *patterns: str) -> list[int]:
 
 
 def _counts_rows(rows: list[Row], column: int) -> bool:
-    """Whether it numbers the rows from 0 or from 1, in any order."""
+    """Return whether it numbers the rows from 0 or from 1, in any order."""
     numbers = {re.sub(r"[.,]0*$", "", row.cell(column)).zfill(2) for row in rows}
     return any(numbers == {f"{first + at:02}" for at in range(len(rows))} for first in (0, 1))
 
@@ -102,7 +102,7 @@ def _rent_level(heading: str) -> int | None:
 
 
 def _claim(header: Row, free: dict[int, str], meanings: dict[int, Meaning]) -> dict[Meaning, int]:
-    """Takes these columns out of `free`, and gives the column for each meaning."""
+    """Take these columns out of `free`, and return the column for each meaning."""
     columns: dict[Meaning, int] = {}
     for column, meaning in meanings.items():
         if (first := columns.setdefault(meaning, column)) != column:

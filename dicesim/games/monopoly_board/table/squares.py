@@ -92,7 +92,7 @@ def _kind(row: Row, name: str, kind: str, group: str) -> Kind:
 
 
 def _implied_kind(name: str, group: str) -> Kind | None:
-    """From a group such as `Railroad` or `Red`, or else from a name such as `Chance` or `Income Tax`."""
+    """Tell the kind from a group such as `Railroad` or `Red`, or else from a name such as `Income Tax`."""
     if folded(group) not in _VAGUE_KINDS:
         return kind_named(group) or Kind.STREET
     by_ending = kind_named(name.rpartition(" ")[2])

@@ -6,7 +6,7 @@ from dicesim.games.monopoly_game.inputs.state import BANK
 
 
 class PackedStrategy(NamedTuple):
-    """In the order of `state.STRATEGY`."""
+    """The fields are in the order of `state.STRATEGY`."""
 
     reserve: int
     favoured: int
@@ -18,7 +18,7 @@ class PackedStrategy(NamedTuple):
 
 
 class HouseRules(NamedTuple):
-    """Named as in `state.GAME`."""
+    """The fields are named as in `state.GAME`."""
 
     salary: int
     shuffles_seats: bool = False
@@ -31,11 +31,11 @@ class HouseRules(NamedTuple):
 
 
 class PlayerStart(NamedTuple):
-    """How one player begins."""
+    """This says how one player begins."""
 
     cash: int
     square: int = 0
     jail_cards: int = 0
     levels: tuple[tuple[int, int], ...] = ()
-    """Each deed's square, and what is built there."""
+    """It holds each deed's square, and what is built there."""
     mortgaged: tuple[int, ...] = ()

@@ -14,11 +14,11 @@ from dicesim.games.monopoly_board.packed import PACKED_BOARD
 MOST_PLAYERS = 8
 BANK = -1
 JACKPOT = -2
-"""The money on Free Parking, as a party to payments."""
+"""This is the money on Free Parking, as a party to payments."""
 NOWHERE = -1
 NOT_HELD = -1
 MOST_EVENTS = 1024
-"""In one turn. Later ones go untold."""
+"""One turn records this many events. Later ones go untold."""
 
 
 class Buying(IntEnum):

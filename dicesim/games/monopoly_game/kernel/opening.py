@@ -15,7 +15,7 @@ def lay_out(
     strategies: tuple[PackedStrategy, ...],
     starts: tuple[PlayerStart, ...],
 ) -> NDArray:
-    """An array of one game."""
+    """This is an array of one game."""
     games = np.zeros(1, GAME)
     game = games[0]
     for name, value in house_rules._asdict().items():

@@ -31,7 +31,7 @@ _entry = kernel(error_model="numpy")
 
 @_entry
 def begin(game: Any, key: rng.Key, trial: int) -> None:
-    """Shuffles, and seats the players so that the one who moves first has the first seat."""
+    """Shuffle, and seat the players so that the one who moves first has the first seat."""
     rng.seed(game.stream, key, trial)
     shuffle_decks(game)
     seated = game.seated[: game.player_count]
@@ -62,7 +62,7 @@ def resolve_throw(game: Any, player: int, first: int, second: int) -> None:
 
 @inlined
 def manage(game: Any, player: int) -> None:
-    """At the end of a turn: a trade, the mortgages that block building, building, then other mortgages."""
+    """End a turn: trade, lift the mortgages that block building, build, then lift other mortgages."""
     deal = best_deal(game, player)
     if deal.gets:
         trade(game, player, deal)
@@ -83,7 +83,7 @@ def manage(game: Any, player: int) -> None:
 
 @inlined
 def take_turn(game: Any) -> bool:
-    """Plays one player's turn. False once the game is over."""
+    """Play one player's turn. Return False once the game is over."""
     player = game.seated[game.seat]
     own = game.players[player]
     if own.square == IN_JAIL and not stays_in_jail(game, player) and jail.can_leave(game, player):
@@ -128,7 +128,7 @@ def _final_place(game: Any, player: int) -> int:
 def play(
     opening: NDArray, key: rng.Key, start: int, places: NDArray, seated: NDArray, endings: NDArray
 ) -> None:
-    """A game for each row. An ending is the number of rounds, and of players still in."""
+    """Play a game for each row. An ending is the number of rounds, and of players still in."""
     games = np.empty_like(opening)
     for row in range(len(places)):
         games[0] = opening[0]
@@ -142,4 +142,4 @@ def play(
 
 
 one_turn = _entry(take_turn)
-"""For Python, which tells a game turn by turn."""
+"""Play one turn for Python, which tells a game turn by turn."""

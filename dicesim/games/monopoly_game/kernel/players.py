@@ -12,5 +12,5 @@ def is_in(game: Any, player: int) -> bool:
 
 @inner
 def player_after(game: Any, steps: int) -> int:
-    """Round the table from the one whose turn it is."""
+    """Count round the table from the one whose turn it is."""
     return game.seated[(game.seat + steps) % game.player_count]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from dicesim.core.text import counted
 from dicesim.games.monopoly_board.board import HOTEL, Action, Board, Card, Kind
 from dicesim.games.monopoly_game.inputs.state import BANK, JACKPOT, MOST_EVENTS, Event
 from dicesim.games.monopoly_game.kernel.play import one_turn
@@ -53,7 +54,7 @@ class Story:
         order = sorted(range(len(places)), key=places.__getitem__)
         ending = f"{self._names[order[0]]} wins" if game["still_in"] == 1 else "Unfinished"
         standings = ", ".join(f"{places[player]}. {self._names[player]}" for player in order)
-        yield f"{ending} after {game['round']:,} round{'s' * int(game['round'] > 1)}: {standings}"
+        yield f"{ending} after {counted(int(game['round']), 'round')}: {standings}"
 
     def _turn(self, events: list[tuple[int, int, int, int, int]]) -> Iterator[str]:
         missed_doubles = False
@@ -65,7 +66,7 @@ class Story:
             missed_doubles = kind == Event.THROW and other != amount
 
     def _building(self, kind: int, square: int, amount: int) -> str:
-        """What was built or sold, keeping count of what stands there."""
+        """Say what was built or sold, keeping count of what stands there."""
         before = self._levels[square]
         if kind == Event.BUILD:
             self._levels[square] += 1

@@ -112,7 +112,7 @@ def _opening_rents(games: Estimates) -> Comparison:
 
 
 def _across_cells(games: Estimates, data: xr.Dataset, may_join: bool = False) -> dict[str, Any]:
-    """A row for each cell or, if `may_join`, a line along the sweep's one axis of numbers."""
+    """Draw a row for each cell or, if `may_join`, a line along the sweep's one axis of numbers."""
     if len(games.varied_axes) == 1 and (axis := games.varied_axes[0]) not in set(data.dims) - {CELL}:
         data = data.assign_coords({CELL: list(games.view.axes[axis])}).rename({CELL: axis})
         return {"data": data, "across": axis} | (
@@ -135,7 +135,7 @@ def _even_share(games: Estimates, name: str) -> tuple[float, str] | None:
 
 
 def _deed_colours(cell: CellView) -> dict[Label, str]:
-    """Each player in the colour of their dearest rent, if that tells them all apart."""
+    """Give each player the colour of their dearest rent, if that tells them all apart."""
     groups, holdings = cell.notes.get("board_groups", ()), cell.notes.get("holdings", ())
     dearest = [groups[max(held["rents"], key=lambda due: due[1])[0]] for held in holdings if held["rents"]]
     if len(set(dearest)) < len(cell.notes["players"]):

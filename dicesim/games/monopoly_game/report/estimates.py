@@ -16,7 +16,7 @@ CELL = "cell"
 
 
 class Estimates:
-    """Datasets in which the sweep's axes are one dimension, `CELL`, in the order of `cells`."""
+    """These are datasets in which the sweep's axes are one dimension, `CELL`, in the order of `cells`."""
 
     def __init__(self, view: SweepView) -> None:
         self.view, self.cells = view, view.cells()
@@ -38,7 +38,7 @@ class Estimates:
         return ", ".join(setting(axis, key_text(labels[axis])) for axis in self.varied_axes) or "these rules"
 
     def length(self, share: float) -> xr.Dataset:
-        """A quantile of the finished games' rounds."""
+        """Return a quantile of the finished games' rounds."""
         return quantiles(self._finished_in_round, share)
 
     @cached_property
@@ -47,7 +47,7 @@ class Estimates:
 
     @cached_property
     def rents(self) -> xr.Dataset:
-        """Shaped like `wins`, with exact values only."""
+        """It is shaped like `wins`, and has exact values only."""
         by_cell = [expected_rents(cell.notes) for cell in self.cells]
         players = self.wins["player"].values.tolist()
         exact = [[rents.get(player, np.nan) for player in players] for rents in by_cell]
@@ -55,7 +55,7 @@ class Estimates:
 
     @cached_property
     def challenger(self) -> str | None:
-        """The player whose strategy is swept, if there is just one."""
+        """Return the player whose strategy is swept, if there is just one."""
         strategies = defaultdict(set)
         for cell in self.cells:
             for player, strategy in zip(cell.notes["players"], cell.notes["strategies"], strict=True):
@@ -68,7 +68,7 @@ class Estimates:
         """An unfinished game is stored as lasting `max_rounds`, and is taken out again here."""
         counts = self.select("rounds", "counts")["counts"]
         max_rounds = xr.DataArray([cell.notes["max_rounds"] for cell in self.cells], dims=CELL)
-        return counts - (counts["outcome"] == max_rounds) * (self.trials - self.finished)
+        return counts - xr.where(counts["outcome"] == max_rounds, self.trials - self.finished, 0)
 
     def _successes(self, chances: xr.Dataset) -> xr.DataArray:
         return (chances["expected_value"] * self.trials).round().where(self.trials > 0, 0)

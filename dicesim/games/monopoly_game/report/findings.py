@@ -51,9 +51,10 @@ def _strategies(games: Estimates, player: str) -> Iterator[str]:
         yield _wins_in_place(games, wins, least, f"{name} wins least")
     shares = games.finished_wins.sel(player=player)
     signs = Counter(compare(shares, games.even_share).values[shares["expected_value"].notnull()].tolist())
+    rest = " The rest are too close to call." if signs[0] else ""
     yield (
         f"In {signs[1]:,} of {counted(signs.total(), 'cell')}, {name} wins more than an even share of the "
-        f"finished games, and in {signs[-1]:,} less.{' The rest are too close to call.' * bool(signs[0])}"
+        f"finished games, and in {signs[-1]:,} less.{rest}"
     )
 
 
@@ -71,7 +72,7 @@ def _wins_in_place(games: Estimates, wins: xr.Dataset, place: Place, claim: str)
 
 
 def _cells_text(games: Estimates, place: Place) -> str:
-    """Opens a sentence with a few cells by name, or with what more of them have in common."""
+    """Open a sentence with a few cells by name, or with what more of them have in common."""
     cells = sorted(place.positions)
     labels = {
         axis: list(dict.fromkeys(key_text(games.cells[cell].labels[axis]) for cell in cells))
@@ -92,7 +93,7 @@ def _cells_text(games: Estimates, place: Place) -> str:
 
 
 def _winners(games: Estimates) -> Iterator[str]:
-    """One sentence for each run of cells with the same leaders, or else a count of each player's cells."""
+    """Give a sentence for each run of cells with the same leaders, or else count each player's cells."""
     by_cell, players = list(contests(rank(games.wins, "player"))), games.wins["player"].values
     places = {cell: by_cell[cell][0] for cell in np.flatnonzero(games.finished).tolist()}
     runs = [list(cells) for _, cells in groupby(places, lambda cell: places[cell].positions)]
@@ -140,13 +141,13 @@ def _rent_order(rents: xr.Dataset) -> str:
     players, ranking = rents["player"].values, rank(rents, "player", places=rents.sizes["player"])
     return ", then ".join(
         f"{listed([player_text(name) for name in players[place.positions]])} "
-        f"({place.values[0]:,.1f}{' each' * bool(place.tie)})"
+        f"({place.values[0]:,.1f}{' each' if place.tie else ''})"
         for place in places_of(ranking)
     )
 
 
 def _house_rules(games: Estimates) -> Iterator[str]:
-    """The cell nearest to the official rules, then what changing one axis does to it."""
+    """Describe the cell nearest to the official rules, then what changing one axis does to it."""
     have_run = np.flatnonzero(games.trials).tolist()
     base = min(have_run, key=lambda cell: _departures(games.cells[cell]))
     labels = games.cells[base].labels
@@ -167,7 +168,7 @@ def _house_rules(games: Estimates) -> Iterator[str]:
 
 
 def _extremes(games: Estimates) -> Iterator[str]:
-    """Over all cells, since house rules can do together what none does alone."""
+    """Look over all cells, since house rules can do together what none does alone."""
     for what, data, text in (
         ("The median finished game", games.median, _rounds),
         ("The share of unfinished games, which are nobody's win,", games.unfinished, _percent),
@@ -183,7 +184,7 @@ def _extremes(games: Estimates) -> Iterator[str]:
 
 
 def _departures(cell: CellView) -> tuple[bool, ...]:
-    """From the official rules, the weightiest first."""
+    """List the departures from the official rules, the weightiest first."""
     notes = cell.notes
     # A game in progress has no usual cash, and its findings go from the least to the most.
     other_cash = notes.get("starting_cash") not in (None, USUAL_CASH) and "holdings" not in notes
@@ -221,7 +222,7 @@ def _changes(games: Estimates, base: int, cell: int) -> str:
 
 
 def _first_place(data: xr.Dataset, lowest: bool = False) -> Place:
-    """Among cells, the best value first. Cells that have not run cannot be ruled out, and come last."""
+    """Rank cells with the best value first. Cells that have not run cannot be ruled out, and come last."""
     [place] = places_of(rank(data, CELL, lowest=lowest))
     return place._replace(positions=place.best_first)
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 class Counting(NamedTuple):
     step: str
-    """What a walk has a fixed number of, and what its means are per: `roll` or `turn`."""
+    """This is what a walk has a fixed number of, and what its means are per: `roll` or `turn`."""
     is_share: bool
-    """Whether each step counts once, for the square where it ends, so that the squares sum to 1."""
+    """It says whether each step counts once, for the square where it ends, so that the squares sum to 1."""
 
     @property
     def by_turn(self) -> bool:
@@ -27,4 +27,4 @@ COUNTINGS = {
     "turn": Counting("turn", is_share=True),
     "turn_landings": Counting("turn", is_share=False),
 }
-"""By the value of `count_by`."""
+"""They are listed by the value of `count_by`."""

@@ -15,31 +15,32 @@ LEVELS = ("single", "set", "1_house", "2_houses", "3_houses", "4_houses", "hotel
 
 
 class Counts(NamedTuple):
-    """By square, a row for each walk."""
+    """Each array has a column for each square, and a row for each walk."""
 
     landings: NDArray
-    """Where turns end, if those are counted. The rents are for every landing even then."""
+    """It counts where turns end, if those are counted. The rents are for every landing even then."""
     rates_due: NDArray
-    """How many times the square's rate is owed: once a landing, or once a pip on a utility."""
+    """It counts how many times the square's rate is owed: once a landing, or once a pip on a utility."""
     card_rent: NDArray
-    """Rent that a card fixes, whatever the owner holds."""
+    """This is rent that a card fixes, whatever the owner holds."""
 
 
 class _Step(NamedTuple):
-    """One deed at one level of building."""
+    """This is one deed at one level of building."""
 
     square: int
     level: int
     rate: int
     cost: int
-    """Of this step alone."""
+    """This is the cost of this step alone."""
 
 
 class Tallies:
     def __init__(self, board: Board) -> None:
         self._board = board
         self._members = [
-            [*squares, *[IN_JAIL] * (board.jail in squares)] for squares in board.groups.values()
+            [*squares, IN_JAIL] if board.jail in squares else list(squares)
+            for squares in board.groups.values()
         ]
         self._steps = [step for square in range(IN_JAIL) for step in _steps(board, square)]
         self._squares = np.array([step.square for step in self._steps], int)
@@ -61,7 +62,7 @@ class Tallies:
         return _sums(landings, self._members)
 
     def values(self, counts: Counts) -> dict[str, NDArray]:
-        """Linear in the counts, so that it serves for walks and for their exact means."""
+        """The values are linear in the counts, so that it serves for walks and for their exact means."""
         rent = counts.rates_due[:, self._squares] * self._rates + counts.card_rent[:, self._squares]
         added_rent = rent - np.roll(rent, 1, axis=1) * self._has_step_below
         group_rent = _sums(rent, list(self._sets.values()))

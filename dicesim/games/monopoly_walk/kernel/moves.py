@@ -28,17 +28,17 @@ from dicesim.games.monopoly_walk.inputs.parameters import WalkParameters
 SQUARE_MASK = 63
 NO_DECK = 2
 SETTLED = 1 << 14
-"""Marks the result of a card after which no other is drawn, and no rent is out of the ordinary."""
+"""This marks the result of a card after which no other is drawn, and no rent is out of the ordinary."""
 _RUN = SQUARE_MASK + 1
 
 
 class Moves(NamedTuple):
     thrown: NDArray[np.uint16]
-    """By twice the pips, plus 1 for a double, then by state."""
+    """It is indexed by twice the pips, plus 1 for a double, then by state."""
     deck: NDArray[np.uint8]
-    """By state: the deck to draw from there."""
+    """It gives the deck to draw from in each state."""
     drawn: NDArray[np.uint16]
-    """By deck, card and state."""
+    """It is indexed by deck, card and state."""
 
 
 class _Switches(NamedTuple):
@@ -100,10 +100,10 @@ def _thrown(board: Any, switches: _Switches, token: Token, pips: int, is_double:
 def _drawn(board: Any, switches: _Switches, token: Token, card: Any) -> int:
     if not moves_token(card):
         takes_chance = card.action == Action.FINE_OR_CHANCE and switches.take_chance
-        return _state(board, switches, token) + SETTLED * (not takes_chance)
+        return _state(board, switches, token) + (0 if takes_chance else SETTLED)
     moved = after_card(board, token, card)
     is_settled = board.kind[moved.square] < Kind.CHANCE and card.action != Action.NEAREST
-    return _state(board, switches, moved) + SETTLED * is_settled
+    return _state(board, switches, moved) + (SETTLED if is_settled else 0)
 
 
 @inner
@@ -117,5 +117,5 @@ def _state(board: Any, switches: _Switches, token: Token) -> int:
 
 @inlined
 def ends_turn(state: Any) -> Any:
-    """Whether the token is in jail, or its last throw gives no other."""
+    """Return whether the token is in jail, or its last throw gives no other."""
     return (state < uint64(_RUN)) | (state & uint64(SQUARE_MASK) == uint64(IN_JAIL))

@@ -29,13 +29,13 @@ class _Walk(NamedTuple):
     rolls: int
     burn_in: int
     by_turn: bool
-    """Whether those two are numbers of turns."""
+    """It says whether those two are numbers of turns."""
     sides: int
     shuffled: bool
     board: Any
     moves: Moves
     table: Any
-    """The dice thrown in advance, and the decks."""
+    """It holds the dice thrown in advance, and the decks."""
 
 
 def walk(board: Board, p: WalkParameters, key: str, start: int, stop: int) -> Counts:
@@ -79,7 +79,7 @@ def _shuffle_decks(walk: _Walk, stream: rng.Stream) -> None:
 
 @inlined
 def _play(walk: _Walk, stream: rng.Stream, state: Any, rolls: int, counts: Any) -> tuple[Any, int]:
-    """The state after these rolls, and how many of the walk's rolls or turns they made."""
+    """Return the state after these rolls, and how many of the walk's rolls or turns they made."""
     if not walk.by_turn:
         for roll in range(rolls):
             state = _roll(walk, stream, state, roll, counts)

@@ -23,7 +23,7 @@ _WIDTH = 9 + 2 * _DEPTH
 _MIDDLE = _WIDTH / 2
 _LISTED = 5
 _LEAST_REACH = 0.0025
-"""Keeps the noise on an even board pale."""
+"""This keeps the noise on an even board pale."""
 
 
 class Box(NamedTuple):
@@ -71,7 +71,7 @@ def _key(figure: Figure, axes: Axes, scale: ScalarMappable, rules: RuleSet, even
 
 
 def _box(square: int, outer: float, inner: float) -> Box:
-    """The part of a square between two distances from the board's edge."""
+    """Return the part of a square between two distances from the board's edge."""
     side, step = divmod(square, 10)
     box = Box(_WIDTH - _DEPTH - step, outer, 1 if step else _DEPTH, inner - outer)
     for _ in range(side):
@@ -124,4 +124,5 @@ def _leaders(axes: Axes, estimates: Estimates, rules: RuleSet) -> None:
 def _wrapped(text: str, width: int, lines: int) -> str:
     # textwrap's own `max_lines` drops whole words, which leaves nothing of a long name without spaces.
     rows = textwrap.wrap(text, width)
-    return "\n".join(rows[:lines]) + "…" * (len(rows) > lines)
+    shown = "\n".join(rows[:lines])
+    return f"{shown}…" if len(rows) > lines else shown

@@ -39,7 +39,7 @@ def charts(view: SweepView) -> Iterator[Chart | Comparison]:
 
 
 def _panels(data: xr.Dataset, rule_sets: list[RuleSet]) -> xr.Dataset:
-    """One for each set of rules, with only the board's own deeds and their labels as they are read."""
+    """Make a panel for each set of rules, with only the board's own deeds, labelled as they are read."""
     data = data.isel(rules=[rules.position for rules in rule_sets])
     if "group" in data.dims:
         data = data.sel(group=rule_sets[0].layout.deed_groups)
@@ -65,7 +65,9 @@ def _question(counting: Counting, kind: str) -> str:
 
 
 def _counted(counting: Counting) -> str:
-    return f"The {counting.quantity}" + " that end" * counting.is_share
+    if counting.is_share:
+        return f"The {counting.quantity} that end"
+    return f"The {counting.quantity}"
 
 
 def _squares(estimates: Estimates, rule_sets: list[RuleSet]) -> Comparison:

@@ -17,7 +17,7 @@ EVEN_SHARE = 1 / SQUARES
 
 
 class Layout(NamedTuple):
-    """A board's 40 squares from Go, and those of its groups that are colours."""
+    """This holds a board's 40 squares from Go, and those of its groups that are colours."""
 
     names: tuple[str, ...]
     groups: tuple[str, ...]
@@ -33,11 +33,11 @@ class Layout(NamedTuple):
 
 
 class RuleSet(NamedTuple):
-    """A cell that has run, standing also for any that only repeat it."""
+    """This is a cell that has run, standing also for any that only repeat it."""
 
     name: str
     position: int
-    """Along `rules`."""
+    """This is its position along `rules`."""
     layout: Layout
     counting: Counting
 
@@ -60,7 +60,7 @@ class Estimates:
             )
             for same in repeats.values()
         ]
-        """The fullest rules first and, among equals, those with exact answers."""
+        """The fullest rules come first and, among equals, those with exact answers."""
 
     def by_counting(self) -> list[list[RuleSet]]:
         """Figures that are counted in different ways are never set against each other."""
@@ -72,7 +72,7 @@ class Estimates:
 
     @cached_property
     def landings(self) -> xr.Dataset:
-        """In Jail and Just Visiting apart, as they are stored."""
+        """In Jail and Just Visiting are apart here, as they are stored."""
         return self.select("landings")
 
     @cached_property
@@ -81,7 +81,7 @@ class Estimates:
 
     @cached_property
     def squares(self) -> xr.Dataset:
-        """In Jail and Just Visiting together. Their group has the interval of their sum."""
+        """In Jail and Just Visiting are together here. Their group has the interval of their sum."""
         apart = self.landings.isel(square=slice(SQUARES))
         is_jail = apart.square == xr.DataArray([layout.jail for layout in self._layouts], dims="rules")
         return apart.where(~is_jail, self.groups.sel(group="jail", drop=True)).assign(trials=apart.trials)
@@ -100,7 +100,7 @@ class Estimates:
 
 
 def spoken(label: str) -> str:
-    """`light_blue` as it is read aloud."""
+    """Write `light_blue` as it is read aloud."""
     return printable(label.replace("_", " "))
 
 
@@ -109,7 +109,7 @@ def number_form(counting: Counting) -> str:
 
 
 def most(counting: Counting, kind: str) -> str:
-    """`colours landed on most`, or what is true in its place."""
+    """Say `colours landed on most`, or what is true in its place."""
     return f"{kind} where most turns end" if counting.counts_turn_ends else f"{kind} landed on most"
 
 

@@ -19,7 +19,7 @@ _LEVELS = {"single": "owned singly", "set": "as a bare set", "hotel": "with hote
 
 
 class _Verdicts:
-    """One ranking under every set of rules, in words."""
+    """This puts into words one ranking under every set of rules."""
 
     def __init__(self, ranking: xr.Dataset, names: Callable[[RuleSet], Sequence[str]], form: str) -> None:
         self._contests = list(contests(ranking))
@@ -38,7 +38,7 @@ class _Verdicts:
         )
 
     def everywhere(self, rule_sets: list[RuleSet], subject: str) -> str:
-        """How often each option comes first, with an example of the rules behind each rarer result."""
+        """Say how often each option comes first, with an example of the rules behind each rarer result."""
         giving: dict[str, list[RuleSet]] = {}
         for rules in rule_sets:
             first = self.places(rules)[0]
@@ -47,10 +47,10 @@ class _Verdicts:
         (usual, commonest), *rarer = sorted(giving.items(), key=lambda pair: -len(pair[1]))
         if not rarer:
             return f"Under all {len(rule_sets):,} sets of rules, {subject} is {usual}."
-        results = [f"{usual} under {len(commonest):,}"] + [
-            f"{result} under {len(same):,} ({'such as ' * (len(same) > 1)}{same[0].name})"
-            for result, same in rarer
-        ]
+        results = [f"{usual} under {len(commonest):,}"]
+        for result, same in rarer:
+            example = f"such as {same[0].name}" if len(same) > 1 else same[0].name
+            results.append(f"{result} under {len(same):,} ({example})")
         return f"Of the {len(rule_sets):,} sets of rules, {subject} is {listed(results, most=len(results))}."
 
     def _values(self, place: Place) -> str:
@@ -64,13 +64,13 @@ def findings(view: SweepView) -> Iterator[str]:
 
 
 def _findings(estimates: Estimates, rule_sets: list[RuleSet]) -> Iterator[str]:
-    """The whole answer for the fullest rules, and then how it changes under all the others."""
+    """Give the whole answer for the fullest rules, and then how it changes under all the others."""
     fullest, *others = rule_sets
     counting, form = fullest.counting, number_form(fullest.counting)
     is_jailing = (best_known(estimates.landings).sel(square=IN_JAIL) > 0).values
     squares = _Verdicts(
         rank(estimates.squares, "square", places=3),
-        lambda rules: _square_names(rules, " with Just Visiting" * int(is_jailing[rules.position])),
+        lambda rules: _square_names(rules, " with Just Visiting" if is_jailing[rules.position] else ""),
         form,
     )
     apart = _Verdicts(

@@ -11,7 +11,7 @@ from dicesim.games.monopoly_game.kernel.masks import after_first, first_of
 
 @inner
 def least_built(game: Any, group: int) -> int:
-    """Where a group's next building must go. The last such street, which earns most."""
+    """Return where a group's next building must go. Of equal streets it is the last, which earns most."""
     found = first_of(group)
     while group:
         square, group = first_of(group), after_first(group)
@@ -22,7 +22,7 @@ def least_built(game: Any, group: int) -> int:
 
 @inner
 def most_built(game: Any, group: int) -> int:
-    """Where a group's next building must be sold from."""
+    """Return where a group's next building must be sold from."""
     found = first_of(group)
     while group:
         square, group = first_of(group), after_first(group)
@@ -33,7 +33,7 @@ def most_built(game: Any, group: int) -> int:
 
 @inner
 def may_build(game: Any, square: int) -> bool:
-    """On the least built street of a complete group."""
+    """A player may build only on the least built street of a complete group."""
     deed = game.deeds[square]
     in_stock = game.hotels if deed.level == HOTEL - 1 else game.houses
     return deed.level < HOTEL and in_stock > 0 and game.mortgaged & deed.group == 0
@@ -48,7 +48,10 @@ def build(game: Any, square: int) -> None:
 
 @inner
 def sell_building(game: Any, group: int) -> None:
-    """At half price. A hotel turns back into four houses; if the bank lacks them, the group is cleared."""
+    """Sell at half price.
+
+    A hotel turns back into four houses; if the bank lacks them, the group is cleared.
+    """
     square = most_built(game, group)
     if game.deeds[square].level == HOTEL and game.houses < HOTEL - 1:
         clear_buildings(game, group)

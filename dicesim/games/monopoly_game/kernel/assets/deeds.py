@@ -36,7 +36,7 @@ def hand_over(game: Any, square: int, taker: int) -> None:
 
 @inlined
 def rent(game: Any, square: int, pips: int) -> int:
-    """Of an owned deed. A mortgaged deed earns nothing, but still counts towards its group."""
+    """Return an owned deed's rent. A mortgaged deed earns nothing, but still counts towards its group."""
     deed = game.deeds[square]
     owner = game.players[deed.owner]
     if has(game.mortgaged, square):
@@ -54,7 +54,7 @@ def loan(game: Any, square: int) -> int:
 
 @inner
 def interest(game: Any, square: int) -> int:
-    """A tenth of the loan, rounded up. Due on lifting a mortgage, and on taking over a mortgaged deed."""
+    """Return a tenth of the loan, rounded up. It is due on lifting a mortgage, or taking one over."""
     return (loan(game, square) + 9) // 10
 
 
@@ -86,7 +86,7 @@ def lift_mortgage(game: Any, square: int) -> None:
 
 @inner
 def cash_to_be_had(game: Any, player: int) -> int:
-    """With every building sold and every deed mortgaged."""
+    """Return the player's cash with every building sold and every deed mortgaged."""
     total, left = game.players[player].cash, game.players[player].deeds & ~game.mortgaged
     while left:
         square, left = first_of(left), after_first(left)
@@ -96,7 +96,7 @@ def cash_to_be_had(game: Any, player: int) -> int:
 
 @inner
 def net_worth(game: Any, player: int) -> int:
-    """Cash, deeds at their price less any loan, and buildings at cost."""
+    """Add up cash, deeds at their price less any loan, and buildings at cost."""
     total, left = game.players[player].cash, game.players[player].deeds
     while left:
         square, left = first_of(left), after_first(left)

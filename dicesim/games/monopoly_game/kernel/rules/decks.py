@@ -34,7 +34,7 @@ def keep_jail_card(game: Any, player: int, deck: int, card: int) -> None:
 
 @inner
 def pass_jail_cards(game: Any, player: int, taker: int, count: int) -> None:
-    """To another player or, if `taker` is the bank, to the bottom of their decks."""
+    """Pass them to another player or, if `taker` is the bank, to the bottom of their decks."""
     for deck in range(2):
         for card in range(game.board.deck_size[deck]):
             if count and game.decks[deck].holder[card] == player:

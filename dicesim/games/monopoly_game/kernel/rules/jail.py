@@ -19,7 +19,7 @@ def can_leave(game: Any, player: int) -> bool:
 
 @inner
 def leave(game: Any, player: int) -> None:
-    """With a card, or else the fine."""
+    """Leave jail with a card, or else by paying the fine."""
     if game.jail_cards[player]:
         pass_jail_cards(game, player, BANK, 1)
         record_event(game, Event.USE_JAIL_CARD, player, BANK, NOWHERE, 0)

@@ -24,7 +24,7 @@ def highest_bid(game: Any, player: int, square: int) -> int:
 
 @inner
 def _budget(game: Any, player: int, square: int) -> int:
-    """-1 for a deed that the player does not want at all."""
+    """Return -1 for a deed that the player does not want at all."""
     own = game.players[player]
     if own.strategy.buying == Buying.NONE:
         return -1

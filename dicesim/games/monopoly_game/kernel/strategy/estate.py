@@ -11,7 +11,7 @@ from dicesim.games.monopoly_game.kernel.masks import after_first, first_of, has
 
 @inner
 def street_to_build_on(game: Any, player: int) -> int:
-    """Favoured groups first, then the most added rent for the money."""
+    """Choose favoured groups first, and then the most added rent for the money."""
     own = game.players[player]
     chosen, best, left = NOWHERE, (False, -1.0), own.sets
     while left:
@@ -42,14 +42,14 @@ def mortgage_to_lift(game: Any, player: int, squares: int) -> int:
 
 @inner
 def lifts_at_once(game: Any, player: int, square: int, still_owed: int) -> bool:
-    """On getting a mortgaged deed in a trade."""
+    """Return whether the player lifts the mortgage of a deed on getting it in a trade."""
     own = game.players[player]
     return own.cash - still_owed - loan(game, square) - interest(game, square) >= own.strategy.reserve
 
 
 @inner
 def deed_to_mortgage(game: Any, player: int) -> int:
-    """Odd deeds before colour groups. Buildings are sold only when nothing else is left."""
+    """Odd deeds go before colour groups. Buildings are sold only when nothing else is left."""
     own = game.players[player]
     for left in (own.deeds & ~own.sets, own.sets):
         while left:
@@ -61,7 +61,7 @@ def deed_to_mortgage(game: Any, player: int) -> int:
 
 @inner
 def group_to_sell_from(game: Any, player: int) -> int:
-    """The first from Go, which is the cheapest; favoured groups last."""
+    """Choose the first group from Go, which is the cheapest. Favoured groups come last."""
     own = game.players[player]
     built = own.sets & game.built_on
     return game.deeds[first_of(built & ~own.strategy.favoured or built)].group

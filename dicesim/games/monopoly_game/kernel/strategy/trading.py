@@ -13,7 +13,7 @@ _SELLERS_PREMIUM = 3
 class Deal(NamedTuple):
     gets: int
     gives: int
-    """To `partner`, in a swap."""
+    """This goes to `partner` in a swap."""
     partner: int
     price_times: int
     """Each deed is paid for at this multiple of its price."""
@@ -21,7 +21,7 @@ class Deal(NamedTuple):
 
 @inlined
 def best_deal(game: Any, player: int) -> Deal:
-    """A swap that completes a group for both sides; failing that, a first group bought out for cash."""
+    """Find a swap that completes a group for both sides, or else a first group to buy out for cash."""
     own = game.players[player]
     deal = Deal(0, 0, BANK, 0)
     if not (game.trading and own.strategy.trading):
