@@ -197,6 +197,19 @@ def _most_common(counter: Any, n: Any = 2**62) -> Any:
     return [(counter.names[at], -count) for count, at in order[: max(n, 0)]]
 
 
+@overload(sum)
+def _sum(items: Any, start: Any = 0) -> Any:
+    """Numba's own `sum` knows only its own containers."""
+
+    def added(items: Any, start: Any = 0) -> Any:
+        total = start
+        for item in items:
+            total += item
+        return total
+
+    return added if isinstance(items, _Walked) else None
+
+
 def _teach(register: Any, implementation: Any, owner: type = CounterType) -> None:
     @wraps(implementation)  # Numba wants the same parameters of both.
     def for_counters(*kinds: Any, **_: Any) -> Any:

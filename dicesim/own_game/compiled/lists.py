@@ -13,6 +13,8 @@ from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed
 from numba.extending import intrinsic, overload, register_jitable
 
+from dicesim.own_game.compiled.counters import ViewType
+
 AS_LIST = "_dicesim_list"
 """The rewritten code calls `shared_list` by this name, which the game cannot have taken."""
 
@@ -91,4 +93,4 @@ def _all(items: Any) -> Any:
 
 
 def _is_sequence(kind: Any) -> bool:
-    return isinstance(kind, types.List | types.UniTuple)
+    return isinstance(kind, types.List | types.UniTuple | ViewType)

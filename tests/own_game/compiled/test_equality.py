@@ -89,7 +89,7 @@ MISTAKES = [
     "seen = Counter([1])\n    for key in seen:\n        seen[key + (dice.d(500) == 1)] += 1",
     "total = deeper(dice, 5000 * (dice.d(500) == 1))",
     "total = 1e308 if dice.d(500) == 1 else 1.0",
-    "total = 1 >> dice.d(500) - 2",
+    "total = 1 >> min(dice.d(500) - 2, 9)",
 ]
 
 
@@ -188,6 +188,7 @@ ORDINARY = {
             total = 7 * total + count
             for other in counts.keys():
                 counts[other] += face
+        total += all(values) + sum(n * at for at, n in enumerate(values)) + max(values)
         return total + sum(values) + (3 in values) + len(values) + len(set(values)) + sorted(counts)[0]""",
     "arrays": """
         tally = np.zeros(3, dtype=np.int64)

@@ -197,7 +197,7 @@ def _on_items(function: Any, operands: list[Any], kinds: list[Kind], hazards: Ha
     if function is set:
         return _only_if(first in _ORDERED and is_sortable(item, hazards))
     if function in (any, all):
-        return _only_if(first in (Kind.LIST, Kind.TUPLE) and _has_truth(item))
+        return _only_if(first in (Kind.LIST, Kind.TUPLE, Kind.VIEW) and _has_truth(item))
     if function in (min, max):
         return _only_if(first in (*_ORDERED, Kind.SET) and is_sortable(item, hazards))
     return None
