@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from enum import EnumMeta
 from functools import lru_cache
-from types import FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -39,7 +39,7 @@ def compiled_copy(source: Source, function: FunctionType, is_paired: bool, hazar
     compiler = game_compiler(hazards, own)
     for name, value in original.items():
         if isinstance(value, FunctionType) and value.__globals__ is original:
-            code = rewritten.get(value.__code__, value.__code__)
+            code = _without_handlers(rewritten.get(value.__code__, value.__code__))
             copy = FunctionType(code, scope, value.__name__, value.__defaults__, value.__closure__)
             copy.__kwdefaults__ = value.__kwdefaults__
             scope[name] = njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True, pipeline_class=compiler)(
@@ -49,6 +49,17 @@ def compiled_copy(source: Source, function: FunctionType, is_paired: bool, hazar
     if scope[source.function_name] not in own:
         raise Refused("its function is wrapped by code from another file")
     return scope[source.function_name]
+
+
+def _without_handlers(code: CodeType) -> CodeType:
+    """From Python 3.12, a comprehension has a handler that only tidies up, which Numba may take for a `try`.
+
+    A real `try` is refused whether or not its handler can be reached.
+    """
+    constants = tuple(
+        _without_handlers(each) if isinstance(each, CodeType) else each for each in code.co_consts
+    )
+    return code.replace(co_exceptiontable=b"", co_consts=constants)
 
 
 def hazards_of(source: Source, function: FunctionType, arguments: Mapping[str, Any]) -> Hazards:

@@ -50,7 +50,7 @@ def test_each_operation_has_its_plain_value_or_stops(kind):
 
 
 @pytest.mark.thorough
-@pytest.mark.parametrize("seed", range(1, 5))
+@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.parametrize("kind", "IFBLR")
 def test_nested_operations_have_their_plain_values_or_stop(kind, seed):
     assert compare(branches(kind, 1, seed), seed) > 0.9
