@@ -57,7 +57,9 @@ def state():
 
 def compare(when):
     now = state()
-    changed.update(f"{name} {when}: {now[name]}" for name, value in before.items() if now[name] is not value != now[name])
+    for name, value in before.items():
+        if now[name] is not value and now[name] != value:
+            changed.add(f"{name} {when}: {now[name]}")
 
 
 def watch():
