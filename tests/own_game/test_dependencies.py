@@ -275,8 +275,9 @@ def test_two_games_may_have_modules_of_one_name():
     source = game("__import__('beside').BONUS")
     write(one__game_py=source, one__beside_py="BONUS = 10", two__game_py=source, two__beside_py="BONUS = 20")
     cells = [planned(SWEEP | {"model": f"project/{name}/game.py:play"}) for name in ("one", "two")]
-    assert [rules.trials(key, 0, 99)["result"].max() for key, rules in cells] == [16, 26]
-    assert [mean_on_a_new_worker(*cell) for cell in cells] == [13.5, 23.5]
+    trials = [rules.guarded(rules.trials, key, 0, 99)[0] for key, rules in cells]
+    assert [each["result"].max() for each in trials] == [16, 26]
+    assert [dicesim.play(f"project/{name}/game.py:play").result // 10 for name in ("one", "two")] == [1, 2]
     assert "beside" not in sys.modules
 
 

@@ -9,26 +9,42 @@ import threading
 from importlib.abc import SourceLoader
 from importlib.util import module_from_spec, spec_from_loader
 from types import ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
+from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.dependencies.modules import LocalModules, Rewrite, show_in_tracebacks
 from dicesim.own_game.loading.dependencies.snapshot import Snapshot
 from dicesim.own_game.loading.migrations import text_to_load
 
-if TYPE_CHECKING:
-    from dicesim.own_game.loading.source import Source
-
 _GAMES_KEPT = 16
 _LOCK = threading.RLock()
 _being_loaded: set[str] = set()
 
 
+class Loadable(Protocol):
+    """It is the part of a `Source` that loading needs. Equal sources share one loaded game."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def text(self) -> str: ...
+    @property
+    def digest(self) -> str: ...
+    @property
+    def dependencies(self) -> Dependencies: ...
+    @property
+    def import_root(self) -> str: ...
+    def explain(self, error: BaseException) -> str: ...
+
+
 class LoadedGame:
     """A game as this process holds it. Its file is run when its module is first needed."""
 
-    def __init__(self, source: "Source") -> None:
+    def __init__(self, source: Loadable) -> None:
         self.snapshot = Snapshot(source.dependencies, source.import_root, source.digest)
         self._source = source
         self._modules = LocalModules(self.snapshot)
@@ -53,11 +69,11 @@ class LoadedGame:
             modules.forget()
 
 
-_games: dict["Source", LoadedGame] = {}
+_games: dict[Loadable, LoadedGame] = {}
 """The one that was used last comes last. A game that has been settled is here under each of its sources."""
 
 
-def game_of(source: "Source") -> LoadedGame:
+def game_of(source: Loadable) -> LoadedGame:
     with _LOCK:
         if source in _games and _games[source].snapshot.problem:
             forget(source)
@@ -67,12 +83,12 @@ def game_of(source: "Source") -> LoadedGame:
         return game
 
 
-def snapshot_if_loaded(source: "Source") -> Snapshot | None:
+def snapshot_if_loaded(source: Loadable) -> Snapshot | None:
     game = _games.get(source)
     return game.snapshot if game else None
 
 
-def keep(source: "Source", game: LoadedGame) -> None:
+def keep(source: Loadable, game: LoadedGame) -> None:
     with _LOCK:
         if _games.get(source, game) is not game:
             forget(source)
@@ -81,7 +97,7 @@ def keep(source: "Source", game: LoadedGame) -> None:
             forget(next(iter(_games)))
 
 
-def forget(source: "Source") -> None:
+def forget(source: Loadable) -> None:
     with _LOCK:
         game = _games.pop(source, None)
         if game and game not in _games.values():
@@ -100,7 +116,7 @@ def refuse_run_on_import() -> None:
 
 
 class _TextLoader(SourceLoader):
-    def __init__(self, source: "Source") -> None:
+    def __init__(self, source: Loadable) -> None:
         self._source = source
 
     def get_filename(self, fullname: str) -> str:
@@ -113,7 +129,7 @@ class _TextLoader(SourceLoader):
         return False
 
 
-def _run(source: "Source", local_modules: LocalModules) -> ModuleType:
+def _run(source: Loadable, local_modules: LocalModules) -> ModuleType:
     package = "" if source.name.lower().endswith(".py") else source.name[: source.name.rfind(".") + 1]
     name = f"{package}_dicesim_game_{hashlib.sha256(source.text.encode()).hexdigest()[:16]}"
     if local_modules.rewrite:

@@ -9,7 +9,7 @@ from dicesim.own_game.loading.dependencies import variables
 from dicesim.own_game.loading.dependencies.frames import nearest_game
 
 
-class _WatchedEnvironment(os._Environ):  # type: ignore[type-arg]
+class _WatchedEnvironment(os._Environ):
     def __getitem__(self, key: Any) -> Any:
         owner = variables.reading_game(sys._getframe(1))
         if owner is None:
