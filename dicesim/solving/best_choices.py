@@ -201,7 +201,7 @@ def _distances(graph: Graph, usable: NDArray, stalls: NDArray) -> Integers:
 def _first_nearer(
     graph: Graph, of_node: Integers, signs: Integers, is_best: NDArray, distances: Integers
 ) -> Integers:
-    """Of the best options, the first that leaves its loops behind or else comes nearer to the end."""
+    """Pick the first best option that leaves its loops behind or else comes nearer to the end."""
     first, count, targets, _ = graph
     edges = np.full(len(first), -1)
     for node in np.flatnonzero(signs):

@@ -19,7 +19,7 @@ Weights = tuple[int, ...]
 
 _LARGEST_GAIN = 2**40
 _SHARE_WITH_NO_FLOOR, _SHARE_BEFORE_THE_LAST_FLOOR, _SHARE_AT_THE_LAST_FLOOR = 0.1, 0.3, 0.9
-"""Of the work that is left, so that a failure leaves some for the next attempt."""
+"""These are shares of the work that is left, so that a failure leaves some for the next attempt."""
 _SURELY_KEPT = 1e-9
 """A node that is visited more often than this keeps the bulk of its values, at any floor."""
 
@@ -49,7 +49,7 @@ class Counters:
         self._spreads: dict[tuple[Weights, float], Spread | None] = {}
 
     def spend(self, work: float) -> None:
-        """For work that is about to be done on the values."""
+        """Pay for work that is about to be done on the values."""
         if work > self.work_left:
             raise TooWide
         self.work_left -= work
@@ -58,7 +58,7 @@ class Counters:
         return self._sums_of(self._gains @ np.array(weights, float))
 
     def spread(self, weights: Weights, floors: Sequence[float]) -> Spread:
-        """At the first of the rising `floors` that can be afforded. Without loops, it first tries none."""
+        """Spread at the first of the rising `floors` that is affordable. Without loops, try none first."""
         if int(np.abs(self._gains).max(initial=0)) * sum(map(abs, weights)) > _LARGEST_GAIN:
             raise TooWide
         attempts = [(floor, _SHARE_BEFORE_THE_LAST_FLOOR) for floor in floors[:-1]]
@@ -123,7 +123,7 @@ class Counters:
         return np.where(busiest, 2 * self._sums_of(gaining & busiest).deviations(_SURELY_KEPT), 0)
 
     def _sums_of(self, gains: np.ndarray) -> Sums:
-        """Never refused, since a mean is worth having, and costs about what finding the chances did."""
+        """The sums are never refused: a mean is worth having, and costs about what the chances did."""
         gains = gains.astype(float)
         if (key := hashlib.sha256(gains.tobytes()).digest()) not in self._sums:
             self._sums[key] = counter_sums(self._graph, self._parts, self._mass, gains)

@@ -34,7 +34,7 @@ def distribution(
     moments: MeanAndSpread | None,
     is_yes_or_no: bool,
 ) -> Distribution:
-    """Long thin tails are not listed.
+    """Make the published distribution, in which long thin tails are not listed.
 
     Args:
         chances: Of each value that was reached.

@@ -21,7 +21,8 @@ class TooTangled(Exception):
 def visits(graph: Graph, parts: Components, inflow: Floats | None = None) -> Floats:
     """`inflow` enters each node from outside: by default, 1 at the start. A closed loop keeps its own."""
     mass = np.zeros(len(graph.first)) if inflow is None else inflow.astype(float)
-    mass[0] += inflow is None
+    if inflow is None:
+        mass[0] = 1.0
     scratch, component = np.zeros((3, len(mass))), 0
     while (component := _flow(graph, parts, mass, scratch, component)) < len(parts.kinds):
         nodes = parts.nodes(component)
@@ -69,7 +70,7 @@ def sweeps_for(graph: Graph, nodes: Integers) -> int:
 
 @kernel()
 def _flow(graph: Graph, parts: Components, mass: Floats, scratch: Floats, start: int) -> int:
-    """Through the components from `start` on. It returns at one that sweeps cannot settle."""
+    """Pass mass through the components from `start` on. Return at one that sweeps cannot settle."""
     first, count, targets, chances = graph
     for component in range(start, len(parts.kinds)):
         nodes = parts.order[parts.bounds[component] : parts.bounds[component + 1]]

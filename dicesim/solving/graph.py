@@ -22,7 +22,7 @@ class Graph(NamedTuple):
 
 
 class Components(NamedTuple):
-    """Of the nodes that the start can reach. Edges only lead to later components, or stay within one."""
+    """The components that the start can reach. Edges lead to later components, or stay within one."""
 
     order: Integers
     bounds: Integers
@@ -35,7 +35,7 @@ class Components(NamedTuple):
 
 
 def edges_of(graph: Graph, nodes: Integers) -> tuple[Integers, Integers]:
-    """Their edges, and for each its node's place in `nodes`."""
+    """Return the nodes' edges, and for each its node's place in `nodes`."""
     counts = graph.count[nodes]
     places = np.repeat(np.arange(len(nodes)), counts)
     return np.arange(len(places)) + (graph.first[nodes] - np.cumsum(counts) + counts)[places], places

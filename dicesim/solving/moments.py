@@ -13,11 +13,11 @@ from dicesim.solving.flow import visits
 from dicesim.solving.graph import Components, Graph
 
 _LEAST_VARIANCE = 1e-6
-"""As a share of the mean square. Below it, the subtraction leaves too few digits."""
+"""Below this share of the mean square, the subtraction leaves a variance too few digits."""
 
 
 class Sums(NamedTuple):
-    """Over all visits to each node: of 1, of the counter once it has gained there, and of its square."""
+    """Sums over all visits to each node: of 1, of the counter once it has gained there, of its square."""
 
     mass: Floats
     first: Floats
@@ -47,7 +47,7 @@ def counter_sums(graph: Graph, parts: Components, mass: Floats, gains: Floats) -
 
 
 def moments_at(groups: Sequence[Ends]) -> MeanAndSpread | None:
-    """Among the plays that end at these nodes. None if there are none, or floats cannot hold the starts."""
+    """Find the moments of plays that end here; None if none do, or floats cannot hold the starts."""
     starts = [start for group in groups for start in group.starts]
     origin = min(starts, key=abs, default=0)
     if any(abs(start - origin) >= 2**53 for start in starts):

@@ -25,7 +25,7 @@ class Spread(NamedTuple):
     nodes: Integers
     values: Integers
     chances: Floats
-    """Of ending at that node with that value."""
+    """The chance of ending at that node with that value."""
     dropped: LeftOut
     """The chances that were under the floor, and the values at which they may have ended."""
 
@@ -92,7 +92,7 @@ def _dropped(spent: Integers, value: int, chance: float) -> float:
 
 @kernel()
 def _take(held: _Windows, slot: int, floor: float) -> tuple[Floats, int, float]:
-    """Empties it. Returns its chances, the value of the first, and what was dropped."""
+    """Empty a slot, and return its chances, the value of the first, and what was dropped."""
     array, lost = held.arrays[slot], 0.0
     start, stop = (
         (held.low[slot] - held.base[slot], held.high[slot] - held.base[slot]) if len(array) else (0, 0)
@@ -125,7 +125,10 @@ def _spread(
         if is_loop:
             lost += _go_round(graph, parts.of_node, nodes, gains, held, floor, work)
         for node in nodes:
-            window, low, dropped = _take(held, node + 2 * size * is_loop, 0.0 if is_loop else floor)
+            if is_loop:
+                window, low, dropped = _take(held, node + 2 * size, 0.0)
+            else:
+                window, low, dropped = _take(held, node, floor)
             lost += dropped
             if count[node] == 0:
                 for at in np.flatnonzero(window):
@@ -133,7 +136,9 @@ def _spread(
                     ended_values.append(low + at)
                     ended_chances.append(window[at])
                 spent[_HELD] += 3 * len(window)
-            for edge in range(first[node], first[node] + count[node] * (parts.kinds[component] != CLOSED)):
+            if parts.kinds[component] == CLOSED:
+                continue
+            for edge in range(first[node], first[node] + count[node]):
                 if len(window) and parts.of_node[targets[edge]] != component:
                     _add(held, targets[edge], window, low + gains[node], chances[edge])
         if spent[_WORK] > work or spent[_HELD] > spent[_MOST_HELD]:
@@ -160,15 +165,12 @@ def _go_round(
                 continue
             window, low, dropped = _take(held, node, floor)
             lost, leaves = lost + dropped, False
-            for edge in range(first[node], first[node] + count[node] * (len(window) > 0)):
+            if not len(window):
+                continue
+            to_next_round = size if gains[node] else 0
+            for edge in range(first[node], first[node] + count[node]):
                 if of_node[targets[edge]] == of_node[node]:
-                    _add(
-                        held,
-                        targets[edge] + size * (gains[node] != 0),
-                        window,
-                        low + gains[node],
-                        chances[edge],
-                    )
+                    _add(held, targets[edge] + to_next_round, window, low + gains[node], chances[edge])
                     is_moving = True
                 else:
                     leaves = True
