@@ -14,6 +14,7 @@ from enum import StrEnum
 from typing import Any
 
 import numpy as np
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 NO_EXACT_ANSWER = (
     "The game draws on `random` or `numpy.random`, which the solver cannot follow. With `dice` in their "
@@ -53,7 +54,6 @@ class LentGenerators:
     """The two generators, while they are lent to a game."""
 
     def __init__(self) -> None:
-        self._bit_generator = MT19937(0)
         self._refusal: SeededInTrial | None = None
         self._touched: set[SharedGenerator] = set()
         self._is_watching = False
@@ -67,16 +67,16 @@ class LentGenerators:
             if generator is SharedGenerator.PYTHON:
                 _PYTHON.seed(int.from_bytes(bits, "little"))
             else:
-                np.random.set_bit_generator(self._bit_generator)
+                set_bit_generator(_BIT_GENERATOR)
                 _NUMPY.seed(np.frombuffer(bits, "<u4"))
         self._is_watching = True
 
     def states(self) -> States:
         """Return a value for each generator, which changes if the game uses it in any way."""
         self._is_watching = False
-        python, numpy = _PYTHON.getstate(), self._bit_generator.state["state"]
+        python, numpy = _PYTHON.getstate(), _BIT_GENERATOR.state["state"]
         self._is_watching = True
-        words, was_replaced = numpy["key"].tobytes(), np.random.get_bit_generator() is not self._bit_generator
+        words, was_replaced = numpy["key"].tobytes(), get_bit_generator() is not _BIT_GENERATOR
         return {
             SharedGenerator.PYTHON: (python, SharedGenerator.PYTHON in self._touched),
             SharedGenerator.NUMPY: (
@@ -110,7 +110,7 @@ class LentGenerators:
         """Call it after a trial, which may have caught the refusal or put in a bit generator of its own."""
         if self._refusal:
             raise self._refusal
-        if np.random.get_bit_generator() is not self._bit_generator:
+        if get_bit_generator() is not _BIT_GENERATOR:
             raise SeededInTrial(_SEEDED_IN_TRIAL)
 
 
@@ -155,13 +155,13 @@ def generators_restored() -> Iterator[None]:
     """Undo whatever is done to the generators while this lasts."""
     with _LOCK:
         python_class, python_state = type(_PYTHON), _PYTHON.getstate()
-        bit_generator, numpy_state = np.random.get_bit_generator(), _NUMPY.get_state(legacy=False)
+        bit_generator, numpy_state = get_bit_generator(), _NUMPY.get_state(legacy=False)
         try:
             yield
         finally:
             _PYTHON.__class__ = python_class
             _PYTHON.setstate(python_state)
-            np.random.set_bit_generator(bit_generator)
+            set_bit_generator(bit_generator)
             _NUMPY.set_state(numpy_state)
 
 
@@ -188,18 +188,21 @@ class MT19937(np.random.MT19937):
     """Notices `seed`, `set_state` and `get_state`. It has its parent's name, which NumPy puts in a state."""
 
     def _legacy_seeding(self, seed: Any) -> None:
-        if self is np.random.get_bit_generator() and _loan.generators:
+        if self is get_bit_generator() and _loan.generators:
             _loan.generators.refuse_seeding(SharedGenerator.NUMPY)
         super()._legacy_seeding(seed)
 
     @property
     def state(self) -> Any:
-        if self is np.random.get_bit_generator() and _loan.generators:
+        if self is get_bit_generator() and _loan.generators:
             _loan.generators.note_copy(SharedGenerator.NUMPY)
         return super().state
 
     @state.setter
     def state(self, value: Any) -> None:
-        if self is np.random.get_bit_generator() and _loan.generators:
+        if self is get_bit_generator() and _loan.generators:
             _loan.generators.refuse_seeding(SharedGenerator.NUMPY)
         np.random.MT19937.state.__set__(self, value)  # type: ignore[attr-defined]
+
+
+_BIT_GENERATOR = MT19937(0)

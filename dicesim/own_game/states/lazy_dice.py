@@ -8,7 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.dice.base import Dice, checked_count, checked_sides, checked_weights, shuffle_in_place
+from dicesim.own_game.dice.base import (
+    Dice,
+    checked_count,
+    checked_sides,
+    checked_weights,
+    refuse_mapping,
+    shuffle_in_place,
+)
 from dicesim.own_game.states.attempt import DRAWS, ROLL_TOTALS, ROLLS, Attempt, Unsolvable
 from dicesim.own_game.states.script import Script, signatures
 from dicesim.own_game.states.values.hooks import Hooks
@@ -89,6 +96,7 @@ class LazyDice(Dice):
         return UnorderedList(faces, ROLLS, self.attempt)
 
     def choice(self, faces: Any, weights: Sequence[float] | None = None) -> Any:
+        refuse_mapping(faces)
         if weights is None and issubclass(type(faces), Unread):
             faces = faces.contents()
         elif weights is None and type(faces) is UnorderedList:

@@ -13,6 +13,7 @@ from dicesim.own_game.dice.base import (
     checked_options,
     checked_sides,
     checked_weights,
+    refuse_mapping,
 )
 from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.dice.totals import roll_of
@@ -66,6 +67,7 @@ class ScriptedDice(Dice):
         return call[2]
 
     def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+        refuse_mapping(faces)
         if len(faces) == 0:
             return super().choice(faces)
         return faces[

@@ -1,11 +1,8 @@
 """Solves one cell of a user's game under one plan, which it revises as it learns what the game does."""
 
 import gc
-import random
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-
-import numpy as np
 
 from dicesim.core import limits
 from dicesim.core.measures.splits import MOST_LEFT_OUT
@@ -85,10 +82,9 @@ class Solver:
                 {}, CannotFollow("Its values or its code are nested too deeply for the solver.")
             )
         # Most changes are stopped as they are made. This catches those that a library makes.
-        values, generators = self._shared_values()
-        self.has_changed_the_program = values != shared[0]
+        self.has_changed_the_program = self._shared_values() != shared
         # A game that is played whole may keep a cache, since no position has to hold it.
-        if generators != shared[1] or (self.has_changed_the_program and self.plan.cuts):
+        if self.has_changed_the_program and self.plan.cuts:
             solution = Solution({}, CannotFollow(CHANGES_A_GLOBAL))
         if self.decides and not solution.policy:
             return solution._replace(answers={}, is_refusal=True)
@@ -97,12 +93,8 @@ class Solver:
     def _without_the_rest(self, reason: Reason) -> Solution:
         return Solution(self._in_part.answers, reason)
 
-    def _shared_values(self) -> tuple:
-        source, generator = self._game.source, np.random.get_state()
-        generators = random.getstate(), generator[1].tobytes(), generator[2]  # type: ignore[index]
-        # Libraries draw on these too.
-        may_draw = any("random" in source.text_of(file) for file in source.own_files())
-        return Digests(source).of(self._program.constants.changeable), may_draw and generators
+    def _shared_values(self) -> str:
+        return Digests(self._game.source).of(self._program.constants.changeable)
 
     def _attempts(self) -> Solution:
         for _ in range(_MOST_RESTARTS):
