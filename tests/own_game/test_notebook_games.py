@@ -53,6 +53,22 @@ def test_a_game_that_a_release_sent_rightly_keeps_its_key(name):
     assert "dicesim.models" not in resolved.files["notebook.py"]
 
 
+def test_the_stored_notebook_game_has_its_stored_keys_when_it_is_sent_again():
+    game = game_of("""
+        BONUS = {"axe": 2, "club": 0}
+        class Blow(NamedTuple):
+            hit: bool
+            damage: int
+        @model
+        def blow(dice: Dice, weapon: str = "axe") -> Blow:
+            hit = dice.d(20) >= 9
+            return Blow(hit, hit * (dice.choice([1, 1, 2, 5]) + BONUS[weapon]))
+        game = blow
+    """)
+    keys = planned(game, seed=16, sweep={"weapon": ["axe", "club"]}).resolved.keys
+    assert keys == ["2a29876154ff9750165dbfc065e5a406", "4e6e05d8e83ed49c05b8db8c5fc696ea"]
+
+
 def test_a_parameter_s_class_keeps_the_types_that_check_its_values():
     game = game_of("""
         class Weapon(NamedTuple):

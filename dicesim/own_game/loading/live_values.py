@@ -84,11 +84,8 @@ def own_attributes(value: Any) -> dict[str, Any]:
 
 def is_wrapper(value: Any) -> bool:
     """Returns whether it is an object that stands for a function, as a cache does."""
-    if isinstance(value, type | staticmethod | classmethod | MethodType) or not callable(value):
-        return False
-    return "__wrapped__" in getattr(value, "__dict__", {}) and type(value).__module__.startswith(
-        ("functools", "numba.", "dicesim.", "builtins")
-    )
+    is_made_by_library = type(value).__module__.partition(".")[0] in ("functools", "numba")
+    return is_made_by_library and callable(value) and "__wrapped__" in getattr(value, "__dict__", {})
 
 
 def layers_of(value: Any) -> list[Any]:
