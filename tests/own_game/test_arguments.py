@@ -92,6 +92,17 @@ def scaled(values, body="return dice.d(6) * x"):
     return sweep_of("x=1", values, body, returns="")
 
 
+def test_a_cell_has_the_same_trials_whatever_the_other_cells_return():
+    def trials(values):
+        sweep = load_sweep(scaled(values))
+        columns = [sweep.rules[key].trials(key, 0, 50)["result"].tolist() for key in sweep.resolved.keys]
+        return dict(zip(values, columns, strict=True))
+
+    alone = trials({"one": 1}) | trials({"more": 1.5})
+    assert trials({"one": 1, "more": 1.5}) == trials({"more": 1.5, "one": 1}) == alone
+
+
+@pytest.mark.thorough
 def test_a_cell_has_the_same_counts_whatever_the_other_cells_return(run):
     def counts(data, label):
         found = data.counts.sel(x=label).to_series()
@@ -106,6 +117,7 @@ def test_a_cell_has_the_same_counts_whatever_the_other_cells_return(run):
         assert both.expected_value_exact.sel(x=["one", "more"]).values == pytest.approx([3.5, 5.25])
 
 
+@pytest.mark.thorough
 def test_a_large_sweep_finds_its_one_float_and_keeps_the_key_of_a_cell_that_is_rarely_one():
     body = "return 0.5 if x == 777 or (x == 5 and dice.d(40) == 1) else 1"
     large = load_sweep(scaled("1..1000", body)).resolved
