@@ -57,12 +57,12 @@ def reading_game(frame: FrameType | None, reads_all: bool = False) -> Any:
         if module.startswith(("importlib._bootstrap", "_frozen_importlib")):
             return None
         package = module.partition(".")[0]
+        # Newer versions of `expandvars` read the variable in an inner function.
+        function = frame.f_code.co_qualname.partition(".")[0]
         reads_for_caller = (
             package in _PACKAGES_THAT_READ_FOR_CALLER
             or (package == "dotenv" and not reads_all)  # It copies the environment even to fill it.
-            or (
-                module in ("os", os.path.__name__) and frame.f_code.co_name in _FUNCTIONS_THAT_READ_FOR_CALLER
-            )
+            or (module in ("os", os.path.__name__) and function in _FUNCTIONS_THAT_READ_FOR_CALLER)
         )
         if not reads_for_caller and _ENVIRONMENT_NAMES.intersection(frame.f_code.co_names):
             return None

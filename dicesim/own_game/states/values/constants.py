@@ -171,6 +171,7 @@ def _parts(value: Any) -> Iterator[tuple[Any, Any]]:
 
 _CLASS_BOOKKEEPING = (
     *("__dict__", "__weakref__", "__annotations__", "__dataclass_fields__", "_abc_impl"),
+    *("__annotate_func__", "__annotations_cache__"),  # From Python 3.14, these hold the annotations.
     "_value2member_map_",  # A Flag notes here each combination that it meets.
 )
 
