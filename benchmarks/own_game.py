@@ -1,4 +1,4 @@
-"""A user's own game on one core, compiled and not, against the loop that they would otherwise write."""
+"""Times a user's own game on one core, compiled and not, against a loop written by hand."""
 
 import random
 from collections.abc import Iterator
