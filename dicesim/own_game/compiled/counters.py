@@ -10,7 +10,7 @@ from numba.core.imputils import RefType, impl_ret_borrowed, iternext_impl, lower
 from numba.experimental import structref
 from numba.extending import intrinsic, models, overload, overload_method, register_jitable, register_model
 
-from dicesim.own_game.compiled.equality.outcomes import LimitMet
+from dicesim.own_game.compiled.errors import LimitMet
 
 _GREATEST_COUNT = 2**32
 """Sums of smaller counts cannot overflow, and are exact as floats."""

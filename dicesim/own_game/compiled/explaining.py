@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from dicesim.own_game.compiled.equality.outcomes import LimitMet, Refused
+from dicesim.own_game.compiled.errors import LimitMet, Refused
 from dicesim.own_game.dice.base import METHODS
 from dicesim.own_game.loading.signature import definition
 from dicesim.own_game.loading.source import Source

@@ -16,7 +16,7 @@ from numba import njit
 from dicesim.own_game.compiled.counters import new_counter
 from dicesim.own_game.compiled.equality.compiler import game_compiler
 from dicesim.own_game.compiled.equality.kinds import Hazards
-from dicesim.own_game.compiled.equality.outcomes import Refused
+from dicesim.own_game.compiled.errors import Refused
 from dicesim.own_game.compiled.idioms import HELPERS, Idioms
 from dicesim.own_game.compiled.lists import AS_LIST, ListRewriter, shared_list
 from dicesim.own_game.compiled.tables import as_constant

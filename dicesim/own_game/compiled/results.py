@@ -10,7 +10,7 @@ from numba.typed import List
 from numpy.typing import NDArray
 
 from dicesim.core import limits
-from dicesim.own_game.compiled.equality.outcomes import LimitMet, Refused
+from dicesim.own_game.compiled.errors import LimitMet, Refused
 from dicesim.own_game.results import SINGLE, Measures
 
 _INTEGER, _REAL, _LABEL, _OTHER = range(4)

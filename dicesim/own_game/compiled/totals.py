@@ -14,7 +14,7 @@ from numba.extending import overload_method
 from dicesim.core.measures.base import Integers
 from dicesim.own_game.compiled.dice import is_dice
 from dicesim.own_game.compiled.equality.compiler import ArithmeticCompiler
-from dicesim.own_game.compiled.equality.outcomes import LimitMet
+from dicesim.own_game.compiled.errors import LimitMet
 from dicesim.own_game.dice import totals
 from dicesim.own_game.plain import Game
 

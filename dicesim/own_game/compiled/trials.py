@@ -17,7 +17,7 @@ from dicesim.core import rng
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.kernels.sources import source_digest
 from dicesim.own_game.compiled.equality.kinds import Hazards, check_constant
-from dicesim.own_game.compiled.equality.outcomes import LimitMet
+from dicesim.own_game.compiled.errors import LimitMet
 from dicesim.own_game.compiled.explaining import explain
 from dicesim.own_game.compiled.loops import ListArgument, loop, paired_loop
 from dicesim.own_game.compiled.module import compiled_copy, hazards_of

@@ -25,7 +25,7 @@ from dicesim.own_game.compiled.equality.kinds import (
     item_of,
     kind_of,
 )
-from dicesim.own_game.compiled.equality.outcomes import Refused
+from dicesim.own_game.compiled.errors import Refused
 from dicesim.own_game.dice.paired import at_place
 
 LOOP = "a loop"

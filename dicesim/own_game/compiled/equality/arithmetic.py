@@ -11,7 +11,7 @@ from numba.core import cgutils
 from numba.extending import register_jitable
 
 from dicesim.own_game.compiled.equality.kinds import Hazards, Kind, kind_of, without_none
-from dicesim.own_game.compiled.equality.outcomes import LimitMet
+from dicesim.own_game.compiled.errors import LimitMet
 
 EXACT = 2**53
 """Every int of a smaller size is also a float."""

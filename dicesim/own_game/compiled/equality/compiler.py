@@ -12,8 +12,8 @@ from numba.core.untyped_passes import InlineClosureLikes, TranslateByteCode
 
 from dicesim.own_game.compiled.equality.kinds import Hazards
 from dicesim.own_game.compiled.equality.lowering import CheckedArithmetic, CheckedGame, with_inner_code
-from dicesim.own_game.compiled.equality.outcomes import Refused
 from dicesim.own_game.compiled.equality.unset import guard_unset_variables
+from dicesim.own_game.compiled.errors import Refused
 
 _SETTLED_BEFORE_TYPING = ("isinstance", "hasattr", "type", "literal_unroll", "literally")
 """Numba replaces these with constants, so they would never be judged."""

@@ -9,7 +9,7 @@ from numba import types
 
 from dicesim.own_game.compiled.counters import CounterType, ViewType
 from dicesim.own_game.compiled.dice import is_dice
-from dicesim.own_game.compiled.equality.outcomes import Refused
+from dicesim.own_game.compiled.errors import Refused
 from dicesim.own_game.compiled.tables import TableType
 
 

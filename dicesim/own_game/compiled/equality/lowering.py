@@ -26,8 +26,8 @@ from dicesim.own_game.compiled.equality.kinds import (
     kind_of,
     without_none,
 )
-from dicesim.own_game.compiled.equality.outcomes import Refused
 from dicesim.own_game.compiled.equality.unset import require_set
+from dicesim.own_game.compiled.errors import Refused
 from dicesim.own_game.compiled.lists import is_shared
 
 _DEEPEST = 100

@@ -5,7 +5,7 @@ from typing import Any
 from numba.core import analysis, ir, ir_utils
 from numba.extending import register_jitable
 
-from dicesim.own_game.compiled.equality.outcomes import LimitMet, Refused
+from dicesim.own_game.compiled.errors import LimitMet, Refused
 
 
 @register_jitable
