@@ -12,8 +12,9 @@ from benchmarks.measure import Row, rate, speed_row
 from dicesim.cluster.connecting import connect
 from dicesim.cluster.workers import Output, Task, Workers
 from dicesim.engine.backlog import Backlog
+from dicesim.engine.cell_jobs import PlayTrials
 from dicesim.engine.fan_out import FanOut
-from dicesim.engine.shards import Batch
+from dicesim.engine.runner import Batch
 from dicesim.notation.rules import DiceRules
 from dicesim.store.folder import Folder
 from dicesim.store.ledger import Ledger
@@ -47,7 +48,11 @@ def rows() -> Iterator[Row]:
 class _OneBlockAtATime(Backlog):
     def next_batch(self, seconds: float) -> Batch | None:
         batch = super().next_batch(1e-12)
-        return batch and Batch([replace(shard, seconds=0) for shard in batch.shards], 0)
+        if batch is None:
+            return None
+        return Batch(
+            [job._replace(seconds=0) if isinstance(job, PlayTrials) else job for job in batch.jobs], 0
+        )
 
 
 class _DeepWindow:

@@ -17,7 +17,7 @@ def has_enough_trials(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
 
 
 def next_look(sweep: ResolvedSweep) -> int | None:
-    """The trials at which its races next look, if any is still to be decided within the cap."""
+    """Returns the trials at which its races next look, if any is still to be decided within the cap."""
     look = next((count for count in CHECKPOINTS if count > sweep.rulings.looked), sweep.trials + 1)
     return look if sweep.find and look <= sweep.trials and not all(sweep.rulings.stops or [0]) else None
 
@@ -50,7 +50,7 @@ def hit_the_cap(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
 
 
 def half_width(sweep: ResolvedSweep, cell: int, record: Record) -> float:
-    """Of the first measure, which is the one that `precision` applies to."""
+    """Returns half of the first measure's interval, which is what `precision` applies to."""
     measure = sweep.layouts[sweep.layout_of[cell]][0]
     total = record.totals[measure.name]
     return measure.half_width(total, measure.valid(total, record.trials))

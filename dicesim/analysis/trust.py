@@ -11,7 +11,8 @@ from dicesim.core.commands import folder_command
 from dicesim.core.measures.record import NOT_RUN, Record
 from dicesim.core.statistics import RACE
 from dicesim.core.text import counted
-from dicesim.sweep.resolved import FIRST_CHECKED_SOLVER, ResolvedSweep
+from dicesim.store.migrations import is_unchecked_release
+from dicesim.sweep.resolved import ResolvedSweep
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -25,14 +26,14 @@ _NOT_TRUSTED = (
 
 
 def readable(sweep: ResolvedSweep, record: Record) -> Record:
-    """Without any answers that are not to be shown at all."""
+    """Returns the record without any answers that are not to be shown at all."""
     if not sweep.exact:  # Whatever an earlier sweep found.
         return record.with_answers_of(NOT_RUN)
     return replace(record, answers={}) if record.is_unchecked else record
 
 
 def cells_text(sweep: ResolvedSweep, cells: Sequence[int]) -> str:
-    """Such as " for sides=6 (and 2 other cells)", or nothing in a sweep of one cell."""
+    """Returns words such as " for sides=6 (and 2 other cells)", or nothing in a sweep of one cell."""
     if not sweep.axes:
         return ""
     others = f" (and {counted(len(cells) - 1, 'other cell')})" if len(cells) > 1 else ""
@@ -61,7 +62,7 @@ def distrust_caution(
 
 def trust_attrs(sweep: ResolvedSweep, has_distrusted: bool, cautions: Sequence[str]) -> dict[str, Any]:
     attrs: dict[str, Any] = {}
-    if sweep.holds_code and sweep.solver_version >= FIRST_CHECKED_SOLVER and not has_distrusted:
+    if sweep.holds_code and not is_unchecked_release(sweep) and not has_distrusted:
         attrs[CHECKED] = True
     if cautions:
         attrs[CAUTION] = "\n".join(cautions)
@@ -69,7 +70,7 @@ def trust_attrs(sweep: ResolvedSweep, has_distrusted: bool, cautions: Sequence[s
 
 
 def trusted_part(dataset: "xr.Dataset") -> "xr.Dataset":
-    """Without the exact values of a user's game that were never checked. It warns if there are any."""
+    """Blanks the exact values of a user's game that were never checked, and warns if there are any."""
     if ":" not in str(dataset.attrs.get("model", "")) or dataset.attrs.get(CHECKED):
         return dataset
     names = [name for name in map(str, dataset.data_vars) if name.endswith("_exact") or name == "truncated"]

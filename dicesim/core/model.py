@@ -24,14 +24,14 @@ class Model(ABC, Generic[P]):
 
     name: str
     version: int
-    """Part of every cell's key. Raise it when any trial changes."""
+    """It is part of every cell's key. Raise it when any trial changes."""
     solver_version: int = 1
     """Raise it when exact answers are corrected or extended: stored ones are then solved again."""
     parameters: type[P]
     dependencies: Dependencies | None = None
     """Only a user's game has them."""
     signed_parameters: tuple[str, ...] = ()
-    """Those in which `+2` is not `2`. They get it as text, though YAML reads a number."""
+    """In these, `+2` is not `2`. They get it as text, though YAML reads a number."""
 
     @property
     def parameter_names(self) -> list[str]:
@@ -46,32 +46,32 @@ class Model(ABC, Generic[P]):
         """Check one cell, raising `ParameterError` for a mistake."""
 
     def choices(self, parameter: str, fixed: Mapping[str, Any], files: DataFiles) -> list[Any]:
-        """What `all` stands for, given the sweep's `params`; empty where there is no fixed set."""
+        """Lists what `all` stands for, given the sweep's `params`, or nothing if there is no fixed set."""
         return fixed_choices(self.parameters, parameter)
 
     def embed(self, parameter: str, value: Label, follows: str) -> str:
-        """How an axis's value is written where `$name` is part of a longer text.
+        """Returns how an axis's value is written where `$name` is part of a longer text.
 
         `follows` is the last character before it that is not a space, if there is one.
         """
         return key_text(value)
 
     def check_determinism(self, cells: Mapping[str, Rules]) -> None:
-        """A last look at the cells, by key, before any is run. It may raise `InputError`."""
+        """Checks the cells, by key, before any is run. It may raise `InputError`."""
 
     def refuse_choices(self, cells: Mapping[str, Rules]) -> None:
-        """Where solving is turned off. It may raise `InputError`."""
+        """Raises `InputError` if the cells need the best choices. It is called where solving is off."""
 
     def reading(self, notes: Mapping[str, Any]) -> str:
-        """A cell's rules in plain words, from its stored notes; empty if the parameters say it all."""
+        """Tells a cell's rules in plain words, from its stored notes, unless the parameters say it all."""
         return ""
 
     def charts(self, view: SweepView) -> Iterable[Chart | Comparison]:
-        """The game's own figures, shown before the general ones."""
+        """Returns the game's own figures, which come before the general ones."""
         return ()
 
     def findings(self, view: SweepView) -> Iterable[str]:
-        """The game's own conclusions, as sentences computed from the data."""
+        """Returns the game's own conclusions, as sentences computed from the data."""
         return ()
 
     def covers(self, view: SweepView) -> bool:

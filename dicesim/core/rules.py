@@ -9,7 +9,6 @@ from typing import Any, NamedTuple, TypeVar
 
 from numpy.typing import NDArray
 
-from dicesim.core.dependencies import Lookup
 from dicesim.core.measures.base import Answers, Measure, Span, Totals, add_totals
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.policy import Policy
@@ -37,64 +36,47 @@ class Solution(NamedTuple):
 
 
 class Rules(ABC):
-    """Immutable, small, and quick to build: a sweep may hold 100,000.
+    """What every model needs: an identity, measures, trials and an optional solver.
 
+    Rules are immutable, small and quick to build, since a sweep may hold 100,000.
     Import kernels inside `trials` and `totals`, so that only workers load Numba.
     """
 
     block_size: int = 1
     """Trials that share one seeding. A range that starts inside a block pays for the whole block."""
     chunk_size: int = 65_536
-    """The most trials that `totals` asks `trials` for at once, which bounds memory. Whole blocks."""
+    """The most trials that `totals` asks `trials` for at once, in whole blocks. It bounds memory."""
     paired_together: int = 1
     """How many consecutive trials go in one batch of a paired cell."""
-    is_users_code: bool = False
-    """Its trials may hang, and its solver may take longer than all of them."""
 
     @abstractmethod
     def identity(self) -> dict[str, Any]:
-        """All that decides the trials, as JSON values, and no labels or file names.
+        """Returns all that decides the trials, as JSON values, and no labels or file names.
 
         Leave a parameter out while it has its default, so that adding one keeps the stored cells.
         """
 
     @abstractmethod
     def measures(self) -> tuple[Measure, ...]:
-        """What a trial yields, the main measure first. Every cell of a model has the same names."""
+        """Returns what a trial yields, the main measure first. Every cell of a model has the same names."""
 
     @abstractmethod
     def trials(self, key: str, start: int, stop: int) -> dict[str, NDArray]:
-        """Trials `start` to `stop - 1` by measure: a number each for an outcome, a row each for a tally.
+        """Plays trials `start` to `stop - 1`. By measure, each gives a number, or a row for a tally.
 
         Trial i depends only on i, the rules and `key`, the cell's 32 hexadecimal digits.
         """
 
     def totals(self, key: str, start: int, stop: int) -> Totals:
-        """What `trials` adds up to, in constant memory. Override it only to be faster."""
+        """Adds up `trials` in constant memory. Override it only to be faster."""
         size = self.chunk_size
         edges = range(start - start % size, stop, size)
         chunks = (self._count(key, max(edge, start), min(edge + size, stop)) for edge in edges)
         return reduce(add_totals, chunks, {})
 
     def solve(self) -> Answers:
-        """Exact answers, found without the kernel, under a budget counted in work and not in seconds."""
+        """Finds exact answers without the kernel, under a budget counted in work and not in seconds."""
         return {}
-
-    def solution(self, most_states: int | None, shortcuts: bool = True) -> Solution:
-        """For a solver that takes a sweep's budget, or can say why it has no answer.
-
-        Without `shortcuts` it works in its plainest way, as it should after trials have disagreed with it.
-        """
-        return Solution(self.solve())
-
-    def why_endless(self, most_states: int | None) -> str:
-        """With what probability the game never ends, if the solver can tell."""
-        return ""
-
-    @property
-    def may_decide(self) -> bool:
-        """Whether its trials may need the best choices, and so must wait for the solver."""
-        return False
 
     def following(self, policy: Policy, explains: bool = False) -> "Rules":
         """Rules whose trials make these choices. If it `explains`, a story gives the options' values."""
@@ -104,40 +86,24 @@ class Rules(ABC):
         """What a call that plays the game returns and prints. A user's game may raise `TrialStopped`."""
         return call(*arguments), ""
 
-    def gain_from_compiling(self, key: str) -> float:
-        """How many times as fast a user's plain game would run compiled; 0 if it would not compile."""
-        return 0
-
     def spans(self) -> dict[str, Span]:
-        """Bounds on each outcome that has them."""
+        """Returns bounds on each outcome that has them."""
         return {}
 
     def notes(self) -> dict[str, Any]:
-        """JSON values stored with the cell, for the model's own use: nothing else may read them."""
+        """Returns JSON values to store with the cell, for the model's own use: nothing else may read them."""
         return {}
 
     def cautions(self) -> list[str]:
-        """Sentences about input that was accepted, but may not mean what its writer meant."""
+        """Returns sentences about input that was accepted, but may not mean what its writer meant."""
         return []
 
     def story(self, key: str, trial: int) -> list[str]:
-        """One trial told step by step, for `replay`; empty where there is nothing to tell."""
+        """Tells one trial step by step, for `replay`. The list is empty where there is nothing to tell."""
         return []
 
-    def without_large_files(self) -> "Rules":
-        """A lighter form, for a worker that has been sent these rules whole."""
-        return self
-
-    def lacks_files(self) -> bool:
-        """Whether this is the lighter form, in a process that needs the whole."""
-        return False
-
-    def watch_lookups(self) -> Callable[[], list[Lookup]]:
-        """Call what it returns after some trials. They count only if it lists nothing and does not fail."""
-        return list
-
     def paired(self, luck: str) -> "Rules":
-        """Rules whose trials are seeded by `luck`, which all cells share, in place of the cell's key."""
+        """Returns rules whose trials are seeded by `luck`, which all cells share, in place of the key."""
         return PairedRules(self, luck)
 
     def paired_trials(self, luck: str, key: str, start: int, stop: int) -> dict[str, NDArray]:

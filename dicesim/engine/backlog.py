@@ -1,78 +1,47 @@
-"""The work that is missing: cuts it into batches by measured speed, and adds results up in order."""
+"""The work that is missing: hands it out as batches of jobs, and moves each cell on by their results."""
 
-import heapq
 import math
-from collections import Counter, deque
+from collections import Counter, OrderedDict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from dataclasses import replace
+from typing import TypeVar
 
 from dicesim.analysis.completion import has_work, needs_solving
-from dicesim.core import limits
 from dicesim.core.errors import DicesimError
-from dicesim.core.measures.base import Totals, add_totals
-from dicesim.core.measures.record import CHECKED_EDITION, NO_CHOICES, ChoicesMark, Record, Stage
-from dicesim.core.policy import Policy, seen
+from dicesim.core.measures.base import add_totals
+from dicesim.core.measures.record import Record, Stage
+from dicesim.core.policy import Policy
 from dicesim.core.reasons import Interrupted
 from dicesim.core.rules import Rules, Solution
-from dicesim.engine.shards import Batch, Shard, ShardResult
+from dicesim.engine.cell import Cell, State
+from dicesim.engine.cell_jobs import (
+    CellJob,
+    Diverged,
+    Fault,
+    FindStrategy,
+    JobResult,
+    Played,
+    PlayTrials,
+    Solve,
+    TooSlow,
+    failure_of,
+)
+from dicesim.engine.game_runner import GameRunner
+from dicesim.engine.runner import Batch, Runner
 from dicesim.engine.stopping import likely_total, next_stop
+from dicesim.engine.strategies import Strategies
+from dicesim.engine.timings import PROBE_SECONDS, Timings
 from dicesim.store.checking import after_disagreement, checked, takes_shortcuts, with_solution
 from dicesim.store.ledger import Ledger
-from dicesim.store.policies import read_policy, store_policy
+from dicesim.store.migrations import followed_unchecked_choices, minor_python
 from dicesim.sweep.resolved import ResolvedSweep
 
 ATTEMPTS = 3
 _ATTEMPTS_AFTER_A_STALL = 2
-_PROBE_SECONDS = 0.05
-_MOST_SHARDS_IN_A_BATCH = 2_000
-_PATIENCE_GROWTH = 4
-_POLICIES_HELD = 8
+_MOST_JOBS_IN_A_BATCH = 4_000
+_TIMEOUT_GROWTH = 4
 
-
-@dataclass(slots=True)
-class _Cell:
-    index: int
-    key: str
-    record: Record
-    stop: int
-    unsent_solve: bool
-    likely_total: int = 0
-    gaps: list[tuple[int, int]] = field(default_factory=list)
-    """A heap of the ranges of trials that no worker has."""
-    ahead: dict[int, tuple[int, Totals]] = field(default_factory=dict)
-    """Results that came early, by their start. The ledger holds only unbroken runs from trial 0."""
-    trials_a_second: float = 0.0
-    queued: bool = False
-    alone: bool = False
-    """Sent in batches of its own, since one that it shared was lost."""
-    failing_trial: tuple[int, str] | None = None
-    """The earliest trial that keeps failing, and why. The trials before it are still run."""
-    trial_seconds: float = field(default_factory=lambda: limits.SLOW_TRIAL_SECONDS)
-    """It grows each time that a trial is stopped, so a slow one ends and an endless one frees its worker."""
-    slow_trial: int = -1
-    is_set_aside: bool = False
-    awaits_choices: bool = False
-    """It gets no trials until it has been solved."""
-    solver_stops: int = 0
-    restarts: int = 0
-
-    @property
-    def trials_left(self) -> int:
-        return max(self.stop, self.likely_total) - self.record.trials
-
-    @property
-    def has_unsent_work(self) -> bool:
-        if self.is_set_aside:
-            return False
-        if self.failing_trial:
-            return bool(self.gaps) and self.gaps[0][0] < self.failing_trial[0]
-        return bool(self.gaps or self.unsent_solve)
-
-
-def _only_solves(shard: Shard) -> bool:
-    """A user's game is solved in shards that have no trials."""
-    return shard.solve and shard.rules.is_users_code
+SolverJob = TypeVar("SolverJob", FindStrategy, Solve)
 
 
 class Backlog:
@@ -83,347 +52,321 @@ class Backlog:
         ledger: Ledger,
         trial_timeout: float | None = None,
     ) -> None:
-        self._trial_timeout = trial_timeout or math.inf
         self._sweep = sweep
         self._rules = rules
-        self._following = lru_cache(_POLICIES_HELD)(self._rules_with_choices)
         self._ledger = ledger
-        self._cells: dict[str, _Cell] = {}
-        self._queue: deque[_Cell] = deque()
-        self._failures: Counter[tuple[str, int]] = Counter()
-        self._probe_seconds: float | None = None
-        self._probed_cells = 0
-        self._probed_work_seconds = 0.0
-        self._solve_seconds: float | None = None
-        # A user's game is solved when all trials are done, and its slow trials come last of all.
-        self._to_solve: dict[str, _Cell] = {}
-        self._slow: dict[str, _Cell] = {}
+        self._trial_timeout = trial_timeout or math.inf
+        self._python = minor_python(sweep)
+        self._strategies = Strategies(sweep, rules, ledger.storage)
+        self._timings = Timings()
+        self._cells: dict[str, Cell] = {}
+        self._queue: OrderedDict[str, Cell] = OrderedDict()
+        """The cells that may have unsent work, in the order in which it is sent."""
+        self._waiting: dict[State, dict[str, Cell]] = {State.WAITING_TO_SOLVE: {}, State.WAITING_FOR_TIME: {}}
+        """The cells that are set aside until no others are left, by their state."""
+        self._faults: Counter[tuple[str, int]] = Counter()
+        self.runner = GameRunner(bool(sweep.exact), sweep.most_states) if sweep.holds_code else Runner()
         self.is_solving = False
+        """Whether the trials of a user's game are done, and its cells are being solved."""
         self.slow_trials: dict[int, str] = {}
-        """By cell: what it is waiting for."""
+        """What each slow cell is waiting for, by its index."""
         self.trials_run = 0
         for index, key in enumerate(sweep.keys):
-            record = replace(ledger[key], failure="", slow_trial="", solver_stop="")
-            if key not in self._cells and has_work(sweep, index, record):
-                solves_at_once = needs_solving(sweep, record) and not rules[key].is_users_code
-                cell = self._cells[key] = _Cell(index, key, record, record.trials, solves_at_once)
-                if rules[key].may_decide and self._lacks_choices(cell):
-                    cell.awaits_choices = cell.unsent_solve = True
-                    cell.likely_total = next_stop(sweep, index, record)
-                else:
-                    self._extend(cell)
-                    self._await_solver(cell)
-                self._enqueue(cell)
-                if record.is_unchecked and record.trials == cell.stop and not cell.awaits_choices:
-                    self._advance(cell)  # An earlier run ended before its check.
-
-    def _lacks_choices(self, cell: _Cell) -> bool:
-        mark = cell.record.choices
-        if needs_solving(self._sweep, cell.record):
-            return True
-        return not self._following(cell.key, mark) if mark.digest else cell.record.has_disagreed
-
-    def _rules_with_choices(self, key: str, mark: ChoicesMark) -> Rules | None:
-        policy = read_policy(self._ledger.storage, mark)
-        return self._rules[key].following(policy) if policy else None
-
-    def _rules_of(self, cell: _Cell) -> Rules:
-        mark = cell.record.choices
-        following = self._following(cell.key, mark) if mark.digest and not cell.awaits_choices else None
-        return following or self._rules[cell.key]
+            if key not in self._cells and has_work(sweep, index, ledger[key]):
+                self._begin(index, key)
 
     def __len__(self) -> int:
-        """The cells that have neither finished nor failed."""
+        """Counts the cells that have neither finished nor failed."""
         return len(self._cells)
 
-    def whole_shards(self) -> list[Shard]:
-        """Each cell's missing work in one piece, for estimates. Those that await their choices have none."""
-        return [
-            Shard(
-                key,
-                self._rules_of(c),
-                c.record.trials,
-                c.record.trials + c.trials_left,
-                c.unsent_solve,
-                _PROBE_SECONDS,
-                min(c.trial_seconds, self._trial_timeout),
+    def whole_jobs(self) -> list[list[CellJob]]:
+        """Lists each cell's missing work uncut, for estimates. Cells that lack a strategy are left out."""
+        cells = (cell for cell in self._cells.values() if cell.state is not State.FINDING_STRATEGY)
+        whole = []
+        for cell in cells:
+            start, rules = cell.record.trials, self._strategies.rules_to_play(cell.key, cell.record)
+            trials = PlayTrials(
+                cell.key, rules, start, start + cell.trials_left, PROBE_SECONDS, self._trial_seconds(cell)
             )
-            for key, c in self._cells.items()
-            if not c.awaits_choices
-        ]
+            jobs: list[CellJob] = [trials, cell.unsent] if cell.unsent else [trials]
+            whole.append(jobs)
+        return whole
 
     def awaiting_choices(self) -> int:
-        return sum(cell.awaits_choices for cell in self._cells.values())
+        return sum(cell.state is State.FINDING_STRATEGY for cell in self._cells.values())
 
     def missing_trials(self) -> int:
         return sum(cell.trials_left for cell in self._cells.values())
 
     def work_seconds(self) -> float | None:
-        """One core's time for what is left; None until some cell has been timed."""
-        if not self._probed_cells:
-            return None
-        typical = self._probed_work_seconds / self._probed_cells
-        return sum(
-            cell.trials_left / cell.trials_a_second if cell.trials_a_second else typical
-            for cell in self._cells.values()
-        )
+        return self._timings.work_seconds(self._cells.values())
 
     def next_batch(self, seconds: float) -> Batch | None:
-        """About `seconds` of work: part of one large cell, or many small ones."""
-        shards: list[Shard] = []
+        """Returns about `seconds` of work: part of one large cell, or many small ones."""
+        if sum(map(len, self._waiting.values())) == len(self._cells):
+            self._take_up_waiting_cells()
+        jobs: list[CellJob] = []
         room = seconds
-        if len(self._to_solve) + len(self._slow) == len(self._cells):
-            self._take_up_those_set_aside()
-        while self._queue and room > seconds / 20 and len(shards) < _MOST_SHARDS_IN_A_BATCH:
-            cell = self._queue[0]
-            if cell.alone and shards:
+        while self._queue and room > seconds / 20 and len(jobs) < _MOST_JOBS_IN_A_BATCH:
+            cell = next(iter(self._queue.values()))
+            if cell.lost_batches and jobs:
                 break
             if cell.has_unsent_work:
-                shards.append(self._cut(cell, room))
-                room -= room if cell.alone else self._expected_seconds(cell, shards[-1], room)
+                jobs.append(self._next_job(cell, room))
+                room -= room if cell.lost_batches else self._timings.job_seconds(cell, jobs[-1], unknown=room)
             if not cell.has_unsent_work:
-                self._queue.popleft().queued = False
-        return Batch(shards, seconds) if shards else None
+                del self._queue[cell.key]
+        return Batch(jobs, seconds, self.runner) if jobs else None
 
-    def accept(self, batch: Batch, results: list[ShardResult]) -> None:
-        probes = []
-        for shard, result in zip(batch.shards, results, strict=False):
-            if cell := self._cell_of(shard):
-                if not cell.trials_a_second and not cell.awaits_choices:
-                    probes.append(result.seconds)
-                self._accept(cell, shard, result)
-        if probes:
-            self._probe_seconds = sum(probes) / len(probes)
-        for shard in batch.shards[len(results) :]:
-            self._give_back(shard, shard.start, shard.solve)
+    def accept(self, batch: Batch, results: list[JobResult]) -> None:
+        """The jobs that have no result are sent again."""
+        moved: dict[str, Cell] = {}
+        for job, result in zip(batch.jobs, results, strict=False):
+            if cell := self._cell_of(job):
+                self._time(cell, result)
+                self._take(cell, job, result)
+                moved[cell.key] = cell
+        self._timings.end_batch()
+        for job in batch.jobs[len(results) :]:
+            if cell := self._cell_of(job):
+                self._give_back(cell, job)
+        for cell in moved.values():
+            self._advance(cell)
 
     def reject(self, batch: Batch, error: str) -> None:
         """The whole batch was lost. Which cell is to blame shows once each runs alone."""
-        for shard in batch.shards:
-            if cell := self._cell_of(shard):
-                cell.alone = True
-                self._give_back(shard, shard.start, shard.solve)
-                if len(batch.shards) == 1 and _only_solves(shard):
-                    self._count_solver_stop(cell, error)
-                    self._advance(cell)
-                    self._end_if_stuck(cell)
-                elif len(batch.shards) == 1:
-                    self._count_failure(cell, shard.start, error)
-                    self._end_if_stuck(cell)
+        for job in batch.jobs:
+            if not (cell := self._cell_of(job)):
+                continue
+            cell.lost_batches += 1
+            if len(batch.jobs) > 1:
+                self._give_back(cell, job)
+            else:
+                self._take(cell, job, JobResult(failure_of(job, Fault(error))))
+                self._advance(cell)
 
-    def _cell_of(self, shard: Shard) -> _Cell | None:
-        """None if it has ended, or if its trials have started afresh since the shard was cut."""
-        cell = self._cells.get(shard.key)
-        return cell if cell and cell.restarts == shard.restarts else None
+    # Handing out jobs
 
-    def _take_up_those_set_aside(self) -> None:
-        self.is_solving = bool(self._to_solve)
-        waiting = self._to_solve or self._slow
-        for cell in waiting.values():
-            cell.is_set_aside, cell.unsent_solve = False, self.is_solving
-            self._enqueue(cell)
-        waiting.clear()
-
-    def _await_solver(self, cell: _Cell) -> None:
-        is_due = cell.record.trials == cell.stop and needs_solving(self._sweep, cell.record)
-        if is_due and self._rules[cell.key].is_users_code:
-            self._slow.pop(cell.key, None)
-            self._to_solve[cell.key] = cell
-            cell.is_set_aside = True
-
-    def _set_aside_as_slow(self, cell: _Cell, shard: Shard, result: ShardResult) -> None:
-        longer = _PATIENCE_GROWTH * shard.trial_seconds if self._trial_timeout == math.inf else math.inf
-        cell.trial_seconds, cell.is_set_aside = max(cell.trial_seconds, longer), True
-        self._slow[cell.key] = cell
-        if not cell.record.slow_trial or result.reached <= cell.slow_trial:
-            cell.slow_trial, self.slow_trials[cell.index] = result.reached, result.error
-            cell.record = replace(cell.record, slow_trial=result.error)
-
-    def _cut(self, cell: _Cell, seconds: float) -> Shard:
-        rules = self._rules_of(cell)
-        start, stop = heapq.heappop(cell.gaps) if cell.gaps else (cell.stop, cell.stop)
-        if cell.trials_a_second:
-            blocks = max(1, int(cell.trials_a_second * seconds) // rules.block_size)
-            cut = (start // rules.block_size + blocks) * rules.block_size
-            if cut < stop:
-                heapq.heappush(cell.gaps, (cut, stop))
-                stop = cut
-        solve, cell.unsent_solve = cell.unsent_solve, False
-        seconds = seconds if cell.trials_a_second else _PROBE_SECONDS
-        trial_seconds = min(cell.trial_seconds, self._trial_timeout)
-        return Shard(
-            cell.key,
-            rules,
-            start,
-            stop,
-            solve,
-            seconds,
-            trial_seconds,
-            self._sweep.most_states,
-            bool(self._sweep.exact),
-            takes_shortcuts(self._sweep, cell.record),
-            cell.restarts,
-        )
-
-    def _expected_seconds(self, cell: _Cell, shard: Shard, room: float) -> float:
-        if shard.start == shard.stop:
-            return room if self._solve_seconds is None else self._solve_seconds
-        if cell.trials_a_second:
-            return (shard.stop - shard.start) / cell.trials_a_second
-        return room if self._probe_seconds is None else self._probe_seconds
-
-    def _accept(self, cell: _Cell, shard: Shard, result: ShardResult) -> None:
-        was_probe = not cell.trials_a_second and not cell.awaits_choices
-        if was_probe:
-            left = (cell.stop - result.reached) / result.trials_a_second if result.trials_a_second else 0
-            self._probed_cells += 1
-            self._probed_work_seconds += result.seconds + left
-        cell.trials_a_second = result.trials_a_second or cell.trials_a_second
-        self.trials_run += result.reached - shard.start
-        if result.reached > shard.start:
-            cell.ahead[shard.start] = (result.reached, result.totals)
-        if result.solution:
-            self._take_solution(cell, result.solution)
-            self._solve_seconds = (result.seconds + (self._solve_seconds or result.seconds)) / 2
-        elif result.error and _only_solves(shard):
-            self._count_solver_stop(cell, result.error, result.is_certain)
-            result = replace(result, error="")
-        if result.has_diverged and self._solves_again_after(cell, result.error):
+    def _begin(self, index: int, key: str) -> None:
+        record = self._ledger[key]
+        if record.failure or record.slow_trial or record.solver_stop:
+            record = replace(record, failure="", slow_trial="", solver_stop="")
+        if record.python != self._python and not followed_unchecked_choices(self._sweep, record):
+            record = replace(record, python=self._python)
+        cell = self._cells[key] = Cell(index, key, record, record.trials)
+        if self._strategies.is_lacking(key, record):
+            cell.likely_total = next_stop(self._sweep, index, record)
+            self._find_strategy(cell)
             return
-        is_waiting = result.is_slow and shard.trial_seconds < self._trial_timeout
-        if is_waiting:
-            self._set_aside_as_slow(cell, shard, result)
-        # Timed cells wait behind untimed ones, so that the time left is known early.
-        self._give_back(shard, result.reached, shard.solve and not result.solution, first=not was_probe)
-        try:
-            self._advance(cell)
-        except DicesimError as error:
-            cell.failing_trial = (cell.record.trials, str(error))
-        if result.error and not is_waiting:
-            self._count_failure(cell, result.reached, result.error, ATTEMPTS if result.is_certain else 1)
-        self._end_if_stuck(cell)
+        if not self._sweep.holds_code and needs_solving(self._sweep, record):
+            cell.unsent = self._solver_job(Solve, cell)
+        self._look_again(cell)
 
-    def _take_solution(self, cell: _Cell, solution: Solution) -> None:
-        record = with_solution(self._sweep, cell.record, solution)
-        if record.stage == Stage.DOUBTED and (cell.awaits_choices or solution.is_refusal):
-            # An earlier release's choices must not pass for this solver's.
-            cell.record = self._with_choices(cell, record, None) if self._is_stale(cell) else record
-            cell.awaits_choices = cell.unsent_solve = True
-            return
-        cell.awaits_choices = solution.is_refusal
-        if solution.is_refusal:
-            why = record.why_not_exact if record.has_disagreed else solution.why_not
-            cell.failing_trial = (cell.record.trials, f"its best choices cannot be found. {why}")
-            if record.stage == Stage.WITHHELD:
-                cell.record = record
-        elif solution.policy or self._is_stale(cell):
-            cell.record = self._with_choices(cell, record, solution.policy)
+    def _enter(self, cell: Cell, state: State) -> None:
+        if cell.state in self._waiting:
+            del self._waiting[cell.state][cell.key]
+        cell.state = state
+        if state in self._waiting:
+            self._waiting[state][cell.key] = cell
+
+    def _find_strategy(self, cell: Cell) -> None:
+        self._enter(cell, State.FINDING_STRATEGY)
+        cell.unsent = self._solver_job(FindStrategy, cell)
+        self._enqueue(cell)
+
+    def _take_up_waiting_cells(self) -> None:
+        """A user's game is solved when all other trials are done, and its slow trials come last of all."""
+        self.is_solving = bool(self._waiting[State.WAITING_TO_SOLVE])
+        if self.is_solving:
+            for cell in list(self._waiting[State.WAITING_TO_SOLVE].values()):
+                self._enter(cell, State.SOLVING)
+                cell.unsent = self._solver_job(Solve, cell)
+                self._enqueue(cell)
         else:
-            cell.record = record
+            for cell in list(self._waiting[State.WAITING_FOR_TIME].values()):
+                self._enter(cell, State.PLAYING)
+                self._enqueue(cell)
 
-    def _is_stale(self, cell: _Cell) -> bool:
-        """Whether its trials were played by an earlier release's copy of the game, which may be wrong."""
-        return bool(cell.record.choices.digest) and self._sweep.distrusts(cell.record)
+    def _solver_job(self, kind: type[SolverJob], cell: Cell) -> SolverJob:
+        shortcuts = takes_shortcuts(self._sweep, cell.record)
+        rules = self._rules[cell.key]
+        return kind(cell.key, rules, self._sweep.most_states, shortcuts, self._trial_seconds(cell))
 
-    def _with_choices(self, cell: _Cell, record: Record, policy: Policy | None) -> Record:
-        """The record keeps its trials only if they are sound, and followed these same choices."""
-        earlier = record.choices
-        mark = NO_CHOICES
-        if policy:
-            mark = ChoicesMark(earlier.generation + 1, policy.digest, seen(policy), policy.values_digest)
-            store_policy(self._ledger.storage, mark, policy)
-            self._following.cache_clear()
-        if mark.digest != earlier.digest or self._is_stale(cell):
-            cell.stop, self.is_solving = 0, False
-            return Record(choices=mark, edition=CHECKED_EDITION).with_answers_of(record)
-        return replace(record, choices=mark) if mark.values != earlier.values else record
+    def _next_job(self, cell: Cell, seconds: float) -> CellJob:
+        if cell.unsent and not cell.failure:
+            job, cell.unsent = cell.unsent, None
+            return job
+        rules = self._strategies.rules_to_play(cell.key, cell.record)
+        start, stop = cell.take_trials(seconds, rules.block_size)
+        seconds = seconds if cell.trials_a_second else PROBE_SECONDS
+        return PlayTrials(cell.key, rules, start, stop, seconds, self._trial_seconds(cell), cell.restarts)
 
-    def _solves_again_after(self, cell: _Cell, divergence: str) -> bool:
-        """Withdraws the cell's answers. Returns whether there is a plainer way to find its choices."""
+    def _trial_seconds(self, cell: Cell) -> float:
+        return min(cell.trial_seconds, self._trial_timeout)
+
+    def _give_back(self, cell: Cell, job: CellJob) -> None:
+        if isinstance(job, PlayTrials):
+            cell.add_gap(job.start, job.stop)
+        else:
+            cell.unsent = job
+        self._enqueue(cell, first=True)
+
+    def _enqueue(self, cell: Cell, first: bool = False) -> None:
+        if cell.key not in self._queue and cell.has_unsent_work:
+            self._queue[cell.key] = cell
+            self._queue.move_to_end(cell.key, last=not first)
+
+    # Taking results
+
+    def _cell_of(self, job: CellJob) -> Cell | None:
+        """Returns None if the cell has ended, or has started its trials afresh since the job was made."""
+        cell = self._cells.get(job.key)
+        if cell and isinstance(job, PlayTrials) and job.restarts != cell.restarts:
+            return None
+        return cell
+
+    def _time(self, cell: Cell, result: JobResult) -> None:
+        if isinstance(result.outcome, Played) and not cell.trials_a_second:
+            self._timings.add_probe(cell, result.outcome, result.seconds)
+        elif isinstance(result.outcome, Solution):
+            self._timings.add_solver(result.seconds)
+
+    def _take(self, cell: Cell, job: CellJob, result: JobResult) -> None:
+        match job, result.outcome:
+            case PlayTrials() as shard, Played() as played:
+                self._take_trials(cell, shard, played)
+            case _, Solution() as solution:
+                self._take_solution(cell, solution)
+            case _, Fault() as fault:
+                self._take_solver_fault(cell, job, fault)
+
+    def _take_trials(self, cell: Cell, job: PlayTrials, played: Played) -> None:
+        was_timed, fault = cell.trials_a_second > 0, played.fault
+        cell.trials_a_second = played.trials_a_second or cell.trials_a_second
+        self.trials_run += played.reached - job.start
+        if played.reached > job.start:
+            cell.ahead[job.start] = (played.reached, played.totals)
+        if isinstance(fault, Diverged) and self._seeks_another_strategy(cell, fault):
+            return
+        if isinstance(fault, TooSlow) and job.trial_seconds < self._trial_timeout:
+            self._wait_for_time(cell, job, played.reached, fault)
+        elif fault:
+            self._count_fault(cell, played.reached, fault)
+        cell.add_gap(played.reached, job.stop)
+        # Cells that have just been timed wait behind untimed ones, so that the time left is known early.
+        self._enqueue(cell, first=was_timed)
+
+    def _count_fault(self, cell: Cell, trial: int, fault: Fault) -> None:
+        """They are counted by the trial, so that scattered mishaps never add up to a failure."""
+        self._faults[cell.key, trial] += 1
+        if fault.is_certain or self._faults[cell.key, trial] >= ATTEMPTS:
+            cell.fail_at(trial, fault.text)
+
+    def _wait_for_time(self, cell: Cell, job: PlayTrials, trial: int, fault: TooSlow) -> None:
+        longer = _TIMEOUT_GROWTH * job.trial_seconds if self._trial_timeout == math.inf else math.inf
+        cell.trial_seconds = max(cell.trial_seconds, longer)
+        self._enter(cell, State.WAITING_FOR_TIME)
+        if not cell.record.slow_trial or trial <= cell.slow_trial:
+            cell.slow_trial, self.slow_trials[cell.index] = trial, fault.text
+            cell.record = replace(cell.record, slow_trial=fault.text)
+
+    def _seeks_another_strategy(self, cell: Cell, divergence: Diverged) -> bool:
+        """Withdraws the cell's answers, and returns whether there is a plainer way to find its strategy."""
         if cell.record.stage != Stage.WITHHELD:
-            cell.record = after_disagreement(self._sweep, cell.record, divergence)
+            cell.record = after_disagreement(self._sweep, cell.record, divergence.text)
         if cell.record.stage != Stage.DOUBTED:
             return False
-        self._ledger.update(cell.key, cell.record)
-        self._slow.pop(cell.key, None)
-        cell.gaps.clear()
-        cell.ahead.clear()
-        cell.restarts += 1
-        cell.stop, cell.failing_trial, cell.is_set_aside = cell.record.trials, None, False
-        cell.awaits_choices = cell.unsent_solve = True
-        self._enqueue(cell)
+        cell.drop_pending_trials()
+        self._find_strategy(cell)
         return True
 
-    def _count_solver_stop(self, cell: _Cell, cause: str, is_likely_again: bool = False) -> None:
-        """After a few, this run gives up on solving the cell. Nothing stops the next run from trying."""
-        cell.solver_stops += 1
-        if cell.solver_stops < (_ATTEMPTS_AFTER_A_STALL if is_likely_again else ATTEMPTS):
-            return
-        why = f"{Interrupted.by(cause).text}\nThe next run will try again."
-        if cell.awaits_choices:
-            cell.failing_trial = (cell.record.trials, f"its best choices were not found. {why}")
+    def _take_solution(self, cell: Cell, solution: Solution) -> None:
+        solved = with_solution(self._sweep, cell.record, solution)
+        if solved.stage == Stage.DOUBTED and (cell.state is State.FINDING_STRATEGY or solution.is_refusal):
+            self._adopt(cell, solved, None)
+            self._find_strategy(cell)
+        elif solution.is_refusal:
+            why = solved.why_not_exact if solved.has_disagreed else solution.why_not
+            self._enter(cell, State.FINDING_STRATEGY)
+            cell.fail_at(cell.record.trials, f"its best choices cannot be found. {why}")
+            if solved.stage == Stage.WITHHELD:
+                cell.record = solved
         else:
-            cell.record = replace(cell.record, solver_stop=why)
+            self._adopt(cell, solved, solution.policy)
+            self._enter(cell, State.PLAYING)
 
-    def _advance(self, cell: _Cell) -> None:
-        while cell.record.trials in cell.ahead:
-            reached, totals = cell.ahead.pop(cell.record.trials)
-            totals = add_totals(cell.record.totals, totals)
-            self._rules[cell.key].check_limits(totals)
-            cell.record = replace(cell.record, trials=reached, totals=totals)
+    def _adopt(self, cell: Cell, solved: Record, policy: Policy | None) -> None:
+        record = self._strategies.adopt(cell.record, solved, policy)
+        if record.trials < cell.record.trials:
+            cell.stop, self.is_solving = 0, False
+        cell.record = record
+
+    def _take_solver_fault(self, cell: Cell, job: CellJob, fault: Fault) -> None:
+        """After a few, this run gives up on solving the cell. Nothing stops the next run from trying."""
+        cell.solver_faults += 1
+        why = f"{Interrupted.by(fault.text).text}\nThe next run will try again."
+        if cell.solver_faults < (_ATTEMPTS_AFTER_A_STALL if fault.is_certain else ATTEMPTS):
+            self._give_back(cell, job)
+        elif isinstance(job, FindStrategy):
+            cell.fail_at(cell.record.trials, f"its best choices were not found. {why}")
+        elif self._sweep.holds_code:
+            cell.record = replace(cell.record, solver_stop=why)
+            self._enter(cell, State.PLAYING)
+        else:  # A built-in solver should never fail.
+            cell.fail_at(cell.stop, fault.text)
+
+    # Moving a cell on
+
+    def _advance(self, cell: Cell) -> None:
+        """Stores what the cell has gained, and moves it to its next state."""
+        self._add_up(cell)
         if cell.record.slow_trial and cell.record.trials > cell.slow_trial:
             cell.record = replace(cell.record, slow_trial="")
             del self.slow_trials[cell.index]
         self._ledger.update(cell.key, cell.record)
-        if cell.record.trials == cell.stop and not cell.awaits_choices:
-            self._extend(cell)
-            self._enqueue(cell)
-            if cell.record.trials == cell.stop:
-                self._conclude(cell)
+        if cell.failure and cell.record.trials >= cell.failure.trial:
+            self._ledger.update(cell.key, replace(cell.record, failure=cell.failure.text, slow_trial=""))
+            self._end(cell)
+        elif cell.state is State.PLAYING and cell.record.trials == cell.stop:
+            self._look_again(cell)
 
-    def _conclude(self, cell: _Cell) -> None:
-        """Once it has all its trials. They are checked only here, so that no verdict depends on shards."""
-        if self._sweep.exact and not needs_solving(self._sweep, cell.record):
-            cell.record = checked(self._sweep, cell.index, cell.record)
-            self._ledger.update(cell.key, cell.record)
-        if needs_solving(self._sweep, cell.record) and not cell.record.solver_stop:
-            self._await_solver(cell)
-        else:
-            self._remove(cell)
+    def _add_up(self, cell: Cell) -> None:
+        while cell.record.trials in cell.ahead:
+            reached, totals = cell.ahead.pop(cell.record.trials)
+            totals = add_totals(cell.record.totals, totals)
+            try:
+                self._rules[cell.key].check_limits(totals)
+            except DicesimError as error:
+                cell.fail_at(cell.record.trials, str(error))
+                return
+            cell.record = replace(cell.record, trials=reached, totals=totals)
 
-    def _remove(self, cell: _Cell) -> None:
-        for cells in (self._cells, self._to_solve, self._slow):
-            cells.pop(cell.key, None)
-        self.slow_trials.pop(cell.index, None)
-        cell.unsent_solve = False
-
-    def _extend(self, cell: _Cell) -> None:
+    def _look_again(self, cell: Cell) -> None:
+        """Gives a cell that has reached its stop more trials, or else concludes it."""
         stop = next_stop(self._sweep, cell.index, cell.record)
         if stop > cell.stop:
-            heapq.heappush(cell.gaps, (cell.stop, stop))
+            cell.add_gap(cell.stop, stop)
             cell.stop = stop
             cell.likely_total = likely_total(self._sweep, cell.index, cell.record)
+        else:
+            self._conclude(cell)
+        self._enqueue(cell)
 
-    def _give_back(self, shard: Shard, start: int, solve: bool, first: bool = True) -> None:
-        if cell := self._cell_of(shard):
-            if start < shard.stop:
-                heapq.heappush(cell.gaps, (start, shard.stop))
-            cell.unsent_solve |= solve
-            self._enqueue(cell, first)
+    def _conclude(self, cell: Cell) -> None:
+        """Answers are checked only once all trials are in, so that no verdict depends on the shards."""
+        if self._sweep.exact and not needs_solving(self._sweep, cell.record):
+            record = checked(self._sweep, cell.index, cell.record)
+            if record is not cell.record:
+                cell.record = record
+                self._ledger.update(cell.key, record)
+        if not needs_solving(self._sweep, cell.record) or cell.record.solver_stop:
+            self._end(cell)
+        elif self._sweep.holds_code:
+            self._enter(cell, State.WAITING_TO_SOLVE)
+        else:
+            self._enter(cell, State.SOLVING)
 
-    def _enqueue(self, cell: _Cell, first: bool = False) -> None:
-        if cell.has_unsent_work and not cell.queued:
-            cell.queued = True
-            (self._queue.appendleft if first else self._queue.append)(cell)
-
-    def _count_failure(self, cell: _Cell, trial: int, error: str, attempts: int = 1) -> None:
-        """Counted by the trial, so that scattered mishaps in a long cell never add up to a failure."""
-        self._failures[cell.key, trial] += attempts
-        if self._failures[cell.key, trial] >= ATTEMPTS:
-            cell.failing_trial = min(cell.failing_trial or (trial, error), (trial, error))
-
-    def _end_if_stuck(self, cell: _Cell) -> None:
-        if cell.failing_trial and cell.record.trials >= cell.failing_trial[0] and cell.key in self._cells:
-            self._remove(cell)
-            cell.gaps.clear()
-            self._ledger.update(cell.key, replace(cell.record, failure=cell.failing_trial[1], slow_trial=""))
+    def _end(self, cell: Cell) -> None:
+        self._enter(cell, State.ENDED)
+        del self._cells[cell.key]
+        self.slow_trials.pop(cell.index, None)

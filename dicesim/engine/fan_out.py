@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import islice
 from queue import Empty, SimpleQueue
 from typing import NamedTuple
@@ -12,13 +12,14 @@ from typing import NamedTuple
 from dicesim.cluster.workers import SchedulerLost, Workers
 from dicesim.core.dependencies import Lookup
 from dicesim.engine.backlog import Backlog
-from dicesim.engine.shards import Batch, ShardResult, describe_error, run_batch
+from dicesim.engine.cell_jobs import JobResult, fault_of
+from dicesim.engine.runner import Batch, run_batch
 from dicesim.own_game.guard.supervisor import solver_positions
 from dicesim.store.ledger import Ledger
 
 _USUAL_BATCH_SECONDS = 1.0
 _DRIVER_SECONDS_A_BATCH = 0.008
-"""Over twice what a batch costs the driver and Dask's scheduler, which then stay under half busy."""
+"""This is over twice what a batch costs the driver and Dask's scheduler, which stay under half busy."""
 _LONGEST_BATCH_SECONDS = 60.0
 _SHORTEST_BATCH_SECONDS = 0.05
 _BATCHES_A_THREAD = 2
@@ -26,7 +27,6 @@ _TICK_SECONDS = 0.25
 _FIRST_TIMEOUT_SECONDS = 15.0
 _TIMEOUT_IN_BATCHES = 4
 _SAVE_EVERY_SECONDS = 2.0
-_SOLVER_SECONDS = 60.0
 
 
 @dataclass(eq=False)
@@ -42,13 +42,7 @@ class SubmittedBatch:
     def to_send(self) -> Batch:
         if self.with_files:
             return self.batch
-        shards = [
-            shard
-            if (rules := shard.rules.without_large_files()) is shard.rules
-            else replace(shard, rules=rules)
-            for shard in self.batch.shards
-        ]
-        return replace(self.batch, shards=shards)
+        return self.batch._replace(jobs=self.batch.runner.without_large_files(self.batch.jobs))
 
 
 class Progress(NamedTuple):
@@ -91,10 +85,10 @@ class FanOut:
         self._ledger = ledger
         self._workers = workers
         self._show = show
-        self._running: dict[Future[list[ShardResult]], SubmittedBatch] = {}
+        self._running: dict[Future[list[JobResult]], SubmittedBatch] = {}
         self._outstanding: set[SubmittedBatch] = set()
         self._timeout_seconds = _FIRST_TIMEOUT_SECONDS
-        self._finished: SimpleQueue[Future[list[ShardResult]]] = SimpleQueue()
+        self._finished: SimpleQueue[Future[list[JobResult]]] = SimpleQueue()
         self._window = 0
         self._new_lookups: set[Lookup] = set()
         self._batch_seconds = _USUAL_BATCH_SECONDS
@@ -102,7 +96,7 @@ class FanOut:
         self._next_save = time.monotonic() + _SAVE_EVERY_SECONDS
 
     def run(self) -> set[Lookup]:
-        """Until every cell is finished or has failed. Whatever ends it, finished work is saved.
+        """Runs until every cell is finished or has failed. Whatever ends it, finished work is saved.
 
         It ends early if a user's game looks for files that its keys leave out, and returns those lookups.
         """
@@ -164,10 +158,7 @@ class FanOut:
     def _timeout_of(self, batch: Batch) -> float:
         """A worker that is waiting for a slow trial, or solving a large game, has not been lost."""
         seconds = max(self._timeout_seconds, _TIMEOUT_IN_BATCHES * batch.seconds)
-        if not batch.shards[0].rules.is_users_code:
-            return seconds
-        waits = (_SOLVER_SECONDS if shard.solve else shard.trial_seconds for shard in batch.shards)
-        return seconds + _BATCHES_A_THREAD * max(waits)
+        return seconds + _BATCHES_A_THREAD * batch.runner.longest_wait_seconds(batch.jobs)
 
     def _resend_overdue(self, now: float, threads: int) -> None:
         """Dask takes minutes to give up on a worker that is cut off. The first copy back counts."""
@@ -179,7 +170,7 @@ class FanOut:
                 self._send([submitted])
 
     def _send(self, submissions: list[SubmittedBatch]) -> None:
-        """Together, because most of Dask's cost is for each submission and not for each task."""
+        """They go together, because most of Dask's cost is for each submission and not for each task."""
         futures = (
             self._workers.submit(run_batch, [submitted.to_send() for submitted in submissions])
             if submissions
@@ -191,7 +182,7 @@ class FanOut:
             self._running[future] = submitted
             future.add_done_callback(self._finished.put)
 
-    def _gather(self, future: Future[list[ShardResult]]) -> None:
+    def _gather(self, future: Future[list[JobResult]]) -> None:
         submitted = self._running.pop(future)
         if submitted not in self._outstanding:
             return  # Another copy came back first.
@@ -200,7 +191,7 @@ class FanOut:
         if isinstance(error, SchedulerLost):
             raise error
         if error:
-            self._backlog.reject(submitted.batch, describe_error(error))
+            self._backlog.reject(submitted.batch, fault_of(error).text)
             return
         if not (results := future.result()):
             submitted.with_files = True
@@ -218,6 +209,6 @@ class FanOut:
 
 
 def _after(began: float, seconds: float) -> float:
-    """When to repeat a chore, so that it takes a small share of the time even on a huge sweep."""
+    """Returns when to repeat a chore, so that it takes a small share of the time even on a huge sweep."""
     now = time.monotonic()
     return now + max(seconds, 8 * (now - began))

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 
 from dicesim.cluster.workers import Workers
-from dicesim.core import limits
 from dicesim.core.text import one_line
 from dicesim.engine.fan_out import Progress
+from dicesim.engine.game_runner import try_compiling
 from dicesim.engine.job import Job
 from dicesim.engine.reporter import Reporter
-from dicesim.engine.shards import MOST_PRINTED_CHARACTERS, Shard, try_compiling
+from dicesim.engine.runner import MOST_PRINTED_CHARACTERS
 
 LOG = "game.log"
 _LINES_SHOWN = 5
@@ -59,9 +59,7 @@ class GameNews:
         is_long = (progress.seconds_left or 0) > _LONG_RUN_SECONDS and time.monotonic() > self._settled_at
         if is_long and not self._has_tried_compiling and not progress.is_solving:
             self._has_tried_compiling = True
-            key, rules = next(iter(self._job.rules.items()))
-            shard = Shard(key, rules, 0, 0, False, 0, limits.SLOW_TRIAL_SECONDS)
-            [self._gain] = workers.submit(try_compiling, [shard])
+            [self._gain] = workers.submit(try_compiling, [next(iter(self._job.rules.items()))])
         if self._gain and self._gain.done():
             tried, self._gain = self._gain, None
             if not tried.cancelled() and not tried.exception() and tried.result() >= _WORTHWHILE_GAIN:

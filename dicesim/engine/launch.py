@@ -13,6 +13,7 @@ from dicesim.engine.job import Job, unusable_folder
 from dicesim.engine.preview import preview
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.steps import run_steps
+from dicesim.engine.stored_trials import admit_stored_trials
 from dicesim.own_game.guard.supervisor import stop_call_of
 from dicesim.store.revisions import store_sweep
 from dicesim.store.storage import StorageError
@@ -33,13 +34,14 @@ def run_job(job: Job, reporter: Reporter, client: "Client | None" = None) -> Res
 @contextmanager
 def resumable(job: Job, reporter: Reporter) -> Iterator[None]:
     """Stores the sweep and says what is to be done. An early end then says how to go on."""
+    played_again = admit_stored_trials(job)
     try:
         store_sweep(job.storage, job.sweep)
     except StorageError as error:
         raise unusable_folder(error, job.is_resumed) from None
     go_on = f"To go on: {job.options.resume_command(job.storage.location, job.sweep.holds_code)}"
     try:
-        for line in announcement(job):
+        for line in [*announcement(job), *played_again]:
             reporter.say(line)
         yield
     except StorageError as error:
@@ -55,7 +57,7 @@ def resumable(job: Job, reporter: Reporter) -> Iterator[None]:
 
 
 def start_workers(job: Job, stack: ExitStack, client: "Client | None" = None) -> Workers | None:
-    """None if there is nothing to simulate. They stop, at the latest, when `stack` closes."""
+    """Returns None if there is nothing to simulate. They stop, at the latest, when `stack` closes."""
     if not job.has_work:
         return None
     options = job.options

@@ -22,6 +22,7 @@ from dicesim.engine.game_news import GameNews
 from dicesim.engine.job import Job
 from dicesim.engine.publishing import restore_folder, write_for_latest_sweep
 from dicesim.engine.reporter import Reporter
+from dicesim.engine.stored_trials import admit_stored_trials
 from dicesim.store.revisions import store_sweep
 from dicesim.store.rulings import store_rulings
 
@@ -44,6 +45,7 @@ def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:
 
 def plan(job: Job) -> Backlog:
     job.ledger.set_damaged_aside()
+    admit_stored_trials(job)  # Another driver may have written since the run began.
     until_a_look = replace(job.sweep, trials=next_look(job.sweep) or job.sweep.trials)
     return Backlog(until_a_look, job.rules, job.ledger, job.options.trial_timeout)
 
@@ -99,7 +101,7 @@ def _fan_out(
 
 
 def _look(job: Job, reporter: Reporter) -> Job | None:
-    """None if no race is due to look, or if a cell has failed. All look together, and are stored at once."""
+    """Rules on all races together. Returns None if none is due to look, or if a cell has failed."""
     sweep, trials = job.sweep, next_look(job.sweep)
     if (
         not (sweep.find and trials)

@@ -9,7 +9,7 @@ from dicesim.sweep.resolved import ResolvedSweep
 
 
 def next_stop(sweep: ResolvedSweep, cell: int, record: Record) -> int:
-    """The trial count to run up to. It is the cell's own count once no more are needed."""
+    """Returns the trial count to run up to. It is the cell's own count once no more are needed."""
     if has_enough_trials(sweep, cell, record):
         return record.trials
     if sweep.precision is None:
@@ -19,7 +19,7 @@ def next_stop(sweep: ResolvedSweep, cell: int, record: Record) -> int:
 
 
 def likely_total(sweep: ResolvedSweep, cell: int, record: Record) -> int:
-    """Where the cell will probably stop, for estimates of the time left."""
+    """Returns where the cell will probably stop, for estimates of the time left."""
     stop, precision = next_stop(sweep, cell, record), sweep.precision
     if precision is None or stop == record.trials:
         return stop

@@ -41,7 +41,7 @@ def with_solution(sweep: ResolvedSweep, record: Record, solution: Solution) -> R
 
 
 def checked(sweep: ResolvedSweep, cell: int, record: Record) -> Record:
-    """The record with its answers if its trials bear them out, and otherwise without."""
+    """Returns the record with its answers if its trials bear them out, and otherwise without."""
     if not record.answers:
         return record
     if fault := disagreement_in(sweep.layouts[sweep.layout_of[cell]], record, sweep.size):

@@ -5,7 +5,7 @@ from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
 
 FORMAT_VERSION = 1
 FORMAT_WITH_GAME_FILES = 2
-"""Only of a sweep whose game depends on other files, which the first release would resume without them."""
+"""A reader of format 1 would resume a game that depends on other files without them."""
 
 
 def check_format(version: int) -> None:

@@ -32,7 +32,7 @@ class Ledger:
         self._held: dict[str, str] = {}
         """The segments that `records` includes, with their checksums."""
         self._passed_over: set[str] = set()
-        """By checksum."""
+        """The checksums of the segments that hold none of its keys."""
         self._unsaved: set[str] = set()
         self._newly_solved: set[str] = set()
         self.refresh()
@@ -60,9 +60,10 @@ class Ledger:
             self.refresh()
 
     def update(self, key: str, record: Record) -> None:
-        """Held in memory until the next `save`."""
+        """The record is held in memory until the next `save`."""
         self._unsaved.add(key)
-        if record.solver_rank > self[key].solver_rank or record.choices != self[key].choices:
+        held = self[key]
+        if record.solver_rank > held.solver_rank or _is_of_other_trials(record, held):
             self._newly_solved.add(key)
         self._merge({key: record})
 
@@ -105,7 +106,7 @@ class Ledger:
                 self.delete(name)
 
     def write_checked(self, records: Mapping[str, Record]) -> list[str] | None:
-        """The names of two copies. None if another driver has already merged one into segments of its own."""
+        """Returns the names of two copies, or None if another driver has already merged one away."""
         if not records:
             return []
         content = encode_segment(records)
@@ -120,7 +121,7 @@ class Ledger:
 
     @property
     def segments(self) -> list[str]:
-        """Those that `records` includes."""
+        """Lists the segments that `records` includes."""
         return list(self._held)
 
     def delete(self, segment: str) -> None:
@@ -176,8 +177,13 @@ class Ledger:
         return name
 
 
+def _is_of_other_trials(record: Record, held: Record) -> bool:
+    """Such a record may replace the held one whole, so it must be saved with its answers."""
+    return record.choices != held.choices or record.edition != held.edition or record.python != held.python
+
+
 def damaged_segments(storage: Storage) -> list[str]:
-    """Of all that are stored, read one at a time."""
+    """Reads every stored segment, one at a time, and lists those that fail their checksums."""
     return [
         match[0]
         for match in filter(None, map(_NAME.fullmatch, storage.names(SEGMENTS)))

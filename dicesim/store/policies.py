@@ -6,6 +6,7 @@ from zipfile import BadZipFile
 
 from dicesim.core.measures.record import ChoicesMark
 from dicesim.core.policy import Policy
+from dicesim.store.migrations import names_policy
 from dicesim.store.storage import Storage
 
 POLICIES = "ledger/choices"
@@ -17,11 +18,10 @@ def store_policy(storage: Storage, mark: ChoicesMark, policy: Policy) -> None:
 
 
 def read_policy(storage: Storage, mark: ChoicesMark) -> Policy | None:
-    """None if it is missing or damaged. A run then solves the cell again."""
+    """Returns None if it is missing or damaged. A run then solves the cell again."""
     if _NAME.fullmatch(mark.file_name) and (content := storage.read(f"{POLICIES}/{mark.file_name}")):
         with suppress(ValueError, KeyError, TypeError, EOFError, BadZipFile):
             policy = Policy.from_bytes(content)
-            # Earlier releases named a policy by the digest of its table, which covers the solver's plan.
-            if mark.digest == policy.digest or mark.digest == policy.choices.digest:
+            if names_policy(mark, policy):
                 return policy
     return None

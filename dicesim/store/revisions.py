@@ -3,6 +3,8 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dicesim.core.dependencies import Dependencies
@@ -11,6 +13,7 @@ from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
 from dicesim.store.game_files import store_game_files
+from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
 from dicesim.sweep.resolved import Find, ResolvedSweep
 
@@ -47,10 +50,10 @@ _FIELDS = {
     "files": "files",
     "libraries": "libraries",
     "raised_by": "extended_by_run_id",
+    "exact": "exact",
+    "stored_counts": "stored_counts",
 }
 """The stored names, which can never change, and the fields of `ResolvedSweep` that they fill."""
-_OPTIONAL = {"exact": "exact", "stored_counts": "stored_counts"}
-"""The same, for those that the first release did not store."""
 
 
 class Revision(NamedTuple):
@@ -63,7 +66,7 @@ class Revision(NamedTuple):
 
 
 def revisions(storage: Storage) -> list[Revision]:
-    """The oldest first."""
+    """Lists them, the oldest first."""
     return [
         Revision(int(found[1]), found[2]) for found in map(_NAME.fullmatch, storage.names(SWEEPS)) if found
     ]
@@ -96,7 +99,14 @@ def read_sweep(storage: Storage, revision: Revision) -> ResolvedSweep:
             f"The stored sweep {storage.path(name)} is damaged.\n"
             "Delete that one file and run the sweep's own file again: finished trials will be found."
         )
-    return _decode(json.loads(content))
+    return _decode(with_later_fields(json.loads(content)))
+
+
+def readable_sweeps(storage: Storage) -> Iterator[ResolvedSweep]:
+    """Reads the revisions one at a time, as they are asked for, and passes over any that are damaged."""
+    for revision in revisions(storage):
+        with suppress(DicesimError):
+            yield read_sweep(storage, revision)
 
 
 def damaged_sweeps(storage: Storage) -> list[str]:
@@ -148,7 +158,7 @@ def refuse_foreign_folder(storage: Storage, model: str, previous: ResolvedSweep 
 
 
 def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
-    values = {stored: getattr(sweep, field) for stored, field in (_FIELDS | _OPTIONAL).items()}
+    values = {stored: getattr(sweep, field) for stored, field in _FIELDS.items()}
     values["layouts"] = [[{"kind": m.kind, **m.to_json()} for m in layout] for layout in sweep.layouts]
     if sweep.dependencies:
         values["dependencies"] = sweep.dependencies.to_json()
@@ -175,5 +185,5 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         dependencies=dependencies,
         is_paired=stored.get("paired", False),
         find=Find(**stored["find"]) if stored.get("find") else None,
-        **{field: stored[name] for name, field in (_FIELDS | _OPTIONAL).items() if name in stored},
+        **{field: stored[name] for name, field in _FIELDS.items() if name in stored},
     )

@@ -4,17 +4,19 @@ import hashlib
 import json
 from dataclasses import replace
 
+from dicesim.store.migrations import earlier_rulings_may_be_wrong
+from dicesim.store.revisions import readable_sweeps
 from dicesim.store.storage import Storage
-from dicesim.sweep.resolved import FIRST_CHECKED_SOLVER, ResolvedSweep, Rulings
+from dicesim.sweep.resolved import ResolvedSweep, Rulings
 
 RULINGS = "ledger/rulings"
 
 
 def with_rulings(storage: Storage, sweep: ResolvedSweep) -> ResolvedSweep:
-    """The latest that are sound. Looks that are lost are taken again."""
+    """Adds the latest rulings that are sound. Looks that are lost are taken again."""
     if not sweep.find:
         return sweep
-    stem = _stem(sweep)
+    stem = _stem(storage, sweep)
     names = [name for name in storage.names(RULINGS) if name.startswith(stem)]
     for name in sorted(names, reverse=True):
         content = storage.read(f"{RULINGS}/{name}") or b""
@@ -25,14 +27,15 @@ def with_rulings(storage: Storage, sweep: ResolvedSweep) -> ResolvedSweep:
 
 def store_rulings(storage: Storage, sweep: ResolvedSweep) -> None:
     content = json.dumps(sweep.rulings._asdict(), separators=(",", ":")).encode()
-    storage.write(f"{RULINGS}/{_stem(sweep)}-{sweep.rulings.looked:016d}-{_digest(content)}.json", content)
+    name = f"{_stem(storage, sweep)}-{sweep.rulings.looked:016d}-{_digest(content)}.json"
+    storage.write(f"{RULINGS}/{name}", content)
 
 
-def _stem(sweep: ResolvedSweep) -> str:
+def _stem(storage: Storage, sweep: ResolvedSweep) -> str:
     """Rulings hold for one question about one set of cells, whatever the cap."""
     question: list[object] = [sweep.find, sweep.axes, sweep.keys, sweep.exact]
-    if sweep.holds_code and sweep.exact and sweep.solver_version >= FIRST_CHECKED_SOLVER:
-        question.append("checked")  # Earlier rulings may rest on wrong exact answers.
+    if earlier_rulings_may_be_wrong(storage, readable_sweeps(storage), sweep):
+        question.append("checked")
     return _digest(json.dumps(question).encode())
 
 

@@ -23,6 +23,7 @@ _OPTIONAL = {
     "unchecked": "is_unchecked",
     "solver_stop": "solver_stop",
     "edition": "edition",
+    "python": "python",
 }
 """Stored names, and the fields of `Record` that they fill. They are left out while they are empty."""
 

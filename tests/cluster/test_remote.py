@@ -14,7 +14,8 @@ from distributed.security import Security
 import dicesim
 from dicesim.cluster import dask_workers
 from dicesim.engine import fan_out
-from dicesim.engine.shards import Batch, Shard, run_batch
+from dicesim.engine.cell_jobs import PlayTrials
+from dicesim.engine.runner import Batch, run_batch
 from dicesim.notation.rules import DiceRules
 from tests.support import (
     assert_counts_are_the_kernels,
@@ -37,12 +38,12 @@ def run_on(cli, cluster, sweep, *flags):
 
 def test_batches_that_are_given_up_leave_no_traceback_in_the_log(client, caplog):
     workers = dask_workers.DaskWorkers(client, {}, 60, ExitStack())
-    slow = Batch([Shard("5f" * 16, DiceRules.of("50d6kh3"), 0, 10**13, solve=False, seconds=0.2)], 0.2)
+    slow = Batch([PlayTrials("5f" * 16, DiceRules.of("50d6kh3"), 0, 10**13, seconds=0.2)], 0.2)
     *given_up, last = workers.submit(run_batch, [slow] * 4)
     wait_until(lambda: any(client.processing().values()))
     for future in given_up:
         future.cancel()
-    assert last.result(timeout=120)[0].reached > 0
+    assert last.result(timeout=120)[0].outcome.reached > 0
     workers.close()
     del given_up, future
     gc.collect()

@@ -4,13 +4,12 @@ The archives are never regenerated: if a test here fails, mend the code. A new f
 Each holds a `results` folder and, in `extended`, the datasets of one undisturbed run with more trials.
 """
 
-import tarfile
-from pathlib import Path
-
 import pytest
 import xarray as xr
 
 import dicesim
+from dicesim.analysis.results import Results
+from tests.compatibility.archives import IS_THEIR_PYTHON, unpack
 
 pytestmark = pytest.mark.filterwarnings("ignore:The exact answers .* are not trusted")
 
@@ -21,7 +20,7 @@ MEASURES = {
     "format-1/monopoly-game": ["wins", "wins_by_seat", "rounds", "finished", "finish"],
     "format-1/own-game": ["won", "margin"],
 }
-# These were made by the first release's own commit, 2be4765. The notebook's game imports `Dice` and `model`.
+# These were made by the release 2be4765. The notebook's game imports `Dice` and `model`.
 MEASURES |= {name.replace("format-1", "first-release"): measures for name, measures in MEASURES.items()}
 MEASURES |= {"first-release/own-game": ["result"], "first-release/notebook-game": ["hit", "damage"]}
 
@@ -32,14 +31,31 @@ MEASURES |= {
     "second-release/race": ["total"],
 }
 
+# Games that do not decide: a paired one with every kind of result, and a race. The trials of both are kept.
+MEASURES |= {
+    "second-release/paired-game": ["won", "score", "share", "grade", "bonus", "loot"],
+    "second-release/race-game": ["result"],
+}
+
+# Its first cell was compiled, and its second was not.
+MEASURES |= {"second-release/compiled": ["result"]}
+
+
+# The trials of a game that decides, or that was compiled, may be wrong.
+PLAYED_AGAIN = {"first-release/own-game", "second-release/every-kind"}
+PARTLY_PLAYED_AGAIN = {"second-release/compiled": {"sides": 6}}
+
 
 @pytest.fixture(params=MEASURES)
-def measures(request):
+def archive(request):
+    return request.param
+
+
+@pytest.fixture
+def measures(archive):
     """Unpacks one archive into the test's folder, and names its measures."""
-    with tarfile.open(Path(__file__).parent / f"{request.param}.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # Python 3.11.4 and later.
-        archive.extractall()
-    return MEASURES[request.param]
+    unpack(archive)
+    return MEASURES[archive]
 
 
 def published(folder, measure):
@@ -69,7 +85,7 @@ def test_stored_results_pass_verification(measures, cli):
     assert finished.status == 0, finished.out + finished.err
 
 
-def test_stored_results_extend_to_the_pinned_counts(measures, cli, client):
+def test_stored_results_extend_to_the_pinned_counts(archive, measures, cli, client):
     before = dicesim.open("results").trials
     after = published("extended", measures[0]).trials
     target = after.max().item()
@@ -77,10 +93,16 @@ def test_stored_results_extend_to_the_pinned_counts(measures, cli, client):
 
     finished = cli("resume", "results", "--trials", target, "--trust", *quickly)
 
+    if Results.read("results").sweep.holds_code and not IS_THEIR_PYTHON and archive not in PLAYED_AGAIN:
+        assert (finished.status, "played under Python 3.11" in finished.err) == (2, True)
+        return
     assert finished.status == 0, finished.err
-    if "are played again" in finished.err:  # An earlier release's trials of a game that decides may be wrong.
-        assert measures == MEASURES["second-release/every-kind"]
+    assert finished.err.count("are played again") == (archive in {*PLAYED_AGAIN, *PARTLY_PLAYED_AGAIN})
+    if archive in PLAYED_AGAIN:
         before = 0
+    elif archive in PARTLY_PLAYED_AGAIN:
+        before = before.load().copy()
+        before.loc[PARTLY_PLAYED_AGAIN[archive]] = 0
     # Starting afresh would reach the same counts, so the stored trials must be seen to be kept.
     assert f"Simulated {(after - before).sum().item():,} trials" in finished.err
     for measure in measures:

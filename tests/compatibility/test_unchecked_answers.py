@@ -5,8 +5,6 @@ That release, aac1f4f, made these archives. In two of them it gives 10.5 for fiv
 """
 
 import shutil
-import tarfile
-from pathlib import Path
 
 import pytest
 import xarray as xr
@@ -14,14 +12,13 @@ import xarray as xr
 import dicesim
 from dicesim.analysis.results import Results
 from dicesim.report.findings import findings
+from tests.compatibility import archives
 
 NOT_TRUSTED = "are not trusted"
 
 
 def unpack(name):
-    with tarfile.open(Path(__file__).parent / f"second-release/unchecked-{name}.tar.xz") as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall()
+    archives.unpack(f"second-release/unchecked-{name}")
 
 
 @pytest.fixture
@@ -59,6 +56,7 @@ def test_the_folder_opens_whole_but_verdicts_go_by_its_trials(cli, name):
     assert (done.status, "passed over" in done.out) == (0, True)
 
 
+@archives.under_their_python
 @pytest.mark.parametrize("name", ["hand", "race"])
 def test_the_next_run_solves_again_and_keeps_the_trials(cli, resume, name):
     unpack(name)

@@ -1,7 +1,5 @@
 """The bookkeeping, under any order of results, slow workers and lost batches."""
 
-from dataclasses import replace
-
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,7 +7,8 @@ from hypothesis import strategies as st
 from dicesim.core.measures.outcome import Outcome
 from dicesim.core.rules import Rules
 from dicesim.engine.backlog import Backlog
-from dicesim.engine.shards import run_batch, run_shard
+from dicesim.engine.cell_jobs import Played, PlayTrials
+from dicesim.engine.runner import run_batch
 from dicesim.store.folder import Folder
 from dicesim.store.ledger import Ledger
 from dicesim.sweep.loading import load_sweep
@@ -43,6 +42,18 @@ def backlog_of(*rules):
     return Backlog(SWEEP, dict(zip(SWEEP.keys, rules, strict=True)), ledger), ledger
 
 
+def cut_short(job, random):
+    if isinstance(job, PlayTrials):
+        return job._replace(stop=random.randint(job.start + 1, job.stop))
+    return job
+
+
+def at_speed(result, trials_a_second):
+    if isinstance(result.outcome, Played):
+        return result._replace(outcome=result.outcome._replace(trials_a_second=trials_a_second))
+    return result
+
+
 @given(st.randoms(use_true_random=True))
 def test_every_trial_is_counted_once_and_in_order(random):
     backlog, ledger = backlog_of(Counting(), Counting(), Counting())
@@ -55,9 +66,8 @@ def test_every_trial_is_counted_once_and_in_order(random):
             losses -= 1
             backlog.reject(batch, "lost")
             continue
-        reached = batch.shards[: random.randint(1, len(batch.shards))]
-        cut_short = [replace(s, stop=random.randint(min(s.start + 1, s.stop), s.stop)) for s in reached]
-        results = [replace(run_shard(shard), trials_a_second=random.choice([30, 900])) for shard in cut_short]
+        reached = [cut_short(job, random) for job in batch.jobs[: random.randint(1, len(batch.jobs))]]
+        results = [at_speed(batch.runner.run(job), random.choice([30, 900])) for job in reached]
         backlog.accept(batch, results)
     assert backlog.trials_run == 1500
     for key in SWEEP.keys:
@@ -73,7 +83,7 @@ def test_a_cell_that_keeps_failing_keeps_its_earlier_trials_and_spares_the_other
         while len(running) < 5 and (batch := backlog.next_batch(1.0)):
             running.append(batch)
         batch = running.pop(random.randrange(len(running)))
-        results = [replace(result, trials_a_second=30) for result in run_batch(batch)]
+        results = [at_speed(result, 30) for result in run_batch(batch)]
         backlog.accept(batch, results)
     found = [(ledger[key].trials, ledger[key].failure) for key in SWEEP.keys]
     assert found == [(500, ""), (96, "ZeroDivisionError: no such luck"), (500, "")]
@@ -83,8 +93,22 @@ def test_only_the_cell_that_kills_its_workers_is_blamed():
     backlog, ledger = backlog_of(Counting(), Counting(), Counting())
     while backlog:
         batch = backlog.next_batch(1.0)
-        if any(shard.key == SWEEP.keys[1] for shard in batch.shards):
+        if any(job.key == SWEEP.keys[1] for job in batch.jobs):
             backlog.reject(batch, "killed")
         else:
             backlog.accept(batch, run_batch(batch))
     assert [ledger[key].failure for key in SWEEP.keys] == ["", "killed", ""]
+
+
+class Unsolvable(Counting):
+    def solve(self):
+        raise ZeroDivisionError("no answer")
+
+
+def test_a_built_in_solver_that_keeps_failing_fails_its_cell_and_keeps_its_trials():
+    backlog, ledger = backlog_of(Counting(), Unsolvable(), Counting())
+    while backlog:
+        batch = backlog.next_batch(1.0)
+        backlog.accept(batch, run_batch(batch))
+    found = [(ledger[key].trials, ledger[key].failure) for key in SWEEP.keys]
+    assert found == [(500, ""), (500, "ZeroDivisionError: no answer"), (500, "")]

@@ -28,7 +28,7 @@ NO_CHOICES = ChoicesMark()
 
 
 CHECKED_EDITION = 1
-"""Of a deciding cell's trials whose results come from the untouched function."""
+"""The edition of a deciding cell's trials, and of those that replace an earlier release's compiled ones."""
 
 
 class Stage(IntEnum):
@@ -47,9 +47,9 @@ class Stage(IntEnum):
 class Record:
     trials: int = 0
     totals: Totals = field(default_factory=dict)
-    """Of trials 0 to `trials - 1`: absolute, so that a repeat can never count twice."""
+    """They cover trials 0 to `trials - 1`. They are absolute, so that a repeat can never count twice."""
     solver_version: int = 0
-    """Of the solver that gave `answers`; 0 if none has tried."""
+    """The version that gave `answers`, or 0 if no solver has tried."""
     answers: Answers = field(default_factory=dict)
     failure: str = ""
     """Why the cell got no further."""
@@ -68,6 +68,8 @@ class Record:
     """Why the last run's solver did not finish. Like a failure, it lasts only until the next run."""
     edition: int = 0
     """Trials of a later edition replace all those of an earlier one, whatever their choices."""
+    python: str = ""
+    """The minor version, such as "3.11", that played a user's game. It is empty in older results."""
 
     @property
     def solver_rank(self) -> tuple[int, int, bool, int, bool]:
@@ -98,11 +100,16 @@ class Record:
         )
 
     def merged(self, later: "Record") -> "Record":
-        """The further-run totals, and the better solver's answers. Nothing mixes across other choices."""
+        """Returns the further-run totals, with the better solver's answers.
+
+        Nothing mixes across editions, choices or versions of Python: one record is then taken whole.
+        """
         if self.edition != later.edition:
             return later if later.edition > self.edition else self
         if self.choices.digest != later.choices.digest:
             return later if later.choices > self.choices else self
+        if self.python and later.python and self.python != later.python:
+            return later if (later.trials, later.solver_rank) >= (self.trials, self.solver_rank) else self
         ahead = later if later.trials >= self.trials else self
         solved = later if later.solver_rank > self.solver_rank else self
         merged = ahead if ahead is solved else ahead.with_answers_of(solved)

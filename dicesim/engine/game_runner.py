@@ -1,0 +1,99 @@
+"""Runs the jobs of a user's game in its guarded process, and sends it the files that it lacks."""
+
+import time
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
+
+from dicesim.core import limits
+from dicesim.core.errors import DicesimError, TrialStopped
+from dicesim.core.rules import Rules
+from dicesim.engine.cell_jobs import (
+    CellJob,
+    Endless,
+    JobOutcome,
+    JobResult,
+    Played,
+    PlayTrials,
+    failure_of,
+    fault_of,
+)
+from dicesim.engine.runner import Runner, attempt, play
+
+if TYPE_CHECKING:
+    from dicesim.own_game.rules import FunctionRules
+
+_NO_HURRY_SECONDS = 1e6
+_SOLVER_SECONDS = 60.0
+
+
+@dataclass(frozen=True)
+class GameRunner(Runner):
+    may_solve: bool = False
+    """Whether the solver may be asked why a trial did not end."""
+    most_states: int | None = None
+
+    def run(self, job: CellJob) -> JobResult | None:
+        try:
+            for form in (_lighter(job), job):
+                result, printed = _rules_of(job).guarded(self._run_here, form, seconds=job.trial_seconds)
+                if result:
+                    return result._replace(printed=printed)
+        except TrialStopped as stop:
+            if isinstance(job, PlayTrials) and stop.trial > job.start:
+                return self._play_before(stop, job)
+            return JobResult(failure_of(job, fault_of(stop)))
+        return None
+
+    def without_large_files(self, jobs: list[CellJob]) -> list[CellJob]:
+        return list(map(_lighter, jobs))
+
+    def longest_wait_seconds(self, jobs: list[CellJob]) -> float:
+        return max(job.trial_seconds if isinstance(job, PlayTrials) else _SOLVER_SECONDS for job in jobs)
+
+    def _play_before(self, stop: TrialStopped, job: PlayTrials) -> JobResult | None:
+        """The sound trials went with the game's process, so they are played again."""
+        result = self.run(job._replace(stop=stop.trial, seconds=_NO_HURRY_SECONDS))
+        if result is None:
+            return None
+        played = cast(Played, result.outcome)
+        if played.fault or played.reached < stop.trial:
+            return result
+        return result._replace(outcome=played._replace(fault=fault_of(stop)))
+
+    def _run_here(self, job: CellJob) -> JobResult | None:
+        """This is the part that runs in the game's process."""
+        rules = _rules_of(job)
+        if rules.lacks_files():
+            return None
+        began, new_lookups = time.perf_counter(), rules.watch_lookups()
+        outcome = self._outcome_of(job)
+        try:
+            lookups = new_lookups()
+        except DicesimError as error:
+            outcome, lookups = failure_of(job, fault_of(error)), []
+        return JobResult(outcome, time.perf_counter() - began, new_lookups=lookups)
+
+    def _outcome_of(self, job: CellJob) -> JobOutcome:
+        rules = _rules_of(job)
+        if not isinstance(job, PlayTrials):  # One search gives the best choices and the exact answers.
+            return attempt(lambda: rules.solution(job.most_states, job.shortcuts))
+        played = play(job)
+        if isinstance(played.fault, Endless) and self.may_solve:
+            text = f"{played.fault.text}\n{rules.why_endless(self.most_states)}".rstrip()
+            return played._replace(fault=replace(played.fault, text=text))
+        return played
+
+
+def try_compiling(cell: tuple[str, Rules]) -> float:
+    """Returns how many times as fast the game of this key and rules would run compiled."""
+    key, rules = cast("tuple[str, FunctionRules]", cell)
+    return rules.guarded(rules.gain_from_compiling, key, seconds=limits.SLOW_TRIAL_SECONDS)[0]
+
+
+def _rules_of(job: CellJob) -> "FunctionRules":
+    return cast("FunctionRules", job.rules)
+
+
+def _lighter(job: CellJob) -> CellJob:
+    rules = _rules_of(job).without_large_files()
+    return job if rules is job.rules else job._replace(rules=rules)
