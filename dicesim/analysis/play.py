@@ -8,6 +8,7 @@ from typing import Any
 from dicesim.analysis.odds import is_a_game
 from dicesim.core.errors import InputError
 from dicesim.core.text import one_line
+from dicesim.own_game.dice.shared_generators import generators_restored
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.telling import play_telling
@@ -47,6 +48,11 @@ def play(function: str | Callable[..., Any], params: Mapping[str, Any] | None = 
     """
     if not is_a_game(function):
         raise InputError('play takes a game: its function, or "game.py:function". For a roll, use odds.')
+    with generators_restored():  # The top of the game's file may seed them as it loads.
+        return _play(function, params, seed)
+
+
+def _play(function: str | Callable[..., Any], params: Mapping[str, Any] | None, seed: int) -> Play:
     _, key, rules = one_cell(function, params, seed)
     rules.source.forget_what_may_be_stale()
     if rules.may_decide and (best := _played_at_its_best(rules)):

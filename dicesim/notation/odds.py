@@ -12,7 +12,7 @@ import numpy as np
 from dicesim.core.cautions import few_trials_cautions, withheld_cautions
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
-from dicesim.core.measures.outcome import Distribution
+from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells
 from dicesim.core.text import printable
@@ -202,14 +202,14 @@ def odds_from(
 ) -> tuple[Odds, list[str]]:
     """Estimate the odds just as for one cell of a sweep, with a threshold at each outcome."""
     cells = Cells({}, [record], [measure], [0], ())
-    if "outcome" not in (coords := measure.table(cells).coords):
+    if "outcome" not in (coords := table_of(cells).coords):
         raise InputError(
             f"{measure.name} is a dict, which has a mean for each label and no odds. Run it as a sweep. "
             "For the odds of each number, return a named tuple or a dataclass."
         )
     if not (outcomes := coords["outcome"].values.tolist()):
         raise InputError(f"{measure.name} was None in all {record.trials:,} trials, so it has no odds.")
-    table = measure.table(cells._replace(thresholds=outcomes))
+    table = table_of(cells._replace(thresholds=outcomes))
     names = [name for name in table.variables if name not in table.hidden]
     found = {name: rows[0].tolist() for name, rows in table.compute([0], names).items()}
     suffix = "" if record.trials else "_exact"
@@ -227,9 +227,7 @@ def odds_from(
     )
     answer: Any = record.answers.get(measure.name)
     if not record.trials and answer.left_out:
-        chances = (
-            answer.probabilities.tolist() if isinstance(answer, Distribution) else answer.chances.values()
-        )
+        chances = answer.listed_chances()
         odds = _without_inexact_chances(
             odds, _Listed(dict(zip(outcomes, chances, strict=True)), answer.left_out)
         )

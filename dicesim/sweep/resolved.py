@@ -12,6 +12,7 @@ import numpy as np
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label, Measure
+from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
@@ -102,9 +103,7 @@ class ResolvedSweep:
             is_out = [reason == "out" for reason in rulings.reasons] or [False] * self.size
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
-        return versions[0].table(
-            Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
-        )
+        return table_of(Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race))
 
     @property
     def most_states(self) -> int | None:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells
 from dicesim.core.measures.tally import Tally
@@ -82,5 +83,5 @@ def test_a_cell_is_judged_the_same_beside_others(histograms):
 def test_a_tally_is_judged_entry_by_entry():
     tally, rows = Tally("rent", "rent", ("square",), (("a",), ("b",), ("c",))), np.zeros((1000, 3), np.int64)
     rows[:4, 0], rows[::2, 1] = 50, 7
-    table = tally.table(Cells({}, [Record(1000, {"rent": tally.count(rows, 0)})], [tally], [0], ()))
+    table = table_of(Cells({}, [Record(1000, {"rent": tally.count(rows, 0)})], [tally], [0], ()))
     assert table.few_trials([0]).number.tolist() == [[4, 0, 0]]

@@ -1,5 +1,6 @@
 """Rolls as players paste them from other dice rollers."""
 
+import math
 import re
 import warnings
 
@@ -45,7 +46,11 @@ def test_a_pasted_roll_has_the_distribution_that_icepool_gives(roll, expected):
     with warnings.catch_warnings(action="error"):
         odds = dicesim.odds(roll)
     for outcome in {*odds.probability, *expected.outcomes()}:
-        assert odds.probability[outcome] == pytest.approx(float(expected.probability(outcome)), abs=1e-13)
+        chance, right = odds.probability[outcome], float(expected.probability(outcome))
+        if math.isnan(chance):  # Only a chance that cannot have nine digits may be withheld.
+            assert right < 1e9 * odds.truncated
+        else:
+            assert chance == pytest.approx(right, abs=1e-13)
 
 
 @pytest.mark.parametrize("roll", ACCEPTED)

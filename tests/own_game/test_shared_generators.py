@@ -161,6 +161,13 @@ def test_the_callers_generators_are_left_as_they_were(ending):
     assert len(errors) == (0 if ending == "return 1" else 2)
 
 
+def test_play_undoes_a_seed_at_the_top_of_the_file():
+    Path("game.py").write_text(text_of("return dice.d(6)", "seed(7)\nnp.random.seed(7)"))
+    before = callers_generators()
+    dicesim.play("game.py:play")
+    assert callers_generators() == before
+
+
 def test_play_is_the_first_trial_of_the_sweep():
     Path("game.py").write_text(text_of("return randint(1, 10**9)"))
     [(key, rules)] = load_sweep({"model": "game.py:play", "trials": 10, "seed": 3}).rules.items()

@@ -123,11 +123,6 @@ class Measure(ABC):
 
     @classmethod
     @abstractmethod
-    def table(cls, cells: Any) -> Any:
-        """Make a sweep's `MeasureTable` from its `Cells`. Both are in table.py, which imports this file."""
-
-    @classmethod
-    @abstractmethod
     def width(cls, versions: Collection[Self], spans: Collection[Span]) -> int:
         """How many numbers a cell will take in the dataset's widest variable; 0 if that is unknown."""
 

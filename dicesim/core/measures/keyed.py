@@ -143,10 +143,6 @@ class Keyed(Returned):
         return FORMAT_WITH_NEW_KINDS
 
     @classmethod
-    def table(cls, cells: Cells) -> MeasureTable:
-        return KeyedTable(cells)
-
-    @classmethod
     def few_trials_in(cls, data: Any) -> None:
         """Its dataset looks like any tally's, whose own kind judges it."""
 

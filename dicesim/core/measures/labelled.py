@@ -72,6 +72,9 @@ class LabelChances(Stored):
 
     stored_as = "label chances"
 
+    def listed_chances(self) -> list[float]:
+        return list(self.chances.values())
+
     def of(self, labels: Sequence[str]) -> NDArray:
         """Return each label's chance, or NaN where it is not known to nine digits."""
         listed = np.array([self.chances.get(label, 0.0) for label in labels])
@@ -102,6 +105,7 @@ _NOTHING_SEEN, _UNSOLVED = LabelCounts({}), LabelChances({}, math.nan)
 
 @dataclass(frozen=True)
 class Labelled(Returned):
+    is_label = True
     kind = "label"
     stored_classes = (LabelCounts, LabelChances)
     annotation = "str"
@@ -127,10 +131,6 @@ class Labelled(Returned):
 
     def format_version(self) -> int:
         return FORMAT_WITH_NEW_KINDS
-
-    @classmethod
-    def table(cls, cells: Cells) -> MeasureTable:
-        return LabelTable(cells)
 
     @classmethod
     def few_trials_in(cls, data: Any) -> None:

@@ -131,6 +131,9 @@ class Distribution(Stored):
 
     stored_as = "distribution"
 
+    def listed_chances(self) -> list[float]:
+        return self.probabilities.tolist()
+
     @property
     def weighted(self) -> Weighted:
         return Weighted(self.values, self.probabilities)
@@ -211,10 +214,6 @@ class Outcome(Returned):
 
     def valid(self, total: Any, trials: int) -> int:
         return int(total.counts.sum()) if self.optional else trials
-
-    @classmethod
-    def table(cls, cells: Cells) -> MeasureTable:
-        return OutcomeTable(cells)
 
     @classmethod
     def width(cls, versions: Collection[Self], spans: Collection[Span]) -> int:

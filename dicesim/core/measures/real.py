@@ -15,7 +15,6 @@ from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, Floats, GetArray, 
 from dicesim.core.measures.exact_sums import ExactSums
 from dicesim.core.measures.outcome import Distribution, Histogram, Outcome, OutcomeTable, Ragged
 from dicesim.core.measures.returned import WrongKind, present
-from dicesim.core.measures.table import Cells, MeasureTable
 from dicesim.core.truncation import moments_with_doubt, weighted
 
 _LEAST_POWER, _BINS_A_POWER = -323, 9_000
@@ -112,10 +111,6 @@ class Real(Outcome):
 
     def outcome_at(self, value: int) -> float:
         return float(numbers_of(np.array([value]))[0])
-
-    @classmethod
-    def table(cls, cells: Cells) -> MeasureTable:
-        return RealTable(cells)
 
 
 class RealTable(OutcomeTable):

@@ -30,6 +30,7 @@ class Returned(Measure):
     """What a game declares in order to return this kind."""
     is_number: ClassVar[bool] = False
     is_integer: ClassVar[bool] = False
+    is_label: ClassVar[bool] = False
     dims: tuple[str, ...] = field(default=(), init=False, repr=False)
 
     @abstractmethod

@@ -152,10 +152,6 @@ class Tally(Measure):
         )
 
     @classmethod
-    def table(cls, cells: Cells) -> MeasureTable:
-        return TallyTable(cells)
-
-    @classmethod
     def width(cls, versions: Collection[Self], spans: Collection[Span]) -> int:
         return len({entry for version in versions for entry in version.entries})
 

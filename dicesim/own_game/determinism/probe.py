@@ -15,7 +15,7 @@ from dicesim.own_game.determinism.samples import Sample
 from dicesim.own_game.determinism.surroundings import Site, Surroundings
 from dicesim.own_game.loading.fingerprint.loads import as_loaded
 from dicesim.own_game.loading.fingerprint.reach import Reach
-from dicesim.own_game.loading.source import forget_loaded_games
+from dicesim.own_game.loading.loaded import forget_loaded_games
 
 _FEWEST_LOADS, _MOST_LOADS = 3, 64
 _SECONDS_FOR_MORE_LOADS = 0.5

@@ -19,7 +19,6 @@ from dicesim.own_game.loading.decorator import MARK
 from dicesim.own_game.loading.dependencies import disk
 from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
-from dicesim.own_game.loading.loaded import forget_loaded_games as forget_loaded_games
 from dicesim.own_game.loading.migrations import text_to_hash
 
 _FRAMES_SHOWN = 3

@@ -10,7 +10,6 @@ import numpy as np
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.base import Answers, Label, Stored
-from dicesim.core.measures.labelled import Labelled
 from dicesim.core.measures.outcome import Distribution
 from dicesim.core.measures.returned import MOST_GROUPS, Returned
 from dicesim.core.measures.splits import MOST_LEFT_OUT, SPLITS, Splits, conditions_among, exact_among
@@ -165,14 +164,14 @@ class AnswerFinder:
             return mean_alone, None
         chances.pop(None, None)
         if outcome.is_integer:
-            answer: Stored | None = self._distribution(outcome, listing, moments, is_part)
+            answer: Any = self._distribution(outcome, listing, moments, is_part)
         else:
             answer = exact_among(outcome, chances, listing.lost + self.lost)
             try:
                 outcome.count(np.fromiter(chances, object), 0).check_limits(outcome.name)
             except DicesimError:
                 return None, None
-        if isinstance(answer, Distribution) and answer.moments and _withheld(answer) > _MOST_WITHHELD:
+        if outcome.is_number and answer and answer.moments and _withheld(answer) > _MOST_WITHHELD:
             return None if np.isnan(answer.moments.mean) else only_moments(answer.moments), None
         return answer, chances
 
@@ -201,7 +200,7 @@ class AnswerFinder:
         if is_part and self._deeper_floors:  # Its condition or its measure may be that small chance.
             floors = (min(self._deeper_floors), *floors)
         listing = self._listing(groups, starts, floors)
-        if not is_part and (len(listing.chances.keys() - {None}) <= 2 or isinstance(outcome, Labelled)):
+        if not is_part and (len(listing.chances.keys() - {None}) <= 2 or outcome.is_label):
             for floor in _LOW_FLOORS[0], _LOWEST_FLOOR:
                 if listing.lost > self.lost and listing.small_chance(listing.lost) is not None:
                     with suppress(TooWide):
