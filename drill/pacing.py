@@ -5,11 +5,11 @@ A run then lasts as long on any machine, and what a kill hit is known rather tha
 
 import os
 import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from dicesim.engine import shards
+from dicesim.engine import runner
+from dicesim.engine.cell_jobs import Played
 
 SLOW = "slow"
 """Workers keep to the pace while their working directory has this file."""
@@ -36,13 +36,13 @@ class _Paced:
 
 
 def dask_setup(worker: object) -> None:
-    run_shard, mark = shards.run_shard, Path(busy_mark(os.getpid()))
+    play, mark = runner.play, Path(busy_mark(os.getpid()))
 
-    def run_paced(shard: Any) -> shards.ShardResult | None:
+    def play_paced(job: Any) -> Played:
         mark.touch()
         try:
-            return run_shard(replace(shard, rules=_Paced(shard.rules)))
+            return play(job._replace(rules=_Paced(job.rules)))
         finally:
             mark.unlink()
 
-    shards.run_shard = run_paced
+    runner.play = play_paced

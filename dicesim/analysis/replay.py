@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
+from typing import TypeVar
 
 from dicesim.analysis.policy import stored_policy
 from dicesim.analysis.query import Row, Rows
@@ -11,10 +12,12 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.measures.base import Measure
 from dicesim.core.presentation import Where
-from dicesim.core.rules import T
 from dicesim.core.terminal import say
 from dicesim.core.text import one_line
+from dicesim.own_game.rules import FunctionRules
 from dicesim.sweep.loading import Sweep
+
+T = TypeVar("T")
 
 
 class Replay:
@@ -42,13 +45,15 @@ class Replay:
                 "These trials followed choices that an earlier dicesim found, and cannot be replayed. Run "
                 f"the sweep again first: {folder_command('resume', results.storage.location, '--trust')}"
             )
-        if results.records[cell].choices.digest:
+        if results.records[cell].choices.digest and isinstance(self._rules, FunctionRules):
             self._rules = self._rules.following(stored_policy(results, cell), explains=True)
 
     def story(self, trial: int) -> list[str]:
         return self._played(self._rules.story, trial)
 
     def _played(self, call: Callable[..., T], *trials: int) -> T:
+        if not isinstance(self._rules, FunctionRules):
+            return call(self._key, *trials)
         answer, printed = self._rules.guarded(call, self._key, *trials)
         if printed:  # It is not data.
             say(printed.rstrip("\n"))

@@ -45,6 +45,15 @@ def merge(dir: str, /, *others: str) -> None:
         print(printable(line))
         if gain.other_choices:
             say(f"Left out: {counted(gain.other_choices, 'cell')} of {other} with other best choices.")
+        if gain.other_python:
+            cells = counted(gain.other_python, "cell")
+            say(f"Left out: {cells} of {other} played under another minor version of Python.")
+        if gain.maybe_miscounted:
+            cells = counted(gain.maybe_miscounted, "cell")
+            say(
+                f"Left out: {cells} of {other} that an earlier dicesim ran with compiled=True, which could "
+                "count rare trials wrongly. Resume that folder first."
+            )
         if gain.damaged:
             say(f"{other} has {counted(len(gain.damaged), 'damaged segment')}, which it could not give.")
     results = write_for_latest_sweep(Results.read(dir), Results.publish)

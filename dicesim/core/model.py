@@ -56,8 +56,9 @@ class Model(ABC, Generic[P]):
         """
         return key_text(value)
 
-    def check_determinism(self, cells: Mapping[str, Rules]) -> None:
-        """Checks the cells, by key, before any is run. It may raise `InputError`."""
+    def check_determinism(self, cells: Mapping[str, Rules]) -> str:
+        """Looks at the cells before any is run, and returns any notice. It may raise `InputError`."""
+        return ""
 
     def refuse_choices(self, cells: Mapping[str, Rules]) -> None:
         """Raises `InputError` if the cells need the best choices. It is called where solving is off."""

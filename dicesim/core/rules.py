@@ -1,11 +1,9 @@
 """One cell's game, with every parameter resolved. This is what travels to the workers."""
 
-import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -13,8 +11,6 @@ from dicesim.core.measures.base import Answers, Measure, Span, Totals, add_total
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.policy import Policy
 from dicesim.core.reasons import Reason, TooLarge
-
-T = TypeVar("T")
 
 
 class Solution(NamedTuple):
@@ -77,14 +73,6 @@ class Rules(ABC):
     def solve(self) -> Answers:
         """Finds exact answers without the kernel, under a budget counted in work and not in seconds."""
         return {}
-
-    def following(self, policy: Policy, explains: bool = False) -> "Rules":
-        """Rules whose trials make these choices. If it `explains`, a story gives the options' values."""
-        raise NotImplementedError
-
-    def guarded(self, call: Callable[..., T], *arguments: Any, seconds: float = math.inf) -> tuple[T, str]:
-        """What a call that plays the game returns and prints. A user's game may raise `TrialStopped`."""
-        return call(*arguments), ""
 
     def spans(self) -> dict[str, Span]:
         """Returns bounds on each outcome that has them."""

@@ -42,6 +42,8 @@ class Job:
     previous_sweep: ResolvedSweep | None
     ledger: Ledger
     is_resumed: bool
+    notice: str = ""
+    """The checks before the run found this, and the user is told once."""
 
     @property
     def has_work(self) -> bool:
@@ -56,7 +58,8 @@ class Job:
 
     def reread(self) -> "Job":
         """Call it after another run may have written to the folder."""
-        return _read_folder(self.sweep, self.rules, self.options, self.storage, self.is_resumed)
+        job = _read_folder(self.sweep, self.rules, self.options, self.storage, self.is_resumed)
+        return replace(job, notice=self.notice)
 
     def with_added_trials(self, count: int, run_id: str) -> "Job":
         """Raises the target, unless a run with this id has done so already."""
@@ -106,7 +109,7 @@ def _checked_job(sweep: Sweep, options: Options, storage: Storage, is_resumed: b
     if job.has_work or not (previous and was_watched and previous.keys == job.sweep.keys):
         if not job.sweep.exact:
             sweep.model.refuse_choices(job.rules)
-        sweep.model.check_determinism(job.rules)
+        job = replace(job, notice=sweep.model.check_determinism(job.rules))
         job = _rekeyed(job, *with_first_trials_lookups(job.sweep, job.rules))
     return job
 

@@ -56,6 +56,8 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
     The job that it returns has new keys if a trial met a file that the game was not known to read.
     """
     began, earlier_trials, news = time.monotonic(), 0, GameNews(job, reporter)
+    if job.notice:
+        reporter.say(job.notice)
     try:
         with reporter.progress() as show:
             if workers is None:

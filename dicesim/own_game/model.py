@@ -110,8 +110,8 @@ class FunctionModel(Model[Any]):
     def cell_key(self, seed: int, rules: Rules) -> str:
         return key_with(super().cell_key(seed, rules), self.source.dependencies)
 
-    def check_determinism(self, cells: Mapping[str, Any]) -> None:
-        check_determinism(cells)
+    def check_determinism(self, cells: Mapping[str, Any]) -> str:
+        return check_determinism(cells)
 
     def refuse_choices(self, cells: Mapping[str, Any]) -> None:
         if not self.description.may_decide:

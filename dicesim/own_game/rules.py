@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
@@ -15,7 +15,7 @@ from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.core.policy import Choices, Policy
 from dicesim.core.reasons import NeverEnds
-from dicesim.core.rules import Rules, Solution, T
+from dicesim.core.rules import Rules, Solution
 from dicesim.own_game.dice.paired import with_places
 from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.guard.supervisor import guarded
@@ -27,6 +27,7 @@ from dicesim.own_game.plain import Game
 from dicesim.own_game.results import Measures
 from dicesim.own_game.telling import tell_trial
 
+T = TypeVar("T")
 _TRY_OUT_SECONDS = 3.0
 _CHOICES_IN_EVERY_BATCH, _CHOICES_KEPT = 10_000, 8
 _choices: dict[str, Choices] = {}
@@ -50,7 +51,6 @@ class FunctionRules(Rules):
     asks_to_be_compiled: bool = field(default=False, compare=False)
 
     block_size = BLOCK
-    is_users_code = True
 
     def game(self) -> Game:
         check_same_load(self.source, self.loaded)

@@ -62,7 +62,8 @@ def assert_only_one_cell_stopped(given, rarity=3000):
         ("while cell: cell = cell * 3 % 7", True, "ran for over 0.5 s"),
         ("os._exit(3)", False, "exited with status 3"),
         ("os.abort()", False, "killed by SIGABRT.\ngame.py, line 10"),
-        ("return deeper(0)", True, "killed by SIGSEGV, as endless recursion"),
+        ("os.kill(os.getpid(), 11)", False, "killed by SIGSEGV, as endless recursion"),
+        ("return deeper(0)", True, "RecursionError"),
     ],
 )
 @pytest.mark.thorough(keep_every=3)

@@ -20,11 +20,13 @@ import dicesim
 from dicesim.core import limits
 from dicesim.core.dependencies import Lookup
 from dicesim.engine import fan_out
+from dicesim.engine.cell_jobs import PlayTrials, Solve
+from dicesim.engine.game_runner import GameRunner
 from dicesim.engine.job import job_of_sweep
 from dicesim.engine.launch import run_job
 from dicesim.engine.options import Options
 from dicesim.engine.reporter import Reporter
-from dicesim.engine.shards import Batch, Shard, run_batch
+from dicesim.engine.runner import Batch, run_batch
 from dicesim.own_game.loading.loaded import forget_loaded_games
 from dicesim.store.folder import Folder
 from dicesim.store.revisions import required_sweep, store_sweep
@@ -101,10 +103,10 @@ def tried():
 
 def mean_on_a_new_worker(key, rules):
     rules.guarded(forget_loaded_games)
-    batch = pickle.loads(pickle.dumps(Batch([Shard(key, rules, 0, 10, True, 9)], 9)))  # noqa: S301
-    [result] = run_batch(batch)
-    assert (result.error, result.new_lookups) == ("", [])
-    exact = result.solution.answers["result"]
+    batch = Batch([PlayTrials(key, rules, 0, 10, 9), Solve(key, rules)], 999, GameRunner())
+    played, solved = run_batch(pickle.loads(pickle.dumps(batch)))  # noqa: S301
+    assert (played.outcome.fault, played.new_lookups, solved.new_lookups) == (None, [], [])
+    exact = solved.outcome.answers["result"]
     return pytest.approx(exact.values @ exact.probabilities)
 
 
@@ -360,12 +362,12 @@ def test_a_large_file_is_hashed_and_a_worker_needs_the_same(copy, words):
     source = LATE.replace("(4000) > 1", "(4000) < 0").replace("read_text()", "open().read(3)")
     write(game_py=source, rare_txt="200".ljust(limits.STORED_FILE_BYTES + 1))
     key, rules = planned()
-    batch = Batch([Shard(key, rules, 0, 10, False, 9)], 9)
+    batch = Batch([PlayTrials(key, rules, 0, 10, 9)], 9, GameRunner())
     assert rules.source.dependencies.contents == {}
-    assert run_batch(batch)[0].totals["result"].values.tolist() == [200]
+    assert run_batch(batch)[0].outcome.totals["result"].values.tolist() == [200]
     write(rare_txt=copy) if copy else Path("project/rare.txt").unlink()
-    [result] = run_batch(batch)
-    assert (result.reached, result.totals, words in result.error) == (0, {}, True)
+    played = run_batch(batch)[0].outcome
+    assert (played.reached, played.totals, words in played.fault.text) == (0, {}, True)
     assert planned()[0] != key
 
 

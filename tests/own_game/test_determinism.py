@@ -136,9 +136,10 @@ def test_a_plain_game_starts_no_other_process(monkeypatch):
 @pytest.mark.slow
 def test_a_worker_whose_load_differs_plays_no_trials(monkeypatch):
     worker = (
-        "import pickle, sys\nfrom dicesim.engine.shards import Shard, run_shard\n"
-        "done = run_shard(Shard(*pickle.load(sys.stdin.buffer), 0, 10, False, 9))\n"
-        "print(done.reached, done.error)"
+        "import pickle, sys\nfrom dicesim.engine.cell_jobs import PlayTrials\n"
+        "from dicesim.engine.game_runner import GameRunner\n"
+        "done = GameRunner().run(PlayTrials(*pickle.load(sys.stdin.buffer), 0, 10, 9)).outcome\n"
+        "print(done.reached, done.fault.text if done.fault else '')"
     )
     [cell] = loaded("import sys\nTRAP = sys.get_int_max_str_digits()").rules.items()
 

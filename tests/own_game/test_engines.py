@@ -194,3 +194,12 @@ def test_a_compiled_sweep_of_every_kind_equals_the_plain_one(run, more):
 def test_a_run_of_a_game_that_meets_a_limit_has_the_plain_result(run):
     Path("game.py").write_text(compiled(one_liner("return 2 ** (dice.d(1) - 3)", "float")))
     assert run({"model": "game.py:play", "trials": 100, "exact": False}).expected_value == 0.25
+
+
+@pytest.mark.slow
+def test_a_run_says_once_which_line_keeps_a_game_plain(run, capsys):
+    Path("game.py").write_text(compiled(one_liner("return round(dice.d(1) / 3, 2)", "float")))
+    assert run({"model": "game.py:play", "trials": 100, "exact": False}).expected_value == pytest.approx(0.33)
+    told = capsys.readouterr().err
+    assert told.count("runs in plain Python") == 1
+    assert "return round(dice.d(1) / 3, 2)" in told

@@ -8,9 +8,10 @@ import pytest
 
 import dicesim
 from dicesim.core.dependencies import key_with
+from dicesim.engine.cell_jobs import PlayTrials
+from dicesim.engine.game_runner import GameRunner
 from dicesim.engine.job import job_of_sweep
 from dicesim.engine.options import Options
-from dicesim.engine.shards import Batch, Shard, run_batch
 from dicesim.store.revisions import store_sweep
 from dicesim.sweep.loading import load_sweep
 from tests.own_game.test_dependencies import SWEEP, UNSOLVED, game, mean_on_a_new_worker, tried, write
@@ -99,8 +100,8 @@ def test_a_worker_with_another_value_counts_no_trials(monkeypatch, there, words)
     else:
         monkeypatch.delenv("BONUS")
     rules = replace(rules, source=replace(rules.source, name="elsewhere.py"))  # No process has loaded it.
-    [result] = run_batch(Batch([Shard(key, rules, 0, 10, False, 9)], 9))
-    assert (result.reached, result.totals, f"BONUS, which {words}" in result.error) == (0, {}, True)
+    played = GameRunner().run(PlayTrials(key, rules, 0, 10, 9)).outcome
+    assert (played.reached, played.totals, f"BONUS, which {words}" in played.fault.text) == (0, {}, True)
 
 
 @pytest.mark.parametrize("way", ["len(os.environ.copy())", "len(list(os.environ))", "len(str(os.environ))"])

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from dicesim.core.errors import InputError, TrialError
+from dicesim.core.errors import InputError
 from dicesim.own_game.determinism import surroundings
 from dicesim.own_game.determinism.probe import Finding, probe
 from dicesim.own_game.determinism.samples import Played, Sample, play
@@ -43,7 +43,8 @@ _CAUSES = {
 }
 
 
-def check_determinism(cells: Mapping[str, FunctionRules]) -> None:
+def check_determinism(cells: Mapping[str, FunctionRules]) -> str:
+    """Returns what the run should tell the user, which is why a game marked as compiled runs plain."""
     keys, samples = list(cells), []
     for key in dict.fromkeys(keys[index] for index in np.linspace(0, len(keys) - 1, _MOST_CELLS, dtype=int)):
         rules = cells[key]
@@ -57,7 +58,9 @@ def check_determinism(cells: Mapping[str, FunctionRules]) -> None:
             break
     _compare_processes(samples)
     for sample in samples:
-        sample.rules.try_out(_compare_engines, sample.key, len(sample.played) + 1)  # With any that failed.
+        if notice := sample.rules.try_out(_why_not_compiled, sample.key):
+            return notice
+    return ""
 
 
 def _does_not_repeat(changed: str = "") -> str:
@@ -115,23 +118,9 @@ def _refuse_if_cause_is_known(finding: Finding) -> None:
         raise InputError(f"{finding.line}\nThis line {cause}, {_MIXED}\n{fix}")
 
 
-def _compare_engines(rules: FunctionRules, key: str, trials: int) -> None:
-    """Where both engines fail, the run itself will say so."""
+def _why_not_compiled(rules: FunctionRules, key: str) -> str:
     if not rules.is_compiled:
-        return
-    try:
-        compiled = list(rules.trials(key, 0, trials).values())
-    except TrialError:
-        return
-    try:
-        plain = rules.plain_trials(key, 0, trials)
-    except TrialError as error:
-        raise InputError(f"Compiled code hides a mistake in this game. In plain Python, {error}") from None
-    for measure, ours, theirs in zip(rules.outcomes, compiled, plain, strict=True):
-        for trial in np.flatnonzero(ours != theirs)[:1]:
-            raise InputError(
-                f"{definition(rules.source)}\nThis game gives other results when compiled: {measure.name} is "
-                f"{ours[trial]} in trial {trial}, and {theirs[trial]} in plain Python.\n"
-                "In compiled code, integers wrap round at 64 bits and have no negative powers, rounding may "
-                "differ, and globals are fixed. Avoid those, or remove compiled=True."
-            )
+        return ""
+    from dicesim.own_game.compiled.trials import why_not_compiled
+
+    return why_not_compiled(rules.game(), key)
