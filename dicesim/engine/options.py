@@ -51,4 +51,6 @@ class Options:
         for name in ("workers", "scheduler", "cluster", "trial_timeout"):
             if value := getattr(self, name):
                 words += [f"--{name.replace('_', '-')}", str(value)]
-        return folder_command("resume", location, *words, *["--trust"] * holds_code)
+        if holds_code:
+            words.append("--trust")
+        return folder_command("resume", location, *words)

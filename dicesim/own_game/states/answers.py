@@ -78,7 +78,7 @@ class AnswerFinder:
         self._nodes = [node for node in explorer.endings if flow.parts.of_node[node] >= 0]
         unknown = explorer.unknown()
         unknown = unknown[flow.parts.of_node[unknown] >= 0]
-        self.lost = max(float(flow.mass[unknown].sum()), 1e-300 * bool(len(unknown)))
+        self.lost = max(float(flow.mass[unknown].sum()), 1e-300) if len(unknown) else 0.0
         """The chance of the states that were not explored."""
         gains = np.zeros((len(flow.mass), len(self._endings.counters)), np.int64)
         gained = [explorer.states[node][2:] for node in explorer.gains]

@@ -48,7 +48,7 @@ class Cut:
         live = block.live - set(steps.counters) - steps.fixed.keys()
         # Loops come last, so that a state knows by then whether anything else holds their lists.
         self.names = [
-            *[CALLER] * (not steps.is_main),
+            *([] if steps.is_main else [CALLER]),
             *sorted(live, key=lambda name: ("_loop_" in name, name)),
         ]
         self.has_hidden_throws = False
