@@ -4,6 +4,7 @@ Prefect's own temporary server outlives SIGKILL, hangs on Ctrl-C and gives up af
 """
 
 import json
+import secrets
 import subprocess
 import tempfile
 import threading
@@ -32,10 +33,15 @@ class EmbeddedServer:
     def __init__(self, stack: ExitStack, *, for_schedules: bool = False) -> None:
         """Start the server in the background. It is stopped when `stack` closes."""
         self._log = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self.password = f"dicesim:{secrets.token_urlsafe(24)}"
+        """Whoever can use the server can run code as its owner. Prefect wants the form `name:secret`."""
+        passwords = dict.fromkeys(
+            ("PREFECT_SERVER_API_AUTH_STRING", "PREFECT_API_AUTH_STRING"), self.password
+        )
         self._process = start_child(
             f"{__package__}._server",
             "full" if for_schedules else "ephemeral",
-            env=_SETTINGS | (_FOR_SCHEDULES if for_schedules else {}),
+            env=_SETTINGS | passwords | (_FOR_SCHEDULES if for_schedules else {}),
             stdout=subprocess.PIPE,
             stderr=self._log,
         )

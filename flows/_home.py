@@ -22,6 +22,14 @@ _NETWORK_TYPES = (
 _LOCAL_TYPES = ("fuseblk", "fuse.fuse-overlayfs")  # A disk, and a rootless container's own files.
 
 
+def local_home() -> Path:
+    """Prefect's folder, or its stand-in. If it is new, it is made private, as Prefect would make it."""
+    # Not from Prefect's settings, because a run needs it before Prefect's slow import.
+    home = on_local_disk(Path(os.environ.get("PREFECT_HOME", "~/.prefect")))
+    home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return home
+
+
 def on_local_disk(folder: Path) -> Path:
     """The folder itself or, if it is on a network, the private one that stands in for it on this machine."""
     folder = folder.expanduser().resolve()

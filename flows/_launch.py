@@ -122,10 +122,11 @@ def _quiet_console() -> Iterator[None]:
 
 
 def use_embedded(stack: ExitStack, server: EmbeddedServer, other_fix: str = "") -> None:
-    from prefect.settings import PREFECT_API_URL, temporary_settings
+    from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     server.wait_until_ready(other_fix)
-    stack.enter_context(temporary_settings({PREFECT_API_URL: server.address}))
+    settings = {PREFECT_API_URL: server.address, PREFECT_API_AUTH_STRING: server.password}
+    stack.enter_context(temporary_settings(settings))
     stack.enter_context(bypassing_proxy(server.address))
 
 
@@ -136,12 +137,31 @@ def use_own_server(stack: ExitStack, address: str, fix: str) -> None:
     try:
         with get_client(sync_client=True) as client:
             error = client.api_healthcheck()
+            if not error:
+                _require_admission(client, address)
     except (ImportError, ValueError) as unusable_proxy:
         error = unusable_proxy
     if error:
         if getproxies().keys() - {"no"} and not proxy_bypass(urlsplit(address).netloc):
             fix += " A proxy is set: to go round it, add the server's host to no_proxy."
         raise DicesimError(f"Cannot reach the Prefect server at {address}: {error}\n{fix}")
+
+
+def _require_admission(client: Any, address: str) -> None:
+    """The health check passes without a password, so it does not show that the server will take a run."""
+    import httpx
+
+    try:
+        client.read_flows(limit=1)
+    except httpx.HTTPError as error:  # Any other failure is explained where it matters.
+        if (
+            isinstance(error, httpx.HTTPStatusError)
+            and error.response.status_code == httpx.codes.UNAUTHORIZED
+        ):
+            raise DicesimError(
+                f"The Prefect server at {address} refused this client.\n"
+                "Set PREFECT_API_AUTH_STRING to its password, or PREFECT_API_KEY for Prefect Cloud."
+            ) from None
 
 
 def _await_records(flow_run_id: UUID, task_count: int) -> None:

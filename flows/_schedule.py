@@ -1,8 +1,10 @@
 """`dicesim schedule`: checks everything, finds a server, registers a deployment and perhaps serves it."""
 
 import os
+import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from dicesim.core.errors import InputError
 from dicesim.core.terminal import say
@@ -12,6 +14,7 @@ from dicesim.engine.preview import preview
 from dicesim.engine.reporter import Reporter
 from dicesim.sweep.numbers import trial_count
 
+from ._home import local_home
 from ._timetable import known_zone, next_firing
 from ._turns import absolute, mark_as_served
 
@@ -68,5 +71,16 @@ def _find_server(stack: ExitStack, work_pool: str | None) -> None:
         raise InputError(_NO_SERVER)
     if private := find_server(stack, for_schedules=True):
         say(f"Started a private Prefect server. Watch the runs at {private.address.removesuffix('/api')}")
+        say(f"Its password, until this command ends, is in {_save_password(private.password, stack)}")
         if private.moved_database:
             say(f"Prefect's folder is on a network, so the server's database is {private.moved_database}")
+
+
+def _save_password(password: str, stack: ExitStack) -> Path:
+    """It is not printed, because this command's output often goes to a log that others can read."""
+    from dicesim.cluster.keys import write_private
+
+    folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="dicesim-server-", dir=local_home()))
+    file = Path(folder, "password")
+    write_private(file, f"{password}\n")
+    return file

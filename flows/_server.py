@@ -2,6 +2,7 @@
 
 import gc
 import json
+import os
 import socket
 import sys
 from pathlib import Path
@@ -42,7 +43,7 @@ def _serve(listener: socket.socket, ephemeral: bool) -> None:
     from prefect.server.api.server import create_app
 
     # Two runs that start together must not both migrate the database.
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     migrating = locket.lock_file(folder / "dicesim-start.lock")
 
     class Server(uvicorn.Server):
@@ -63,5 +64,8 @@ if __name__ == "__main__":
     exit_with_parent()
     gc.disable()  # Building the app makes much to go over and nothing to collect.
     with socket.create_server(("127.0.0.1", 0)) as _listener:
-        print(_listener.getsockname()[1], flush=True)
+        _port = _listener.getsockname()[1]
+        print(_port, flush=True)
+        # Prefect's default lets a page from any site call the API.
+        os.environ["PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS"] = f"http://127.0.0.1:{_port}"
         _serve(_listener, ephemeral=sys.argv[1] == "ephemeral")

@@ -14,7 +14,7 @@ import locket
 from dicesim.engine.job import Job
 from dicesim.engine.reporter import Reporter
 
-from ._home import on_local_disk
+from ._home import local_home
 
 _SERVED = ".served"
 
@@ -64,7 +64,6 @@ def _is_locked(location: str, suffix: str) -> bool:
 
 
 def _lock_path(location: str, suffix: str = "") -> Path:
-    # Not from Prefect's settings, because the turn is taken before Prefect's slow import.
-    locks = on_local_disk(Path(os.environ.get("PREFECT_HOME", "~/.prefect"))) / "dicesim-locks"
-    locks.mkdir(parents=True, exist_ok=True)
+    locks = local_home() / "dicesim-locks"
+    locks.mkdir(exist_ok=True)
     return locks / f"{folder_id(location)}{suffix}"

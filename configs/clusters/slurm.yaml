@@ -10,5 +10,4 @@ options:
   # queue: your-partition
   # account: your-account
   # interface: ib0  # the private network that joins this machine to the nodes
-  scheduler_options:
-    dashboard_address: 127.0.0.1:0
+  # shared_temp_directory: /scratch/you  # for the run's key, if the nodes cannot read your home folder

@@ -14,6 +14,7 @@ from typing import Any
 from distributed import LocalCluster, Nanny, SpecCluster, Worker
 from distributed.deploy import Cluster
 
+from dicesim.cluster.securing import secure_local_cluster, secure_queue
 from dicesim.core.datafiles import read_limited
 from dicesim.core.documents.document import Document
 from dicesim.core.documents.yaml_reader import read_yaml
@@ -67,7 +68,7 @@ class ClusterFile:
         restore.callback(loop_log.setLevel, loop_log.level)
         loop_log.setLevel(logging.CRITICAL)
         try:
-            cluster = _create(self.cluster_class, options)
+            cluster = _create(self.cluster_class, options, stack)
             stack.callback(_close, cluster)
             _scale(cluster, size)
         except Exception as error:
@@ -77,11 +78,15 @@ class ClusterFile:
         return cluster
 
 
-def _create(cluster_class: type[Cluster], options: dict[str, Any]) -> Cluster:
+def _create(cluster_class: type[Cluster], options: dict[str, Any], stack: ExitStack) -> Cluster:
     if cluster_class.__module__.startswith("dask_kubernetes."):
         from dicesim.cluster.kubernetes import RunCluster
 
         return RunCluster(_ADAPTIVE_TARGET, **options)
+    if issubclass(cluster_class, LocalCluster):
+        options = secure_local_cluster(options, stack)
+    elif job_class := getattr(cluster_class, "job_cls", None):
+        options = secure_queue(job_class, options, stack)
     return cluster_class(**options)
 
 
@@ -203,6 +208,8 @@ def _option_value(document: Document, key: str, name: str, value: Any) -> Any:
         if not re.fullmatch(r"[1-9][0-9]{0,5}", str(value)):
             raise document.error(("options", key), f"{key!r} is a whole number, such as 8.")
         return int(value)
+    if name == "security" and not isinstance(value, bool | None):
+        raise document.error(("options", key), f"{key!r} is true or false.")
     if name == "memory" and re.fullmatch(r"[0-9.]{1,6}", str(value)):
         raise document.error(("options", key), f"{value} would mean bytes. Add a unit, such as 8GB.")
     return value

@@ -4,6 +4,7 @@ import logging
 import re
 from contextlib import ExitStack, suppress
 
+import dask
 from distributed import Client
 
 from dicesim.cluster.cluster_file import read_cluster_file
@@ -36,7 +37,7 @@ def connect(
         if client is None:
             _quieten_dask(stack)
         if scheduler:
-            client = _client(stack, scheduler, scheduler, wait_seconds)
+            client = _client(stack, _encrypted_if_required(scheduler), scheduler, wait_seconds)
         elif cluster_file:
             cluster = read_cluster_file(cluster_file).start(stack, count)
             client = _client(stack, cluster, cluster_file, wait_seconds)
@@ -44,6 +45,14 @@ def connect(
             return DaskWorkers(client, versions, wait_seconds, stack.pop_all())
         local = LocalWorkers(count, stack, is_users_game)
         return DaskWorkers(local.client, {}, wait_seconds, stack.pop_all(), local.replace_dead)
+
+
+def _encrypted_if_required(address: str) -> str:
+    """Where Dask's settings forbid plain TCP, an address such as a stored schedule's can only mean TLS."""
+    protocol, _, place = address.rpartition("://")
+    if protocol in ("", "tcp") and dask.config.get("distributed.comm.require-encryption", None):
+        return f"tls://{place}"
+    return address
 
 
 def _quieten_dask(stack: ExitStack) -> None:

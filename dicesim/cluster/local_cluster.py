@@ -1,4 +1,4 @@
-"""A Dask cluster on loopback, for a run with no set-up.
+"""A Dask cluster on loopback, for a run with no set-up. Only holders of the run's key can connect.
 
 The workers are started as plain processes. Dask's own way goes through `multiprocessing`, which
 runs the user's script again in each worker and takes twice the processes.
@@ -15,6 +15,9 @@ import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
 
+from dicesim.cluster.keys import Keys
+from dicesim.cluster.local_worker import KEYS_VARIABLE
+from dicesim.cluster.securing import ANY_LOOPBACK_PORT, use_private_scratch_folder
 from dicesim.core.errors import DicesimError
 from dicesim.core.lifeline import start_child, stop_child
 
@@ -24,7 +27,6 @@ _CONFIG = {
     "distributed.admin.tick.interval": "500ms",
     "distributed.admin.system-monitor.interval": "5s",
     "distributed.admin.system-monitor.gil.enabled": False,
-    "distributed.comm.require-encryption": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
     "distributed.scheduler.allowed-failures": 1,
@@ -36,15 +38,20 @@ _FALSE_STARTS_A_WORKER = 3
 class LocalWorkers:
     def __init__(self, count: int | None, stack: ExitStack, is_users_game: bool = False) -> None:
         """Everything started is stopped when `stack` closes."""
-        self._settings = json.dumps([_CONFIG, is_users_game])
+        scratch = {"temporary-directory": use_private_scratch_folder(stack)}
+        self._settings = json.dumps([_CONFIG | scratch, is_users_game])
+        keys = Keys.new()
+        # Anyone can read a process's command line, but only its owner can read its environment.
+        self._env = _ONE_THREAD | {KEYS_VARIABLE: json.dumps([keys.certificate, keys.key])}
         stack.enter_context(dask.config.set(_CONFIG))
         self._log: IO[bytes] = stack.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         cluster = LocalCluster(
             n_workers=0,
-            protocol="tcp://",
+            protocol="tls://",
+            security=keys.security(),
             host="127.0.0.1",
             dashboard_address=None,
-            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            scheduler_kwargs={"dashboard": False, "dashboard_address": ANY_LOOPBACK_PORT},
             silence_logs=logging.CRITICAL,
         )
         self._address = stack.enter_context(cluster).scheduler_address
@@ -68,7 +75,7 @@ class LocalWorkers:
 
     def _start(self) -> subprocess.Popen[bytes]:
         arguments = ("dicesim.cluster.local_worker", self._address, self._settings)
-        return start_child(*arguments, env=_ONE_THREAD, stdout=subprocess.DEVNULL, stderr=self._log)
+        return start_child(*arguments, env=self._env, stdout=subprocess.DEVNULL, stderr=self._log)
 
     def _stop(self) -> None:
         for process in self._processes:

@@ -3,14 +3,17 @@
 import asyncio
 import gc
 import json
+import os
 import sys
 
 from dicesim.core.lifeline import exit_with_parent
 
+KEYS_VARIABLE = "DICESIM_CLUSTER_KEYS"
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 50_000
 
 
 async def _work(address: str, config: dict[str, object], is_users_game: bool) -> None:
+    certificate, key = json.loads(os.environ.pop(KEYS_VARIABLE))  # A game's process must not inherit it.
     # Numba is loaded now, while the driver may still be waiting for Prefect.
     if is_users_game:
         from dicesim.own_game.guard.supervisor import start_early
@@ -23,12 +26,15 @@ async def _work(address: str, config: dict[str, object], is_users_game: bool) ->
     import dask
     from distributed import Worker
 
+    from dicesim.cluster.keys import Keys
+
     gc.freeze()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     gc.enable()
     dask.config.set(config)
     async with Worker(
         address,
+        security=Keys(certificate, key).security(),
         nthreads=1,
         memory_limit=0,
         host="127.0.0.1",

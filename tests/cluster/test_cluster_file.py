@@ -1,25 +1,30 @@
 import os
 import shutil
 import signal
+import socket
+import subprocess
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+import psutil
 import pytest
 from distributed import Client
 from distributed.core import Status
+from distributed.security import Security
 
 import dicesim
 from dicesim.cluster.cluster_file import Size, read_cluster_file
 from dicesim.core.documents.yaml_reader import read_yaml
 from dicesim.core.errors import DicesimError, InputError
+from tests.cluster.strangers import answers, assert_dask_refuses_strangers, status_pages
 from tests.support import ROOT, dice, finish, start, sweep_file, wait_for_saved_work, wait_until
 
 EXAMPLES = ROOT / "configs/clusters"
 LOCAL = "class: distributed.LocalCluster\n"
 SLURM = "class: dask_jobqueue.SLURMCluster\n"
-ON_LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+ON_LOOPBACK = {"host": "127.0.0.1"}
 
 
 def read(text):
@@ -35,7 +40,10 @@ def example(name, size=None, **options):
 def command(tmp_path, monkeypatch):
     """Writes a stand-in for one of a queue's commands. The real ones are out of reach."""
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/cat").symlink_to(shutil.which("cat"))
+    for program in ("cat", "mktemp"):
+        (tmp_path / "bin" / program).symlink_to(shutil.which(program))
+    (tmp_path / "my home").mkdir()
+    monkeypatch.setenv("HOME", str(tmp_path / "my home"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
 
     def command(name, script):
@@ -68,6 +76,7 @@ def command(tmp_path, monkeypatch):
         (SLURM + "options:\n  jobs: 2", "line 3: .* Remove its indentation"),
         (SLURM + "options:\n  job_cpu: 1\n  job-cpu: 2", "line 4: 'job-cpu' is repeated"),
         (SLURM + "options:\n  cores: eight", "line 3: 'cores' is a whole number"),
+        (SLURM + "options:\n  security: tls", "line 3: 'security' is true or false"),
         (SLURM + "options:\n  memory: 8", "line 3: 8 would mean bytes"),
         *[
             (f"{LOCAL}workers: {size}", "line 2: 'workers' is a whole number")
@@ -131,6 +140,7 @@ def test_a_queue_is_sent_job_scripts_and_its_jobs_are_cancelled_at_the_end(
     for script in scripts.values():
         assert directive in script
         assert f"{sys.executable} -m distributed.cli.dask_worker {address}" in script
+        assert address.startswith("tls://")
         assert "--nthreads 1" in script
         assert "--nworkers 8" in script
     assert set(Path("cancelled").read_text().split()) == set(scripts)
@@ -142,6 +152,8 @@ def test_a_queue_is_sent_job_scripts_and_its_jobs_are_cancelled_at_the_end(
         (None, {}, "sbatch was not found on this machine"),
         ("echo 'Invalid account' >&2; exit 1", {}, "did not start: Invalid account"),
         (None, {"memory": None}, "cores and memory"),
+        (None, {"protocol": "ws://"}, "ws:// would let anyone connect.*'security: false'"),
+        (None, {"shared_temp_directory": "absent"}, "key cannot be saved in .*absent"),
     ],
 )
 def test_a_cluster_that_cannot_start_says_why_in_a_few_lines(command, caplog, sbatch, options, cause):
@@ -151,6 +163,48 @@ def test_a_cluster_that_cannot_start_says_why_in_a_few_lines(command, caplog, sb
         example("slurm", scheduler_options=ON_LOOPBACK, **options).start(stack, None)
     assert len(str(raised.value).splitlines()) <= 3
     assert "Traceback" not in caplog.text
+    assert not any(Path.home().glob(".dicesim*"))
+
+
+@pytest.mark.slow
+def test_a_queues_job_joins_with_a_private_key_and_strangers_are_refused(command, run, tmp_path):
+    command("sbatch", 'cat "$1" > job.sh; echo 7')
+    command("scancel", "")
+    options = {"cores": 1, "processes": 1, "nanny": False, "worker_extra_args": ["--host", "127.0.0.1"]}
+    file = example("slurm", Size(1, 1), scheduler_options=ON_LOOPBACK, **options)
+    with ExitStack() as stack:
+        cluster = file.start(stack, None)
+        script = Path("job.sh").read_text().replace(sys.executable, f"exec {sys.executable}")
+        job = stack.enter_context(
+            subprocess.Popen(["/bin/sh", "-c", script], env=os.environ | {"TMPDIR": str(tmp_path)})
+        )
+        stack.callback(job.kill)
+        client = stack.enter_context(Client(cluster, set_as_default=False))
+        assert run(dice("2d6", trials=1000), client=client).trials.item() == 1000
+
+        [worker] = cluster.scheduler.workers.values()
+        for address in (cluster.scheduler_address, worker.address):
+            assert_dask_refuses_strangers(address)
+        assert not status_pages(cluster.scheduler.http_server.port)
+        assert cluster.scheduler.http_server.address == "127.0.0.1"
+        assert {found.laddr.ip for found in psutil.Process(job.pid).net_connections()} == {"127.0.0.1"}
+        [keys] = Path.home().glob(".dicesim-keys-*")
+        for path in (keys, *keys.iterdir(), Path(worker.local_directory).parents[1]):
+            assert path.stat().st_mode & 0o077 == 0
+        assert (keys / "key.pem").read_text().splitlines()[1] not in script
+    assert not keys.exists()
+
+
+def test_a_queues_file_can_turn_tls_off_and_ask_for_status_pages(command):
+    command("sbatch", 'cat "$1" > job.sh; echo 7')
+    command("scancel", "")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        scheduler = ON_LOOPBACK | {"dashboard_address": f"127.0.0.1:{probe.getsockname()[1]}"}
+    with ExitStack() as stack:
+        cluster = example("slurm", Size(1, 1), scheduler_options=scheduler, security=False).start(stack, None)
+        assert answers(cluster.scheduler_address, Security())
+        assert "json/identity.json" in status_pages(cluster.scheduler.http_server.port)
+        assert "--tls" not in Path("job.sh").read_text()
 
 
 def test_ctrl_c_while_jobs_are_queued_cancels_them_and_is_no_success(command):
@@ -167,8 +221,10 @@ def test_ctrl_c_while_jobs_are_queued_cancels_them_and_is_no_success(command):
 
 def test_workers_overrides_the_files_range_and_the_cluster_closes_with_the_stack():
     with ExitStack() as stack:
-        cluster = example("local", Size(1, 2), processes=False).start(stack, 3)
+        cluster = example("local", Size(1, 2), processes=False, protocol="tcp://").start(stack, 3)
         wait_until(lambda: len(cluster.scheduler.workers) == 3)
+        assert_dask_refuses_strangers(cluster.scheduler_address)
+        assert not status_pages(cluster.scheduler.http_server.port)
     assert cluster.status == Status.closed
 
 

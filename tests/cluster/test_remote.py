@@ -8,6 +8,7 @@ from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
 
+import dask
 import pytest
 from distributed.security import Security
 
@@ -50,7 +51,7 @@ def test_batches_that_are_given_up_leave_no_traceback_in_the_log(client, caplog)
     assert "Traceback" not in caplog.text
 
 
-def test_a_sweep_runs_over_tls_on_two_workers(cluster):
+def test_a_sweep_runs_over_tls_on_two_workers(cluster, cli):
     made = Security.temporary()
     Path("cert.pem").write_text(made.tls_scheduler_cert)
     Path("key.pem").write_text(made.tls_scheduler_key)
@@ -70,9 +71,14 @@ def test_a_sweep_runs_over_tls_on_two_workers(cluster):
     refused = finish(start(*command, "--wait", 2))
     assert refused.status in (1, 2)
     assert "Traceback" not in refused.err
-    done = finish(start(*command, env=os.environ | tls))
+    # The settings require encryption, so the address need not say so.
+    plain = [word.replace("tls://", "tcp://") for word in map(str, command)]
+    done = finish(start(*plain, env=os.environ | tls))
     assert done.status == 0, done.err
     assert_counts_are_the_kernels(dicesim.open("out"), sweep)
+    with dask.config.set(dask.config.merge(dask.config.config, dask.config.collect_env(tls))):
+        assert run_on(cli, cluster, sweep, "--trials", 200_000_002).status == 0
+    assert saved_trials("out") == 2 * 200_000_002
 
 
 @pytest.mark.thorough

@@ -102,8 +102,8 @@ def grow_and_lose_a_node():
 def run_on_slurm():
     start_slurm()
     assert "invalid partition" in ended(start_run("refused", queue="absent"), 1).lower()
-    ended(start_run("plain"), 0)
-    ended(start_run("tls", security=True, shared_temp_directory=str(Path.cwd())), 0)
+    ended(start_run("plain", security=False), 0)
+    ended(start_run("tls", shared_temp_directory=str(Path.cwd())), 0)
     assert any("tls://" in log.read_text() for log in Path("logs").iterdir())
     grow_and_lose_a_node()
 

@@ -2,9 +2,13 @@ import os
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+import pytest
+
+from dicesim.flows._embedded import EmbeddedServer
+from tests.cluster.strangers import assert_prefect_refuses_strangers
 from tests.support import dice, finish, start, sweep_file
 
 SCRIPT = """
@@ -31,6 +35,16 @@ def test_a_script_with_no_main_guard_runs_a_flow_whose_four_tasks_are_recorded(p
     assert "7" in artifact[0]
     steps = [(name.split("-")[0], state) for name, state in tasks]
     assert steps == [(name, "COMPLETED") for name in ("plan", "simulate", "aggregate", "report")]
+
+
+@pytest.mark.slow
+def test_the_private_server_admits_only_its_own_run_whatever_the_users_settings(monkeypatch):
+    monkeypatch.setenv("PREFECT_SERVER_CORS_ALLOWED_ORIGINS", "*")
+    monkeypatch.setenv("PREFECT_SERVER_API_AUTH_STRING", "dicesim:")
+    with ExitStack() as stack:
+        server = EmbeddedServer(stack)
+        server.wait_until_ready("")
+        assert_prefect_refuses_strangers(server.address, server.password)
 
 
 def test_an_unreachable_prefect_server_is_named(free_port):

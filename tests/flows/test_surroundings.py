@@ -5,15 +5,18 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.request import getproxies, proxy_bypass
 
+import httpx
 import psutil
 import pytest
 
 from dicesim.flows._home import on_local_disk
 from dicesim.flows._proxies import bypassing_proxy
+from tests.cluster.strangers import assert_prefect_refuses_strangers
 from tests.support import all_ended, dice, finish, start, sweep_file, wait_until
 
 # Only root can mount a file system, so this adds one to the table of mounts.
@@ -75,16 +78,37 @@ def test_a_private_schedule_is_managed_while_served_behind_a_proxy_and_with_its_
     Path("site/sitecustomize.py").write_text(MOUNTED)
     env = os.environ | proxy | {"PREFECT_HOME": str(tmp_path / "home"), "PYTHONPATH": str(tmp_path / "site")}
     env["PREFECT_RUNNER_POLL_FREQUENCY"] = "1"
-    process = start("schedule", sweep_file(dice("d6")), "--cron", "0 0 1 1 *", "--out", "out", env=env)
+    process = start(
+        "schedule", sweep_file(dice("d6")), "--cron", "0 0 1 1 *", "--out", "out", "--no-report", env=env
+    )
 
     def said(words):
         return next(line for line in process.stderr if words in line)
 
     try:
+        api = said("Watch the runs at").split()[-1] + "/api"
+        password_file = Path(said("Its password").split()[-1])
         database = Path(said("is on a network").split()[-1])
         said("Serving")
+        password = password_file.read_text().strip()
+        assert password_file.stat().st_mode & 0o077 == 0
+        assert_prefect_refuses_strangers(api, password)
+        refused = finish(start("schedules", env=env | {"PREFECT_API_URL": api}))
+        assert (refused.status, "Set PREFECT_API_AUTH_STRING" in refused.err) == (1, True)
+
+        with httpx.Client(
+            base_url=api, auth=tuple(password.split(":")), trust_env=False, timeout=60
+        ) as owner:
+            (deployment,) = owner.post("/deployments/filter").json()
+            run = owner.post(f"/deployments/{deployment['id']}/create_flow_run", json={}).json()["id"]
+            wait_until(lambda: owner.get(f"/flow_runs/{run}").json().get("end_time") or time.sleep(0.5))
+            wait_until(lambda: "Simulated" in owner.post("/logs/filter").text or time.sleep(0.5))
         (row,) = finish(start("schedules", "--format", "json", env=env)).json()
-        assert (row["folder"], row["state"], row["last_result"]) == (str(tmp_path / "out"), "active", None)
+        assert (row["folder"], row["state"], row["last_result"]) == (
+            str(tmp_path / "out"),
+            "active",
+            "completed",
+        )
         process.send_signal(signal.SIGINT)
         done = finish(process)
     finally:
@@ -93,6 +117,10 @@ def test_a_private_schedule_is_managed_while_served_behind_a_proxy_and_with_its_
     (row,) = finish(start("schedules", "--unpause", "out", "--format", "json", env=env)).json()
     assert (row["state"], row["next_run"]) == ("not served", None)
     assert database.is_file()
+    assert not password_file.exists()
+    assert password not in done.out + done.err
+    for file in (*database.parent.rglob("*"), *Path("out").rglob("*")):
+        assert file.is_dir() or password.encode() not in file.read_bytes()
     assert not [*Path("home").glob("*.db*"), *Path("home").glob("dicesim*")]
     shutil.rmtree(database.parent)
 
