@@ -2,6 +2,9 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,11 +15,12 @@ from dicesim.analysis.selection import Selection
 from dicesim.analysis.verdicts import Contest, joined, verdict_rows
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
+from dicesim.core.measures.base import Label
 from dicesim.core.statistics import pairing_gain, race_look
-from dicesim.core.text import listed, one_line
+from dicesim.core.text import counted, listed, one_line
 from dicesim.core.wording import option_name
 from dicesim.sweep.conditions import JOINED
-from dicesim.sweep.resolved import Find, Rulings
+from dicesim.sweep.resolved import Find, ResolvedSweep, Rulings
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,6 +32,7 @@ _ENDINGS = {
     "exact": "exact values decided it",
     "": "the cap was reached",
 }
+_GONE = ("out", "failed")
 
 
 def _contest(results: Results, find: Find) -> Contest:
@@ -56,7 +61,7 @@ def look(results: Results, find: Find, trials: int) -> Rulings:
     own = [dim for dim in contest.data[contest.show].dims if dim not in (*table.axes, find.among)]
     data = contest.data.isel(dict.fromkeys(own, 0))
     like = data["trials"].transpose(..., find.among)
-    is_left = like.copy(data=(reasons[cells] != "out").reshape(like.shape))
+    is_left = like.copy(data=~np.isin(reasons[cells], _GONE).reshape(like.shape))
     goal = {"lowest": find.lowest, "closest_to": find.closest_to, "within": find.within}
     found = race_look(
         data,
@@ -72,18 +77,50 @@ def look(results: Results, find: Find, trials: int) -> Rulings:
     )
     rows = (*parts, np.array(sweep.keys)[cells])
     for race, left, close, is_exact, keys in zip(cells, *rows, strict=True):
-        if stops[race].all():
+        if stops[race].all() or (earlier.judged_to and earlier.judged_to[race[0]] >= trials):
             continue
         ending = "exact" if is_exact[left].all() else "within" if close[left].all() else ""
         ending = "alone" if len(set(keys[left])) == 1 and not is_exact.all() else ending
         # One with an exact value needs no more trials, though it may yet lose.
-        reasons[race] = np.where(left, ending, "out")
+        reasons[race] = np.where(reasons[race] == "failed", "failed", np.where(left, ending, "out"))
         stops[race] = np.where((stops[race] == 0) & (~left | is_exact | bool(ending)), trials, stops[race])
     raced = {
         **contest.where,
         **{dim: contest.by_axes[dim].values.tolist() for dim in find.among.split(JOINED)},
     }
-    return Rulings(trials, stops.tolist(), reasons.tolist(), raced)
+    return earlier._replace(looked=trials, stops=stops.tolist(), reasons=reasons.tolist(), raced=raced)
+
+
+def judged_afresh(results: Results, find: Find, missed_looks: Mapping[int, int]) -> Rulings:
+    """Withdraws the rulings of the races that these cells leave or rejoin, and begins the looks again.
+
+    Each cell has the look that it failed to reach, or 0 if it rejoins. Losing to an option that has since
+    failed says nothing about the others, and one that rejoins may show what they have yet to.
+    """
+    sweep, earlier = results.sweep, results.sweep.rulings
+    stops = np.array(earlier.stops or [0] * sweep.size)
+    reasons = np.array(earlier.reasons or [""] * sweep.size, object)
+    judged_to = np.maximum(earlier.judged_to or [0] * sweep.size, earlier.looked)
+    for cell, trials in missed_looks.items():
+        stops[cell], reasons[cell] = trials, "failed" if trials else ""
+    with suppress(InputError):  # Then no race has been judged at all.
+        cells = _cells(_contest(results, find))
+        reopened = cells[np.isin(cells, list(missed_looks)).any(axis=1)].ravel()
+        judged_to[reopened] = 0
+        sound = reopened[reasons[reopened] != "failed"]
+        stops[sound], reasons[sound] = 0, ""
+    return earlier._replace(
+        looked=0,
+        stops=stops.tolist(),
+        reasons=reasons.tolist(),
+        restarts=earlier.restarts + 1,
+        judged_to=judged_to.tolist(),
+    )
+
+
+def cells_named(sweep: ResolvedSweep, cells: Sequence[int]) -> str:
+    first = sweep.cell_text(cells[0])
+    return f"{first} and {counted(len(cells) - 1, 'other cell')}" if len(cells) > 1 else first
 
 
 def _is_doubtful(contest: Contest, data: "xr.Dataset") -> "xr.DataArray":
@@ -107,33 +144,38 @@ def race_findings(results: Results) -> list[str]:
         return [one_line(f"The race has no verdict, as no trial had the result that it goes by: {error}")]
     ranking = contest.rank(lowest=find.lowest, closest_to=find.closest_to)
     cells, reasons = _cells(contest), np.array(sweep.rulings.reasons or [""] * sweep.size)
-    texts = _ENDINGS | ({"": "it is not finished"} if results.unfinished else {})
-    endings = [
-        texts[max(set(race) - {"out"})].format(within=find.within or 0) for race in reasons[cells].tolist()
-    ]
+    has_failed = np.isin(cells, results.failed) | (reasons[cells] == "failed")
+    is_waiting = np.isin(cells, results.unfinished) & ~has_failed
+    endings = [_ending(find, *race) for race in zip(reasons[cells], is_waiting, has_failed, strict=True)]
+    options = ranking[find.among].values.tolist()
     goal = "lowest" if find.lowest else "highest"
     quantity = results.table(find.measure).variables[find.show].attrs["long_name"]
     lines = []
-    for row, ending in zip(verdict_rows(ranking, False).rows, endings[:_MOST_TOLD], strict=False):
+    told = zip(verdict_rows(ranking, False).rows, endings[:_MOST_TOLD], cells, has_failed, strict=False)
+    for row, ending, own_cells, failed in told:
         place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in row if dim not in ("best", "basis"))
-        names = listed(
-            [
-                f"({label})" if JOINED in find.among else option_name(find.among, label)
-                for label in row["best"]
-            ],
-            "or",
-            _MOST_NAMED,
-        )
+        race = f"Race at {place}" if place else "Race"
+        if failed.all():
+            lines.append(f"{race}: there is no verdict; {ending}.")
+            continue
+        left_out = list(compress(options, reasons[own_cells] == "failed"))
+        winners = [label for label in row["best"] if label not in left_out] or row["best"]
         won = (
             f"the {goal} {quantity}"
             if find.closest_to is None
             else f"the {quantity} closest to {find.closest_to:g}"
         )
-        race = f"Race at {place}" if place else "Race"
-        lines.append(f"{race}: {won} belongs to {names}; {ending}.")
+        without = ""
+        if failed.any():
+            names = _names(find, compress(options, failed), "and")
+            without = f" It went on without {names}, which failed and may be better."
+        lines.append(f"{race}: {won} belongs to {_names(find, winners, 'or')}; {ending}.{without}")
     if len(endings) > _MOST_TOLD:
         counts = listed([f"in {count:,}, {ending}" for ending, count in Counter(endings).items()])
         lines.append(f"Of all {len(endings):,} races: {counts}.")
+        if lacking := int(has_failed.any(axis=1).sum()):
+            failed_cells = cells_named(sweep, cells[has_failed].tolist())
+            lines.append(f"{lacking:,} of them went on without what failed: {failed_cells}.")
     lines += target_cautions(ranking, find.closest_to)
     trials = np.array([record.trials for record in results.records])[cells]
     spent, equal = int(trials.sum()), int(trials.max(axis=1).sum()) * cells.shape[1]
@@ -146,6 +188,20 @@ def race_findings(results: Results) -> list[str]:
             "Options that were ruled out are marked stopped_early: their estimates lean to the unlucky side."
         )
     return list(map(one_line, lines))
+
+
+def _ending(find: Find, reasons: np.ndarray, is_waiting: np.ndarray, has_failed: np.ndarray) -> str:
+    if has_failed.all():
+        return "every option failed"
+    reason = max(set(reasons.tolist()) - set(_GONE), default="")
+    if not reason and is_waiting.any():
+        return "it is not finished"
+    return _ENDINGS[reason].format(within=find.within or 0)
+
+
+def _names(find: Find, labels: Iterable[Label], conjunction: str) -> str:
+    names = [f"({label})" if JOINED in find.among else option_name(find.among, label) for label in labels]
+    return listed(names, conjunction, _MOST_NAMED)
 
 
 def pairing_findings(results: Results) -> list[str]:

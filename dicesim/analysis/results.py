@@ -101,6 +101,10 @@ class Results:
         return [cell for cell, record in enumerate(self.records) if not is_done(self.sweep, cell, record)]
 
     @cached_property
+    def failed(self) -> list[int]:
+        return [cell for cell in self.unfinished if self.records[cell].failure]
+
+    @cached_property
     def capped(self) -> list[int]:
         """The cells that ran out of trials before they reached the sweep's precision."""
         return [cell for cell, record in enumerate(self.records) if hit_the_cap(self.sweep, cell, record)]

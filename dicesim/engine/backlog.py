@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, OrderedDict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from typing import TypeVar
 
@@ -51,7 +51,9 @@ class Backlog:
         rules: Mapping[str, Rules],
         ledger: Ledger,
         trial_timeout: float | None = None,
+        given_up: Container[str] = (),
     ) -> None:
+        """`given_up` has the keys of cells that failed earlier in this run, and are not tried again."""
         self._sweep = sweep
         self._rules = rules
         self._ledger = ledger
@@ -71,8 +73,9 @@ class Backlog:
         self.slow_trials: dict[int, str] = {}
         """What each slow cell is waiting for, by its index."""
         self.trials_run = 0
+        self.failed_keys: set[str] = set()
         for index, key in enumerate(sweep.keys):
-            if key not in self._cells and has_work(sweep, index, ledger[key]):
+            if key not in self._cells and key not in given_up and has_work(sweep, index, ledger[key]):
                 self._begin(index, key)
 
     def __len__(self) -> int:
@@ -326,6 +329,7 @@ class Backlog:
         self._ledger.update(cell.key, cell.record)
         if cell.failure and cell.record.trials >= cell.failure.trial:
             self._ledger.update(cell.key, replace(cell.record, failure=cell.failure.text, slow_trial=""))
+            self.failed_keys.add(cell.key)
             self._end(cell)
         elif cell.state is State.PLAYING and cell.record.trials == cell.stop:
             self._look_again(cell)

@@ -9,7 +9,9 @@ _MOST_SHOWN = 2
 
 
 def describe_failures(results: Results) -> str:
-    sweep, failed = results.sweep, results.unfinished
+    sweep, failed = results.sweep, results.failed
+    if not failed:
+        return f"{len(results.unfinished):,} of {counted(sweep.size, 'cell')} are not finished. Run it again."
     lines = [f"{len(failed):,} of {counted(sweep.size, 'cell')} failed."]
     for cell in failed[:_MOST_SHOWN]:
         record = results.records[cell]

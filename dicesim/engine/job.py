@@ -47,10 +47,10 @@ class Job:
 
     @property
     def has_work(self) -> bool:
-        keys = self.sweep.keys
-        return next_look(self.sweep) is not None or any(
-            has_work(self.sweep, cell, self.ledger[key]) for cell, key in enumerate(keys)
-        )
+        sweep = self.sweep
+        if next_look(sweep) is not None or "failed" in sweep.rulings.reasons:
+            return True
+        return any(has_work(sweep, cell, self.ledger[key]) for cell, key in enumerate(sweep.keys))
 
     def results(self) -> Results:
         """Returns a snapshot of the ledger as it is now."""

@@ -8,8 +8,7 @@ from dicesim.engine.stopping import likely_total
 
 def status_of(results: Results) -> dict[str, Any]:
     """Returns plain JSON values. A cell is done, missing (perhaps begun) or failed."""
-    sweep, records = results.sweep, results.records
-    failed = [cell for cell in results.unfinished if records[cell].failure]
+    sweep, records, failed = results.sweep, results.records, results.failed
     by_key = dict(zip(sweep.keys, records, strict=True))
     unfinished = {sweep.keys[cell]: cell for cell in results.unfinished}
     return {

@@ -1,11 +1,9 @@
 """The four steps of a run: plan, simulate, aggregate and report."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextlib import closing, suppress
-from dataclasses import replace
 
-from dicesim.analysis.completion import next_look
 from dicesim.analysis.results import Results
 from dicesim.analysis.solver_notes import solver_notes
 from dicesim.cluster.workers import Workers
@@ -21,10 +19,10 @@ from dicesim.engine.fan_out import FanOut, Progress
 from dicesim.engine.game_news import GameNews
 from dicesim.engine.job import Job
 from dicesim.engine.publishing import restore_folder, write_for_latest_sweep
+from dicesim.engine.racing import after_a_look, until_a_look
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.stored_trials import admit_stored_trials
 from dicesim.store.revisions import store_sweep
-from dicesim.store.rulings import store_rulings
 
 
 def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:
@@ -43,11 +41,10 @@ def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:
     return results
 
 
-def plan(job: Job) -> Backlog:
+def plan(job: Job, given_up: Container[str] = ()) -> Backlog:
     job.ledger.set_damaged_aside()
     admit_stored_trials(job)  # Another driver may have written since the run began.
-    until_a_look = replace(job.sweep, trials=next_look(job.sweep) or job.sweep.trials)
-    return Backlog(until_a_look, job.rules, job.ledger, job.options.trial_timeout)
+    return Backlog(until_a_look(job.sweep), job.rules, job.ledger, job.options.trial_timeout, given_up)
 
 
 def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Reporter) -> Job:
@@ -56,6 +53,7 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
     The job that it returns has new keys if a trial met a file that the game was not known to read.
     """
     began, earlier_trials, news = time.monotonic(), 0, GameNews(job, reporter)
+    given_up: set[str] = set()
     if job.notice:
         reporter.say(job.notice)
     try:
@@ -67,12 +65,13 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
                 while True:
                     if lookups := _fan_out(job, backlog, workers, show, news, reporter):
                         job = _go_on_with(job, lookups, reporter)
-                    elif after_a_look := _look(job, reporter):
-                        job = after_a_look
+                    elif judged := after_a_look(job, reporter):
+                        job = judged
                     else:
                         break
                     earlier_trials += backlog.trials_run
-                    backlog = plan(job)
+                    given_up |= backlog.failed_keys
+                    backlog = plan(job, given_up)
     except BaseException:
         with suppress(DicesimError):
             _save_what_is_quick(job, news, reporter)
@@ -100,24 +99,6 @@ def _fan_out(
         show(progress)
 
     return FanOut(backlog, job.ledger, workers, show_with_news, news.log).run()
-
-
-def _look(job: Job, reporter: Reporter) -> Job | None:
-    """Rules on all races together. Returns None if none is due to look, or if a cell has failed."""
-    sweep, trials = job.sweep, next_look(job.sweep)
-    if (
-        not (sweep.find and trials)
-        or Results(job.storage, replace(sweep, trials=trials), job.ledger).unfinished
-    ):
-        return None
-    from dicesim.analysis.races import look
-
-    sweep = replace(sweep, rulings=look(job.results(), sweep.find, trials))
-    store_rulings(job.storage, sweep)
-    before, left = (sweep.size - list(each.rulings.reasons).count("out") for each in (job.sweep, sweep))
-    if left < before:
-        reporter.say(f"After {trials:,} trials, {left:,} of {sweep.size:,} options are left.")
-    return replace(job, sweep=sweep)
 
 
 def _go_on_with(job: Job, lookups: set[Lookup], reporter: Reporter) -> Job:

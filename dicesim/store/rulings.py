@@ -18,7 +18,7 @@ def with_rulings(storage: Storage, sweep: ResolvedSweep) -> ResolvedSweep:
         return sweep
     stem = _stem(storage, sweep)
     names = [name for name in storage.names(RULINGS) if name.startswith(stem)]
-    for name in sorted(names, reverse=True):
+    for name in sorted(names, key=lambda name: (len(name), name), reverse=True):
         content = storage.read(f"{RULINGS}/{name}") or b""
         if name.endswith(f"-{_digest(content)}.json"):
             return replace(sweep, rulings=Rulings(**json.loads(content)))
@@ -27,7 +27,9 @@ def with_rulings(storage: Storage, sweep: ResolvedSweep) -> ResolvedSweep:
 
 def store_rulings(storage: Storage, sweep: ResolvedSweep) -> None:
     content = json.dumps(sweep.rulings._asdict(), separators=(",", ":")).encode()
-    name = f"{_stem(storage, sweep)}-{sweep.rulings.looked:016d}-{_digest(content)}.json"
+    # The count of restarts comes first, so that the latest rulings have the highest number.
+    number = f"{sweep.rulings.restarts or ''}{sweep.rulings.looked:016d}"
+    name = f"{_stem(storage, sweep)}-{number}-{_digest(content)}.json"
     storage.write(f"{RULINGS}/{name}", content)
 
 

@@ -50,9 +50,16 @@ class Rulings(NamedTuple):
     stops: Sequence[int] = ()
     """Each cell has the number of trials at which it was stopped, or 0."""
     reasons: Sequence[str] = ()
-    """Each cell has the reason why it was stopped: "out", "alone", "within" or "exact"."""
+    """Each cell has the reason why it was stopped: "out", "alone", "within", "exact" or "failed".
+
+    One that failed is stopped at the look that it missed, which the next run tries to bring it to.
+    """
     raced: Mapping[str, Sequence[Label]] = {}
     """These labels took part: all the options', and those of any dimension that `where` narrowed."""
+    restarts: int = 0
+    """This counts the times that the looks began again, for races that had to be judged afresh."""
+    judged_to: Sequence[int] = ()
+    """Each cell has the latest look that its race keeps from before a restart, or 0."""
 
 
 @dataclass(frozen=True)

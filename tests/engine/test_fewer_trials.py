@@ -8,7 +8,7 @@ import xarray as xr
 
 import dicesim
 from dicesim.analysis.results import Results
-from dicesim.engine import steps
+from dicesim.engine import racing
 from dicesim.report.findings import findings
 from dicesim.sweep.loading import load_sweep
 from tests.agreement import assert_histogram_fits
@@ -128,7 +128,7 @@ def test_a_race_stops_the_losers_and_best_repeats_it(run, cli, capsys):
 
 def test_a_race_spends_the_same_trials_through_an_interruption_and_a_raised_cap(run, monkeypatch):
     sweep = dice("d100", "d100 + 1", "d100 - 3", trials=1e6, exact=False, find={"among": "roll"}, seed=3)
-    whole, store = run(sweep, "whole"), steps.store_rulings
+    whole, store = run(sweep, "whole"), racing.store_rulings
     run(sweep, trials=1700)
 
     def dies_before_storing(storage, sweep):
@@ -137,7 +137,7 @@ def test_a_race_spends_the_same_trials_through_an_interruption_and_a_raised_cap(
         store(storage, sweep)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(steps, "store_rulings", dies_before_storing)
+        patch.setattr(racing, "store_rulings", dies_before_storing)
         run(sweep)
     xr.testing.assert_equal(run(sweep), whole)
 
