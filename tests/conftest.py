@@ -1,7 +1,10 @@
 import os
+import random
 import socket
+import sys
 from collections import defaultdict
 from itertools import count
+from types import SimpleNamespace
 
 import platformdirs
 import pytest
@@ -70,7 +73,22 @@ def client():
         scheduler_kwargs=quiet,
         set_as_default=False,
     ) as client:
+        give_dask_its_own_generator()
         yield client
+
+
+def give_dask_its_own_generator():
+    """Many tests play a game in this process, where a draw by Dask's threads would pass for its own."""
+    generator = random.Random()
+    own = SimpleNamespace(
+        **{name: getattr(generator, name, getattr(random, name)) for name in random.__all__}
+    )
+    for name, module in list(sys.modules.items()):
+        if (
+            name.partition(".")[0] in ("dask", "distributed", "tornado")
+            and vars(module).get("random") is random
+        ):
+            module.random = own
 
 
 @pytest.fixture
