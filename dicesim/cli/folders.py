@@ -5,7 +5,7 @@ from dicesim.cli.output import Format, write_rows
 from dicesim.core.commands import folder_command
 from dicesim.core.errors import InputError
 from dicesim.core.terminal import say
-from dicesim.core.text import counted, printable, size_text
+from dicesim.core.text import counted, listed, printable, size_text
 
 
 def history(dir: str, /, *, format: Format = "table") -> None:
@@ -64,12 +64,12 @@ def merge(dir: str, /, *others: str) -> None:
 
 
 def prune(dir: str, /, *, keep: Whole = 1, yes: bool = False) -> None:
-    """Show the space held by cells that only earlier sweeps use, and free it with --yes.
+    """Show what only earlier sweeps use, and any stored private files. Delete them with --yes.
 
     Args:
         dir: The results folder.
         keep: Keep the cells of this many different sweeps, counting back from the latest.
-        yes: Delete those trials. It cannot be undone.
+        yes: Delete those trials and files. It cannot be undone.
     """
     from dicesim.store.locations import open_storage
     from dicesim.store.pruning import plan_pruning
@@ -77,16 +77,27 @@ def prune(dir: str, /, *, keep: Whole = 1, yes: bool = False) -> None:
     if keep < 1:
         raise InputError("--keep must be 1 or more: the latest sweep is always kept.")
     pruning = plan_pruning(open_storage(dir), keep)
-    if not pruning.unused:
+    files, holders = pruning.files, []
+    if pruning.unused:
+        trials = counted(sum(record.trials for record in pruning.unused.values()), "trial")
+        holders.append(f"{counted(len(pruning.unused), 'cell')} with {trials}")
+    if pruning.unused_objects:
+        holders.append(counted(len(pruning.unused_objects), "stored file"))
+    amount = f"{size_text(pruning.unused_bytes)}, held by {listed(holders)}" if holders else ""
+    if not holders:
         print("Nothing to prune: the kept sweeps use every stored cell.")
-        return
-    trials = counted(sum(record.trials for record in pruning.unused.values()), "trial")
-    amount = (
-        f"{size_text(pruning.unused_bytes)}, held by {counted(len(pruning.unused), 'cell')} with {trials}"
-    )
-    if yes:
+    elif yes:
         pruning.carry_out()
         print(f"Freed {amount}.")
     else:
         print(f"Pruning would free {amount}.")
+    verb = "deleted" if yes else "to delete"
+    for heading, digests in (
+        (f"Copies of private files, {verb}", files.private),
+        (f"Copies that no kept sweep uses, {verb}", files.unused),
+        ("Copies of the game's files that stay", files.kept),
+    ):
+        if names := files.names_of(digests):
+            print(printable(f"{heading}: {', '.join(names)}"))
+    if holders and not yes:
         say(f"Nothing was deleted. To do so: {folder_command('prune', dir, '--keep', str(keep), '--yes')}")

@@ -11,7 +11,9 @@ from typing import Any, NamedTuple, Self
 
 MISSING, FOLDER, SPECIAL = "missing", "folder", "special"
 """These say what stands at a path that is no readable file. A pipe, for one, is special."""
+PRIVATE = "private"
 _STREAM_DIGITS = 32
+_KINDS_OF_FILE = ("path", "lines", "database")
 _KINDS_ONCE_UNWATCHED = ("variable", "lines", "database")
 """Stored trials may have read these without a record, if dicesim did not yet watch for them."""
 _NAMES_SHOWN = 3
@@ -22,6 +24,8 @@ class Lookup(NamedTuple):
 
     path:     a file's SHA-256, or one of the three words above.
     lines:    the same, for a file that is read through `linecache`.
+    open:     PRIVATE for a file that may not be stored, or else empty. A file without this lookup was only
+              looked at, and is not stored either. It is no part of a key.
     database: the SHA-256 of an SQLite database merged with its write-ahead log; empty if it has no log.
     list:     JSON that says, for each name in a folder, whether it is a folder.
     glob:     JSON with the paths that match `pattern`, from a folder.
@@ -46,11 +50,13 @@ class Dependencies:
     at_load: str = ""
     """It is the `digest` just after the game's file was run. It seeds the dice, as later answers do not."""
     stored: frozenset[str] = frozenset()
-    """These are the files that are small enough to store and send, by SHA-256."""
+    """These are the files that are stored and sent, by SHA-256."""
     contents: Mapping[str, bytes] = field(default_factory=dict, compare=False, repr=False)
     """It holds those files, where they are at hand."""
     watched_every_kind: bool = True
     """It is False in a stored sweep whose run did not watch for `_KINDS_ONCE_UNWATCHED`."""
+    sizes: Mapping[str, int] = field(default_factory=dict, hash=False)
+    """It gives the size of each small file that is not stored, so that a worker can look at it."""
 
     @property
     def folder(self) -> str:
@@ -64,6 +70,7 @@ class Dependencies:
             (label, lookup.kind, lookup.pattern, "local" if lookup.kind == "import" else answer)
             for label, lookup, answer in found
             if answer not in ("", SPECIAL)
+            and lookup.kind != "open"
             and not (answer == FOLDER and is_inside(self.folder, lookup.subject))
         ]
 
@@ -71,6 +78,27 @@ class Dependencies:
     def digest(self) -> str:
         """It is empty for a game that depends on nothing."""
         return hashlib.sha256(json.dumps(self.identity).encode()).hexdigest()[:32] if self.identity else ""
+
+    @cached_property
+    def stored_paths(self) -> dict[str, set[str]]:
+        """Returns where each stored file came from, by SHA-256."""
+        paths: dict[str, set[str]] = {digest: set() for digest in self.stored}
+        for lookup, answer in self.answers.items():
+            if lookup.kind in _KINDS_OF_FILE and answer in paths:
+                paths[answer].add(lookup.subject)
+        return paths
+
+    @property
+    def private_paths(self) -> set[str]:
+        return {
+            lookup.subject
+            for lookup, answer in self.answers.items()
+            if lookup.kind == "open" and answer == PRIVATE
+        }
+
+    def shown_path(self, path: str) -> str:
+        """Returns a path from the game's folder, or the whole path of a file that is outside it."""
+        return self.label(Lookup("path", path)) if is_inside(path, self.folder) else path
 
     def label(self, lookup: Lookup) -> str:
         if lookup.kind in ("import", "variable"):
@@ -82,7 +110,11 @@ class Dependencies:
     def extends(self, earlier: "Dependencies") -> bool:
         """Returns whether it only adds to `earlier`, so that the trials played under that are its own too."""
         places = [(each.game_path, each.working_folder, each.home) for each in (self, earlier)]
-        return places[0] == places[1] and earlier.answers.items() <= self.answers.items()
+        return places[0] == places[1] and all(
+            self.answers.get(lookup) == answer
+            for lookup, answer in earlier.answers.items()
+            if lookup.kind != "open"
+        )
 
     def adds_what_went_unwatched(self, earlier: "Dependencies") -> bool:
         """Returns whether it has a lookup that the trials stored under `earlier` may have made unnoticed."""
@@ -95,7 +127,7 @@ class Dependencies:
     def files_not_in(self, earlier: "Dependencies | None") -> str:
         """Names a few of the new or changed inputs, for a message. It is empty if there are none."""
         new = set(self.identity) - set(earlier.identity if earlier else ())
-        names = sorted({label for label, kind, _, _ in new if kind in ("path", "lines", "database")})
+        names = sorted({label for label, kind, _, _ in new if kind in _KINDS_OF_FILE})
         names += sorted(
             f"the environment variable {label}" for label, kind, _, _ in new if kind == "variable"
         )
@@ -108,7 +140,7 @@ class Dependencies:
         return shown
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        values: dict[str, Any] = {
             "game_path": self.game_path,
             "working_folder": self.working_folder,
             "home": self.home,
@@ -117,13 +149,17 @@ class Dependencies:
             "stored": sorted(self.stored),
             "watched_every_kind": self.watched_every_kind,
         }
+        if self.sizes:
+            values["sizes"] = dict(sorted(self.sizes.items()))
+        return values
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         answers = {Lookup(*lookup): answer for *lookup, answer in values["answers"]}
         places = values["game_path"], values["working_folder"], values["home"]
         watched_every_kind = values.get("watched_every_kind", False)
-        return cls(*places, answers, values["at_load"], frozenset(values["stored"]), {}, watched_every_kind)
+        stored, sizes = frozenset(values["stored"]), values.get("sizes", {})
+        return cls(*places, answers, values["at_load"], stored, {}, watched_every_kind, sizes)
 
 
 def stream_key(key: str) -> str:

@@ -3,11 +3,14 @@
 from itertools import product
 
 from dicesim.analysis.completion import has_work
+from dicesim.core.dependencies import Dependencies
 from dicesim.core.measures.record import Record
-from dicesim.core.text import counted, one_line
+from dicesim.core.text import counted, listed, one_line
 from dicesim.engine.job import Job
 from dicesim.store.ledger import Ledger
 from dicesim.sweep.resolved import ResolvedSweep
+
+_MOST_FILES_NAMED = 30
 
 
 def announcement(job: Job) -> list[str]:
@@ -18,7 +21,27 @@ def announcement(job: Job) -> list[str]:
     if sweep.find:
         trials = f"up to {trials}, in a race among the labels of {one_line(sweep.find.among)}"
     heading = f"{one_line(sweep.name)}: {counted(sweep.size, 'cell')} of {trials}"
-    return [heading, *sweep.cautions, *_changes(sweep, job.previous_sweep, job.ledger)]
+    previous = job.previous_sweep
+    copies = _new_copies(sweep.dependencies, previous.dependencies if previous else None)
+    return [heading, *sweep.cautions, *_changes(sweep, previous, job.ledger), *copies]
+
+
+def _new_copies(now: Dependencies | None, earlier: Dependencies | None) -> list[str]:
+    """Names the game's files that go into the results folder, and the private ones that do not."""
+    if now is None:
+        return []
+    stored = now.stored - earlier.stored if earlier else now.stored
+    private = now.private_paths - earlier.private_paths if earlier else now.private_paths
+
+    def named(paths: set[str]) -> str:
+        return one_line(listed(sorted(map(now.shown_path, paths)), most=_MOST_FILES_NAMED))
+
+    notes = []
+    if paths := {path for digest in stored for path in now.stored_paths[digest]} - now.private_paths:
+        notes.append(f"The results folder gets a copy of what the game opens: {named(paths)}.")
+    if private:
+        notes.append(f"Private, so not stored or sent: {named(private)}. Workers and `resume` need the same.")
+    return notes
 
 
 def _changes(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledger) -> list[str]:
@@ -79,14 +102,15 @@ def _why_afresh(sweep: ResolvedSweep, previous: ResolvedSweep | None, cells: str
 def late_files(before: Job, after: Job) -> list[str]:
     """Returns what to say when a trial has met files or variables that the game was not known to read."""
     found = after.sweep.dependencies
+    copies = _new_copies(found, before.sweep.dependencies)
     if not (files := found and found.files_not_in(before.sweep.dependencies)):
-        return []
+        return copies
     keys = zip(before.sweep.keys, after.sweep.keys, strict=True)
     is_afresh = any(after.ledger[new].trials < before.ledger[old].trials for old, new in keys)
     note = f"A trial looked for {files}, which is now part of the game."
     if is_afresh:
         note += " The stored trials may have read another version, so starting afresh."
-    return [note]
+    return [note, *copies]
 
 
 def _edited(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledger) -> list[int]:

@@ -10,10 +10,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from dicesim.core.dependencies import stream_key
-from dicesim.core.errors import DicesimError
 from dicesim.core.measures.record import ChoicesMark, Record
 from dicesim.core.policy import Policy
-from dicesim.store.game_files import with_game_files
+from dicesim.store.game_files import read_copy
 from dicesim.store.storage import Storage
 from dicesim.sweep.resolved import FIRST_CHECKED_SOLVER, ResolvedSweep
 
@@ -96,9 +95,13 @@ def earlier_rulings_may_be_wrong(
 def _may_have_compiled(storage: Storage, sweep: ResolvedSweep) -> bool:
     """The stored code is only read, never run, so any `compiled=` that is not plainly false counts."""
     texts: list[str | bytes] = [text for text in sweep.files.values() if "compiled" in text]
-    with suppress(DicesimError):
-        if dependencies := with_game_files(storage, sweep).dependencies:
-            texts += [content for content in dependencies.contents.values() if b"compiled" in content]
+    stored_paths = sweep.dependencies.stored_paths if sweep.dependencies else {}
+    for digest, paths in stored_paths.items():
+        content = read_copy(storage, digest)
+        if content is None and any(path.endswith(".py") for path in paths):
+            return True  # The module was pruned or damaged, so nothing tells.
+        if content and b"compiled" in content:
+            texts.append(content)
     name = sweep.model.rpartition(":")[2]
     for text in texts:
         with suppress(SyntaxError, ValueError):  # It is a data file.

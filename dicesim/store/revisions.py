@@ -12,7 +12,7 @@ from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
-from dicesim.store.game_files import store_game_files
+from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
 from dicesim.sweep.resolved import Find, ResolvedSweep
@@ -27,6 +27,7 @@ _LEDGER_FOLDERS = {
     "keys",
     "rulings",
     "pruned",
+    "withdrawn",
     "damaged",
     "staging",
 }
@@ -133,6 +134,7 @@ def store_sweep(storage: Storage, sweep: ResolvedSweep) -> None:
     latest, checksum = latest_revision(storage), hashlib.sha256(content).hexdigest()
     if latest is None or latest.checksum != checksum:
         storage.write(f"{SWEEPS}/{Revision(latest.number + 1 if latest else 1, checksum).name}", content)
+        restore_game_files(storage, sweep)
 
 
 def checksum_of(sweep: ResolvedSweep) -> str:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 
 from dicesim.store.migrations import earlier_rulings_may_be_wrong
@@ -31,6 +32,13 @@ def store_rulings(storage: Storage, sweep: ResolvedSweep) -> None:
     number = f"{sweep.rulings.restarts or ''}{sweep.rulings.looked:016d}"
     name = f"{_stem(storage, sweep)}-{number}-{_digest(content)}.json"
     storage.write(f"{RULINGS}/{name}", content)
+
+
+def unused_rulings(storage: Storage, kept: Iterable[ResolvedSweep]) -> list[str]:
+    """Lists the rulings that are on none of these sweeps' races."""
+    names = storage.names(RULINGS)
+    stems = tuple(_stem(storage, sweep) for sweep in kept if sweep.find)
+    return [f"{RULINGS}/{name}" for name in names if not name.startswith(stems)]
 
 
 def _stem(storage: Storage, sweep: ResolvedSweep) -> str:

@@ -14,6 +14,7 @@ from typing import Any
 
 from dicesim.core.dependencies import Dependencies, Lookup
 from dicesim.core.errors import InputError, suggestion
+from dicesim.core.privacy import is_private
 from dicesim.own_game.loading import loaded
 from dicesim.own_game.loading.decorator import MARK
 from dicesim.own_game.loading.dependencies import disk
@@ -164,6 +165,9 @@ class Source:
         """Returns a line as messages show it."""
         file = file or self.path
         name = self.name if file == self.path else self.dependencies.label(Lookup("path", file))
+        # A message may be stored with the results.
+        if file != self.path and self.owns(file) and is_private(file, self.path):
+            return f"{name}, line {number}, which is not shown because the file is private"
         text = "".join(self.text_of(file).split("\n")[number - 1 : number])
         return f"{name}, line {number}:\n    {text.strip()}"
 

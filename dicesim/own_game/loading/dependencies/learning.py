@@ -14,6 +14,9 @@ def inherited_lookups(earlier: Dependencies, now: Dependencies, text: str, salt:
         return  # A relative path may now mean another file.
     today = Snapshot(Dependencies(now.game_path, now.working_folder, now.home), "", salt)
     for lookup, answer in earlier.answers.items():
+        if lookup.kind == "open":
+            continue  # It follows its file's own lookup.
+        was_opened = lookup.kind == "path" and Lookup("open", lookup.subject) in earlier.answers
         # A results folder may come from anyone, and must not get a private file or a secret's hash stored
         # by naming it.
         if lookup.kind == "import":
@@ -25,6 +28,8 @@ def inherited_lookups(earlier: Dependencies, now: Dependencies, text: str, salt:
             is_the_games = _is_in_project(lookup, now)
         if is_the_games or today.answer(lookup) == answer:
             yield lookup
+            if was_opened:
+                yield Lookup("open", lookup.subject)
 
 
 def _moved(path: str, earlier: Dependencies, now: Dependencies) -> str:

@@ -115,13 +115,20 @@ def cached_line(
 
 
 def status(snapshot: Snapshot, real: Real, path: Any, **options: Any) -> Any:
-    """A file that is only looked at counts whole, since a library may go on to read it from C."""
+    """A file that is only looked at is hashed whole, since a library may go on to read it from C."""
     absolute = _covered(snapshot, path, options)
-    found = snapshot.file(absolute, is_read=False) if absolute else SPECIAL
-    if isinstance(found, str) and found != FOLDER:
-        return real(path if found == SPECIAL else found, **options)
-    mode, size = (stat.S_IFREG | 0o644, len(found)) if isinstance(found, bytes) else (stat.S_IFDIR | 0o755, 0)
-    inode = int.from_bytes(hashlib.sha256(os.fsencode(absolute or "")).digest()[:7])
+    if not absolute:
+        return real(path, **options)
+    mode, size = stat.S_IFREG | 0o644, snapshot.size(absolute)
+    if size is None:
+        found = snapshot.file(absolute, is_read=False)
+        if isinstance(found, bytes):
+            size = len(found)
+        elif found == FOLDER:
+            mode, size = stat.S_IFDIR | 0o755, 0
+        else:
+            return real(path if found == SPECIAL else found, **options)
+    inode = int.from_bytes(hashlib.sha256(os.fsencode(absolute)).digest()[:7])
     return os.stat_result((mode, inode, 0, 1, 0, 0, size, 0, 0, 0, 0.0, 0.0, 0.0, 0, 0, 0))
 
 

@@ -12,7 +12,8 @@ from importlib.util import decode_source
 from pathlib import Path
 
 from dicesim.core import limits
-from dicesim.core.dependencies import FOLDER, MISSING, SPECIAL, Dependencies, Lookup, is_inside
+from dicesim.core.dependencies import FOLDER, MISSING, PRIVATE, SPECIAL, Dependencies, Lookup, is_inside
+from dicesim.core.privacy import is_private
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.own_game.loading.dependencies import databases, disk, variables
 
@@ -30,10 +31,17 @@ class Snapshot:
         self.known = known
         self.answers = dict(known.answers)
         self.contents = dict(known.contents)
+        """These are the files that may be stored and sent."""
         self.working_folder = known.working_folder
         self.import_folders = [import_root] if import_root else []
         self.problem: DicesimError | None = None
         """It is kept, since the game may have caught it."""
+        self._problem_may_pass = False
+        """The game has opened a file that the driver does not yet know that it must send."""
+        self._unsent: dict[str, bytes] = {}
+        """These files were read from this machine's disk. They never leave this process."""
+        self._sizes = dict(known.sizes)
+        self._lookup_count = sum(lookup.kind != "open" for lookup in known.answers)
         self._opened: set[str] = set()
         self._written: set[str] = set()
         self._made_folders: set[str] = set()
@@ -62,7 +70,9 @@ class Snapshot:
     def answer(self, lookup: Lookup) -> str:
         with self._lock:
             if lookup not in self.answers:
-                if len(self.answers) >= limits.GAME_LOOKUPS:
+                if lookup.kind != "open":
+                    self._lookup_count += 1
+                if self._lookup_count > limits.GAME_LOOKUPS:
                     raise self._failure(
                         f"The game looks for over the limit of {limits.GAME_LOOKUPS:,} files, folders and "
                         "modules. Gather its data into fewer files."
@@ -79,7 +89,20 @@ class Snapshot:
             return answer
         if is_read:
             self._opened.add(path)
-        return self.contents[answer] if answer in self.contents else self._large_file(path, answer)
+            if answer not in self.known.stored:
+                self.answer(Lookup("open", path))
+        if answer in self.contents:
+            return self.contents[answer]
+        if answer not in self._unsent:
+            place = self._true_copy(path, answer)
+            if answer not in self._unsent:
+                return place
+            self._large.pop(path, None)  # The game sees these bytes, whatever happens to the file.
+        return self._unsent[answer]
+
+    def size(self, path: str) -> int | None:
+        """Returns the size of a small file that was looked at. The file need not be on this machine."""
+        return self._sizes.get(self.answer(Lookup("path", path)))
 
     def lines(self, path: str) -> list[str]:
         """Returns what `linecache` would, which is nothing for a file that cannot be read as text."""
@@ -100,7 +123,7 @@ class Snapshot:
         if digest in self.contents:
             return self.contents[digest]
         if digest not in self._merged_databases and self._merged_database(path) != digest:
-            raise self._too_large(path, "differs from the one that the sweep began with")
+            raise self._no_copy(path, is_there=bool(_stamp(path)))
         return self._merged_databases[digest]
 
     def variable(self, name: str) -> str | None:
@@ -145,7 +168,9 @@ class Snapshot:
             if is_folder:
                 self._made_folders.add(path)
             if path not in self._opened and Lookup("path", path) not in self.known.answers:
-                self.answers.pop(Lookup("path", path), None)
+                answer = self.answers.pop(Lookup("path", path), None)
+                if answer is not None:
+                    self._lookup_count -= 1
 
     def beyond(self, dependencies: Dependencies) -> list[Lookup]:
         with self._lock:
@@ -154,8 +179,8 @@ class Snapshot:
     def check(self) -> None:
         """Raises an error unless every file that was served is still as it was hashed."""
         for path in list(self._large):
-            self._large_file(path, self.answers.get(Lookup("path", path), ""))
-        if self.problem:
+            self._true_copy(path, self.answers.get(Lookup("path", path), ""))
+        if self.problem and not self._problem_may_pass:
             raise self.problem
 
     def settle(self, at_load: bool) -> Dependencies:
@@ -164,8 +189,18 @@ class Snapshot:
             contents = {
                 digest: self.contents[digest] for digest in self.contents.keys() & self.answers.values()
             }
+            sizes = {
+                answer: self._sizes[answer]
+                for lookup, answer in self.answers.items()
+                if answer in self._sizes and self.answers.get(Lookup("open", lookup.subject)) != PRIVATE
+                if answer not in contents
+            }
             self.known = replace(
-                self.known, answers=dict(self.answers), stored=frozenset(contents), contents=contents
+                self.known,
+                answers=dict(self.answers),
+                stored=frozenset(contents),
+                contents=contents,
+                sizes=sizes,
             )
             if at_load:
                 self.known = replace(self.known, at_load=self.known.digest)
@@ -187,15 +222,25 @@ class Snapshot:
                 return self.answer(Lookup("path", lookup.subject))
             case "database":
                 return self._merged_database(lookup.subject)
+            case "open":
+                return self._store_unless_private(lookup.subject)
         answer, content = disk.read_path(lookup.subject)
         if content is not None:
-            self._store_if_there_is_room(answer, content)
+            self._sizes[answer] = len(content)
+            _add_if_there_is_room(self._unsent, answer, content)
         return answer
 
-    def _store_if_there_is_room(self, digest: str, content: bytes) -> None:
-        room = limits.STORED_FILES_BYTES - sum(map(len, self.contents.values()))
-        if len(content) <= min(room, limits.STORED_FILE_BYTES):
-            self.contents[digest] = content
+    def _store_unless_private(self, path: str) -> str:
+        digest = self.answer(Lookup("path", path))
+        if is_private(path, self.known.game_path):
+            return PRIVATE
+        if digest in self._unsent:
+            _add_if_there_is_room(self.contents, digest, self._unsent[digest])
+        elif digest in self._sizes:
+            found, content = disk.read_path(path)
+            if found == digest and content is not None:
+                _add_if_there_is_room(self.contents, digest, content)
+        return ""
 
     def _merged_database(self, path: str) -> str:
         try:
@@ -208,11 +253,12 @@ class Snapshot:
             return ""
         digest = hashlib.sha256(content).hexdigest()
         self._merged_databases[digest] = content
-        self._store_if_there_is_room(digest, content)
+        if self.answer(Lookup("open", path)) != PRIVATE:
+            _add_if_there_is_room(self.contents, digest, content)
         return digest
 
-    def _large_file(self, path: str, digest: str) -> str:
-        """It is hashed again whenever its size or times change."""
+    def _true_copy(self, path: str, digest: str) -> str:
+        """Finds a file that was not sent. It is hashed again whenever its size or times change."""
         if path in self._large and _stamp(self._large[path][0]) == self._large[path][1]:
             return self._large[path][0]
         places = [path]
@@ -220,21 +266,40 @@ class Snapshot:
             places.append(os.path.abspath(os.path.relpath(path, self.known.working_folder)))
         for place in places:
             stamp = _stamp(place)
-            if disk.read_path(place)[0] == digest:
+            found, content = disk.read_path(place)
+            if found == digest:
                 self._large[path] = (place, stamp)
+                if content is not None:
+                    _add_if_there_is_room(self._unsent, digest, content)
                 return place
-        state = "differs from the one that the sweep began with" if any(map(_stamp, places)) else "is missing"
-        raise self._too_large(path, state)
+        raise self._no_copy(path, is_there=any(map(_stamp, places)))
 
-    def _too_large(self, path: str, state: str) -> DicesimError:
-        return self._failure(
-            f"{path} is too large to store or send, and this machine's copy {state}.\n"
+    def _no_copy(self, path: str, is_there: bool) -> DicesimError:
+        opening = Lookup("open", path)
+        if self.answers.get(opening) == PRIVATE or is_private(path, self.known.game_path):
+            cause = "is hidden or more private than the game's own file, so it is never stored or sent"
+        elif self.answers.get(Lookup("path", path)) in self._sizes:
+            cause = "was only hashed, since the game had not yet opened it or has too many files to store"
+        else:
+            cause = "is too large or too private to store or send"
+        state = "differs from the one that the sweep began with" if is_there else "is missing"
+        may_pass = self._problem_may_pass or not self.problem
+        error = self._failure(
+            f"{path} {cause}, and this machine's copy {state}.\n"
             "Put the same file there on every machine, or run the sweep's own file again to use a new one."
         )
+        self._problem_may_pass = may_pass and opening in self.answers and opening not in self.known.answers
+        return error
 
     def _failure(self, message: str) -> DicesimError:
-        self.problem = DicesimError(message)
+        self.problem, self._problem_may_pass = DicesimError(message), False
         return self.problem
+
+
+def _add_if_there_is_room(files: dict[str, bytes], digest: str, content: bytes) -> None:
+    room = limits.STORED_FILES_BYTES - sum(map(len, files.values()))
+    if len(content) <= min(room, limits.STORED_FILE_BYTES):
+        files[digest] = content
 
 
 def _stamp(path: str) -> _Stamp:
