@@ -54,7 +54,7 @@ class Replay:
     def _played(self, call: Callable[..., T], *trials: int) -> T:
         if not isinstance(self._rules, FunctionRules):
             return call(self._key, *trials)
-        answer, printed = self._rules.guarded(call, self._key, *trials)
+        answer, printed = self._rules.guarded(self._rules.source.with_true_inputs, call, self._key, *trials)
         if printed:  # It is not data.
             say(printed.rstrip("\n"))
         return answer

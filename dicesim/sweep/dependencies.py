@@ -44,7 +44,12 @@ def with_earlier_lookups(
         return sweep, rules
     source = cast("FunctionRules", rules[sweep.keys[0]]).source
     inherited = inherited_lookups(earlier.dependencies, sweep.dependencies, source.text, source.digest)
-    return with_lookups(sweep, rules, inherited)
+    sweep, rules = with_lookups(sweep, rules, inherited)
+    if sweep.dependencies and earlier.dependencies.stored & sweep.dependencies.sizes.keys():
+        # An earlier release did not note which files were opened. Trials tell which to go on storing.
+        cast("FunctionRules", rules[sweep.keys[0]]).try_first_trial(sweep.keys[0])
+        return with_first_trials_lookups(sweep, rules)
+    return sweep, rules
 
 
 def with_first_trials_lookups(sweep: ResolvedSweep, rules: Mapping[str, Rules]) -> Cells:

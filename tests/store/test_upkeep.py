@@ -1,5 +1,6 @@
 """History, merging and pruning, and a folder that others change during a run."""
 
+import os
 import shutil
 from itertools import count
 from pathlib import Path
@@ -207,3 +208,25 @@ def test_output_to_a_full_disk_is_a_plain_error(run):
     with Path("/dev/full").open("w") as full:
         done = finish(start("query", "out", stdout=full))
     assert (done.status, done.err) == (1, "Error: Cannot write the output: No space left on device.\n")
+
+
+@pytest.mark.slow
+def test_pruning_removes_the_rulings_and_choices_that_no_kept_sweep_uses(run, cli):
+    def rulings():
+        return set(Folder("out").names("ledger/rulings"))
+
+    race = {"exact": False, "find": {"among": "roll"}}
+    run(dice("d4", "d20") | race)
+    earlier = rulings()
+    Folder("out").write("ledger/choices/left-over", b"")
+    os.utime("out/ledger/choices/left-over", (0, 0))
+    latest = run(dice("d6", "d100") | race)
+    kept = rulings() - earlier
+    Folder("out").write("ledger/choices/being-saved", b"")
+    assert earlier
+    assert kept
+    assert cli("prune", "out", "--keep", 2, "--yes").status == 0
+    assert rulings() == earlier | kept
+    assert cli("prune", "out", "--yes").status == 0
+    assert (rulings(), Folder("out").names("ledger/choices")) == (kept, ["being-saved"])
+    assert dicesim.open("out").identical(latest)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from dicesim.core.dependencies import Dependencies, Lookup
 from dicesim.core.errors import InputError, suggestion
@@ -22,6 +22,7 @@ from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
 from dicesim.own_game.loading.migrations import text_to_hash
 
+T = TypeVar("T")
 _FRAMES_SHOWN = 3
 _BYTES_IN_EVERY_BATCH = 50_000
 
@@ -126,6 +127,14 @@ class Source:
             return [lookup for snapshot in snapshots for lookup in snapshot.beyond(self.dependencies)]
 
         return new_lookups
+
+    def with_true_inputs(self, call: Callable[..., T], *arguments: Any) -> T:
+        """Raises an error if the game lacked a file or a variable in the call, even if it caught that."""
+        snapshot = loaded.game_of(self).snapshot
+        answer = call(*arguments)
+        if snapshot.problem:
+            raise snapshot.problem
+        return answer
 
     @cached_property
     def without_large_files(self) -> "Source":
