@@ -1,5 +1,7 @@
 """What changed between two sweeps. Cells are matched by their labels."""
 
+import copy
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,6 +11,10 @@ from dicesim.analysis.query import Rows, cell_keys, rows_of, variable_named
 from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
+from dicesim.core.measures.outcome import Distribution, Histogram, Outcome
+from dicesim.core.measures.real import Real, RealHistogram, bins_of, numbers_of
+from dicesim.core.measures.record import Record
+from dicesim.core.measures.table import MeasureTable
 from dicesim.core.statistics import as_mean, changes, estimate_names, quantile_share
 from dicesim.core.text import counted, free_name, listed, one_line
 from dicesim.store.revisions import read_sweep, revisions
@@ -109,7 +115,10 @@ def difference_between(
     name, kinds = compared.name, {each.name: each.kind for each in before.sweep.layouts[0]}
     if name not in kinds:
         raise InputError(f"The other sweep has no measure {name}. It has {listed(list(kinds))}.")
-    if kinds[name] == compared.kind:  # What one side never saw has a chance, or a mean, of 0 there.
+    is_alike = kinds[name] == compared.kind
+    if {kinds[name], compared.kind} == {Outcome.kind, Real.kind} and _is_by_outcome(after.table(name), show):
+        after, before, is_alike = _as_floats(after, name), _as_floats(before, name), True
+    if is_alike:  # What one side never saw has a chance, or a mean, of 0 there.
         after, before = after.widened_by(before, name), before.widened_by(after, name)
     new, old = after.table(name), before.table(name)
     show, _ = (variable_named(table, show or new.headline) for table in (new, old))
@@ -152,6 +161,39 @@ def difference_between(
         if (texts := set(map(key_text, ours[dim])) ^ set(map(key_text, theirs.get(dim, ours[dim]))))
     ]
     return Difference(quantity[0].upper() + quantity[1:], found, is_itself, unmatched, left_out)
+
+
+def _is_by_outcome(table: MeasureTable, show: str | None) -> bool:
+    name = variable_named(table, show)
+    return bool(table.variables[name].own_dims)
+
+
+def _as_floats(results: Results, name: str) -> Results:
+    """Returns a copy in which the measure's ints fall into the bins that floats do."""
+    measure = results.table(name).measure
+    if isinstance(measure, Real):
+        return results
+    real, sweep = Real(name, measure.long_name, optional=measure.optional), results.sweep
+    layouts = [tuple(real if each.name == name else each for each in layout) for layout in sweep.layouts]
+    thresholds = numbers_of(np.unique(bins_of(np.array(sweep.thresholds.get(name, ()), float)))).tolist()
+    floats = copy.copy(results)
+    floats.sweep = replace(sweep, layouts=layouts, thresholds={**sweep.thresholds, name: thresholds})
+    floats.records = [_in_bins(record, real) for record in results.records]
+    return floats
+
+
+def _in_bins(record: Record, real: Real) -> Record:
+    """The record is good only for chances: it has no sums from which to take a mean."""
+    totals, answers = dict(record.totals), dict(record.answers)
+    if isinstance(seen := totals.get(real.name), Histogram):
+        bins, places = np.unique(bins_of(seen.values.astype(float)), return_inverse=True)
+        counts = np.zeros(len(bins), np.int64)
+        np.add.at(counts, places, seen.counts)
+        totals[real.name] = RealHistogram(bins, counts)
+    if isinstance(solved := answers.pop(real.name, None), Distribution) and solved.is_whole:
+        chances = dict(zip(solved.values.tolist(), solved.probabilities.tolist(), strict=True))
+        answers[real.name] = real.exact(chances, solved.truncated)
+    return replace(record, totals=totals, answers=answers)
 
 
 def _only_in(results: Results, other: Results, side: str) -> list[str]:

@@ -29,7 +29,7 @@ def export(
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
     """
     from dicesim.report.workbook import workbook_of
-    from dicesim.store.locations import open_storage
+    from dicesim.store.folder import write_lone_file
 
     if file.suffix.lower() != ".xlsx":
         raise InputError(f"A workbook's name ends in .xlsx, unlike {file}. For CSV, use query --format csv.")
@@ -37,5 +37,5 @@ def export(
         raise InputError(f"{file} is a folder. Name a file.")
     results = read_results(dir, revision, None)
     content = workbook_of(results, measure, show or [], where or [])
-    open_storage(file.absolute().parent).write(file.name, content)
+    write_lone_file(file, content)
     say(f"Workbook: {file}")

@@ -23,6 +23,7 @@ EXPECTED = (
     "A game returns a number, a label, None or a dict of numbers: alone, or as the fields of a named tuple "
     "or a dataclass"
 )
+_LONGEST_SHOWN = 80
 Measures = tuple[Returned, ...]
 _KINDS: list[tuple[Any, type[Returned]]] = [
     (int | np.integer | np.bool_, Outcome),
@@ -109,7 +110,8 @@ def shape_of(source: Source, results: Sequence[Any]) -> Shape:
         classes = dict.fromkeys(map(type, values))
         kinds = [_kind_of(each) for each in classes if each is not NoneType]
         if kinds and kinds[0] is None:
-            raise mistake_in(source, f"The game returned {repr(first)[:80]}. {EXPECTED}.")
+            value = next(value for value in values if value is not None)
+            raise mistake_in(source, f"The game returned {_of_no_kind(value, name)}")
         declared = _declared(name, hints.get(name, Any), False)
         # Trials that all gave ints count as ints whatever the field says, as they do in stored cells' keys.
         kind: Any = next(iter(kinds), declared and type(declared))
@@ -117,6 +119,18 @@ def shape_of(source: Source, results: Sequence[Any]) -> Shape:
             kind = Real
         shape.append(SeenField(name, kind, NoneType in classes or bool(declared and declared.optional)))
     return tuple(shape)
+
+
+def _of_no_kind(value: Any, name: str) -> str:
+    """Ends a sentence on a value that no measure can hold."""
+    if name == SINGLE:
+        return f"{_shortened(value)}. {EXPECTED}."
+    return f"{_shortened(value)} for {name}, which is of type {type(value).__name__}. {EXPECTED}."
+
+
+def _shortened(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
 
 
 def has_only_none(shapes: Sequence[Shape]) -> bool:
@@ -161,9 +175,10 @@ def own_measures(shape: Shape | None, common: Measures) -> Measures:
 class TooLargeError(TypeError):
     """It keeps the results, since the solver must know how large the rarest ones are."""
 
-    def __init__(self, row: list[Any]) -> None:
+    def __init__(self, row: list[Any], name: str) -> None:
         bits = max(value.bit_length() for value in row if type(value) is int) + 1
-        super().__init__(f"the game returned a number of {bits:,} bits, and an int must be within 64 bits.")
+        number = f"a number of {bits:,} bits" if name == SINGLE else f"a number of {bits:,} bits for {name}"
+        super().__init__(f"the game returned {number}, and an int must be within 64 bits.")
         self.row = row
 
 
@@ -174,7 +189,8 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
     if list(names or [SINGLE]) != [measure.name for measure in measures]:
         expected = ", ".join(measure.name for measure in measures)
         fix = " To allow None, add `| None` to the function's return annotation." if result is None else ""
-        raise TypeError(f"the game returned {result!r}, where it should give {expected}.{fix}")
+        found = f"the fields {', '.join(names)}" if names else _shortened(result)
+        raise TypeError(f"the game returned {found}, where it should give {expected}.{fix}")
     values = (
         [result]
         if not names
@@ -185,7 +201,8 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
     row = list(map(checked_value, values, measures))
     for value in row:
         if type(value) is int and not -(2**63) < value < 2**63:
-            raise TooLargeError(row)
+            largest = max((each for each in row if type(each) is int), key=abs)
+            raise TooLargeError(row, measures[row.index(largest)].name)
     return row
 
 
@@ -200,9 +217,9 @@ def checked_value(value: Any, measure: Returned) -> Any:
 
 
 def _wrong_kind(value: Any, measure: Returned) -> str:
-    start, kind = f"the game returned {repr(value)[:80]}", _kind_of(value.__class__)
+    start, kind = f"the game returned {_shortened(value)}", _kind_of(value.__class__)
     if value is not None and kind is None:
-        return f"{start}. {EXPECTED}."
+        return f"the game returned {_of_no_kind(value, measure.name)}"
     annotation = "bool" if measure.binary else measure.annotation
     start += f" for {measure.name}, which was taken to be of type {annotation}."
     if kind and not (kind.is_number and measure.is_number):

@@ -37,10 +37,7 @@ class Folder(Storage):
     def write(self, name: str, content: bytes) -> None:
         target = self._root / name
         with self._explained("write to"), self._staging() as staging:
-            with (staging / "new").open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+            _write_durably(staging / "new", content)
             is_new_folder = not target.parent.exists()
             target.parent.mkdir(parents=True, exist_ok=True)
             (staging / "new").replace(target)
@@ -97,6 +94,30 @@ class Folder(Storage):
             yield
         except OSError as error:
             raise StorageError(f"Cannot {action} {self.location}: {error.strerror or error}.") from error
+
+
+def write_lone_file(path: Path, content: bytes) -> None:
+    """Writes a file outside any results folder, whole or not at all, and leaves nothing beside it."""
+    target = path.expanduser()
+    unfinished = target.with_name(f".dicesim-{secrets.token_hex(8)}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _write_durably(unfinished, content)
+        with suppress(FileNotFoundError):
+            shutil.copymode(target, unfinished)
+        unfinished.replace(target)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
+
+
+def _write_durably(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
 
 
 def _sync_folder(folder: Path) -> None:

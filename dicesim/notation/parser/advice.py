@@ -45,11 +45,14 @@ def _mended(fix: Fix, text: str, check: Check) -> _Attempt:
     """Any further mistakes are mended too, to the same purpose where they offer it."""
     roll, has_guess = fix.applied_to(text), False
     for _ in range(_MOST_FIXES_IN_A_ROLL):
-        if not (further := _refusal(roll, check)) or not further.fixes:
+        if not (further := _refusal(roll, check)):
             break
         alike = [other for other in further.fixes if other.purpose == fix.purpose]
+        faithful = alike or [other for other in further.fixes if other.keeps_meaning]
+        if not faithful:
+            break
         has_guess |= not alike and len(further.fixes) > 1
-        roll = (alike or further.fixes)[0].applied_to(roll)
+        roll = faithful[0].applied_to(roll)
     return _Attempt(roll, has_guess, further)
 
 

@@ -86,7 +86,7 @@ def _times_or_explosion(term: Term, modifier: Modifier) -> Mistake:
         return Mistake(
             modifier.at,
             f"In Foundry this explodes at most {modifier.amount} times, and dicesim has no such cap.",
-            Fix(modifier.at, condition.end(), uncapped, "to explode without a cap"),
+            Fix(modifier.at, condition.end(), uncapped, "to explode without a cap", keeps_meaning=False),
             times._replace(stop=condition.end(), text=f"{times.text} {_spaced(condition)}"),
         )
     explode = times._replace(text=times.text.replace("*", "!"), purpose=f"to explode on {modifier.amount}")

@@ -82,7 +82,7 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
             fresh = as_typed(replace(term.operand, count=modifier.amount or 0))
             return [term.replaced(f"pool({dice}d{modifier.name[2]}{modifier.amount}, {fresh}){rest}", same)]
         case "!!p":
-            return [modifier.replaced(modifier._replace(name="!p"), "to keep the extra dice apart")]
+            return [modifier.replaced(modifier._replace(name="!p"), "to keep the extra dice apart").with_other_meaning()]
         case "ms" if modifier.amount is not None and not rest:
             under = modifier.sign.startswith("<")
             return [
@@ -96,14 +96,14 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
                 fixes.append(modifier.replaced(modifier.strict._replace(name="cs"), "to count those dice"))
             return fixes
         case "mt":
-            return [term.replaced(f"matches({dice}{rest})", "to get the size of the largest set")]
+            return [term.replaced(f"matches({dice}{rest})", "to get the size of the largest set").with_other_meaning()]
         case "m":
             return [term.without(modifier, same)]
         case "u" | "uo":
-            return [term.without(modifier, "to allow duplicates")]
+            return [term.without(modifier, "to allow duplicates").with_other_meaning()]
         case name if name in _EACH_FACE:
             return by_face(term, modifier, same)
-    return [term.without(modifier, "to do without it")]
+    return [term.without(modifier, "to do without it").with_other_meaning()]
 
 
 def _sign(modifier: Modifier) -> str:

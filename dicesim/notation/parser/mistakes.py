@@ -15,6 +15,11 @@ class Fix(NamedTuple):
     text: str
     purpose: str
     """Ends the sentence "Write this roll ...", and starts with "to"."""
+    keeps_meaning: bool = True
+    """If it does not, it is suggested only with its own purpose, and never made along with another fix."""
+
+    def with_other_meaning(self) -> "Fix":
+        return self._replace(keeps_meaning=False)
 
     def applied_to(self, roll: str) -> str:
         return (roll[: self.start] + self.text + roll[self.stop :]).strip()

@@ -52,7 +52,7 @@ def _of_one_kind(term: Term, stage: int) -> list[Modifier]:
             term.with_modifiers(
                 [each._replace(name=kind.name) if each.stage == stage else each for each in term.modifiers],
                 f"to use {kind.name} for all",
-            )
+            ).with_other_meaning()
             for kind in kinds.values()
         ]
         raise Mistake(modifiers[1].at, "Dice take one kind of reroll and one kind of explosion.", *fixes)

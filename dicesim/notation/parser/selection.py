@@ -32,11 +32,10 @@ def selected(pool: Pool, size: int | None, selections: Sequence[Selection]) -> P
         return Drop(pool, counts.get("dl", 0), counts.get("dh", 0), at=pool.at) if asked else pool
     if asked > size:
         verb = "keep" if first.name[0] == "k" else "drop"
-        raise Mistake(
-            selections[-1].at,
-            f"Cannot {verb} {asked} of {size}, and dice rollers disagree on what to do then.",
-            Fix(first.at, selections[-1].stop, f"{first.name}{size}", f"to {verb} them all"),
-        )
+        message = f"Cannot {verb} {asked} of {size}, and dice rollers disagree on what to do then."
+        if verb == "drop":  # Nobody means to roll nothing, and what was meant cannot be told.
+            raise Mistake(selections[-1].at, f"{message} Drop fewer dice than are rolled.")
+        raise Mistake(first.at, message, Fix(first.at, first.stop, f"{first.name}{size}", "to keep them all"))
     return _without(pool, size, *_dropped(size, selections))
 
 
@@ -54,7 +53,7 @@ def _dropped(size: int, selections: Sequence[Selection]) -> tuple[int, int]:
 
 def _selected_twice(size: int | None, selections: Sequence[Selection]) -> Mistake:
     lowest, highest = _dropped(size or 0, selections)
-    if size is None or lowest + highest > size:
+    if size is None or lowest + highest >= size:
         return Mistake(selections[1].at, SECOND_SELECTION)
     start, last = selections[0].at, selections[-1]
     both = ""
@@ -66,7 +65,7 @@ def _selected_twice(size: int | None, selections: Sequence[Selection]) -> Mistak
         selections[1].at,
         "Dice rollers disagree on what a second keep or drop applies to.",
         Fix(start, last.stop, both, "to apply each to what the one before left"),
-        Fix(start, last.stop, f"{last.name}{last.amount}", "to use only the last"),
+        Fix(start, last.stop, f"{last.name}{last.amount}", "to use only the last", keeps_meaning=False),
     )
 
 

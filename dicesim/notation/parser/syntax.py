@@ -10,6 +10,15 @@ _EXAMPLES = "such as 3d6+2, 4d6kh3 or adv(d20)"
 _DICE_AS_NAME = re.compile(r"(?:^|[;,({])\s*(d[0-9f]\w*)\s*$")
 _OPERAND = r"(?<![\w)}.!])(\d*d\d+|\d+|\([^()]*\))"
 _NEARBY = 200
+_NAMING_WORDS = {
+    *("roll", "attack", "damage", "dmg", "healing", "initiative", "check", "save", "saving", "throw", "skill"),
+    *("to", "hit", "for", "points", "hp", "gp", "gold", "melee", "ranged", "weapon", "spell", "sneak"),
+    *("acid", "bludgeoning", "cold", "fire", "force", "lightning", "necrotic", "piercing", "poison"),
+    *("psychic", "radiant", "slashing", "thunder", "stealth", "perception", "athletics"),
+    *("strength", "dexterity", "constitution", "intelligence", "wisdom", "charisma"),
+    *("str", "dex", "con", "int", "wis", "cha"),
+}
+"""These only say what a roll is for."""
 
 
 def syntax_mistake(plain: str, typed: str, at: int) -> SyntaxMistake:
@@ -71,9 +80,13 @@ def _advantage(found: re.Match[str], typed: str) -> _Explained:
 
 
 def _words(found: re.Match[str], typed: str) -> _Explained:
+    message = "Loose words are not part of a roll."
+    if not _NAMING_WORDS.issuperset(re.findall("[a-z]+", found[0])):
+        # They may state a rule, as "drop lowest" and another roller's "ie" do. A label would lose it.
+        return (f"{message} A rule needs a modifier or a function, and a mere note needs square brackets.",)
     label = f"[{typed[found.start() : found.end()].strip().removeprefix('//').strip()}]"
     padded = f"{label} " if found[0].endswith(" ") else label
-    return "Loose words are not part of a roll.", Fix(*found.span(), padded, "to make them a label")
+    return message, Fix(*found.span(), padded, "to make them a label")
 
 
 _WORDS = r"(?!(?:and|or|not)\b)[a-z]{2,}(?:[ ']+[a-z]+)*[!:.]?(?![\w(])"
