@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from dicesim.analysis.results import Results
+from dicesim.core.argument_types import check_name, check_number, check_path
 from dicesim.core.errors import InputError
 from dicesim.engine.job import Job, job_of_sweep
 from dicesim.engine.launch import run_job
@@ -50,6 +51,10 @@ def run(
     Raises:
         DicesimError: The input is wrong, or the run failed. Finished work is saved either way.
     """
+    check_name(scheduler or "", "A scheduler")
+    check_path(cluster or "", "A cluster file")
+    check_number(wait, "wait")
+    check_number(trial_timeout or 0, "trial_timeout")
     options = Options(
         trials=trials,
         workers=workers,

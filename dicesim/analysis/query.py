@@ -9,6 +9,7 @@ import numpy as np
 from dicesim.analysis.cautions import table_cautions
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
+from dicesim.core.argument_types import check_name
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
@@ -40,6 +41,7 @@ class Rows(NamedTuple):
 
 def variable_named(table: MeasureTable, name: str | None) -> str:
     """Find a variable in any letter case. The default is the mean, or else each label's chance."""
+    check_name(name or "", "A variable")
     wanted = (name or table.headline).strip().lower().replace("-", "_")
     table.offer(wanted)
     if wanted in table.hidden:

@@ -190,7 +190,11 @@ class Results:
         return notes
 
     def table(self, measure: str | None = None) -> MeasureTable:
-        if self._condition and measure and measure.casefold() == self._condition[0].casefold():
+        if (
+            self._condition
+            and isinstance(measure, str)
+            and measure.casefold() == self._condition[0].casefold()
+        ):
             raise InputError(f"{measure} is the condition itself. Name another measure.")
         name = self.sweep.measure_named(measure)
         if name not in self._tables:

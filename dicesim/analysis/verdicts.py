@@ -19,6 +19,7 @@ from dicesim.analysis.query import (
 )
 from dicesim.analysis.results import Results
 from dicesim.analysis.trust import trusted_part
+from dicesim.core.argument_types import check_whole_number
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.statistics import (
@@ -107,6 +108,7 @@ def best(
         raise InputError("best takes a whole dataset, as dicesim.open gives. Name the variable with show=.")
     if not (isinstance(among, str) and isinstance(show, str | None)):
         raise InputError('among and show each take one name, as in among="strategy".')
+    check_whole_number(places, "places")
     is_labelled = "expected_value" not in dataset and "probability" in dataset
     show = ranked_variable(show or ("probability" if is_labelled else "expected_value"), dataset.data_vars)
     measure, dataset = dataset.attrs.get("measure", "the measure"), with_sample_sizes(trusted_part(dataset))

@@ -2,12 +2,14 @@
 
 import os
 
+from dicesim.core.argument_types import check_path
 from dicesim.core.errors import InputError
 from dicesim.store.folder import Folder
 from dicesim.store.storage import Storage
 
 
 def open_storage(location: str | os.PathLike[str]) -> Storage:
+    check_path(location, "A results folder")
     text = os.fspath(location)
     if text.lower().startswith("s3:/"):
         from dicesim.store.bucket import Bucket

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dicesim.core.argument_types import check_number
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
@@ -78,6 +79,7 @@ def latest_revision(storage: Storage) -> Revision | None:
 
 
 def numbered_sweep(storage: Storage, number: int) -> ResolvedSweep:
+    check_number(number, "revision")
     required_sweep(storage)
     stored = {revision.number: revision for revision in revisions(storage)}
     if number not in stored:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from dicesim.core.argument_types import check_name
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
@@ -43,6 +44,7 @@ def several(given: Any) -> list[Any]:
 
 def dimension_named(name: str, dims: Iterable[str]) -> str:
     """Find the dimension in any letter case."""
+    check_name(name, "A dimension")
     dims = list(dims)
     wanted = name.strip().casefold()
     for dim in dims:

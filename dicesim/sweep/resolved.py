@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dicesim.core.argument_types import check_name
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label, Measure
@@ -152,6 +153,7 @@ class ResolvedSweep:
         names = self.measure_names
         if name is None or name in names:
             return name or names[0]
+        check_name(name, "A measure")
         for known in names:
             if known.casefold() == name.casefold():
                 return known

@@ -93,6 +93,23 @@ def test_what_is_refused_is_named(roll, words):
         parse(roll)
 
 
+@pytest.mark.parametrize(
+    ("roll", "expected"),
+    [
+        *((roll, []) for roll in ("10d6k1ph1", "4d6dl2dl2", "4d6d6", "4d6 ie", "4d6 drop lowest")),
+        *((roll, []) for roll in ("d20 with advantage", "2d6r1+3d6u", "4d6kh3r1", "4d6cs!=3f1")),
+        ("2d6 fire damage", ["2d6 [fire damage]"]),
+        ("10d6k3ph1", ["10d6dh1dl7", "10d6dh1"]),
+        ("4d6ms>=3", ["(4d6-3)"]),
+    ],
+)
+def test_no_roll_is_suggested_that_may_lose_the_meaning(roll, expected):
+    with pytest.raises(ParameterError) as caught:
+        parse(roll)
+    message = str(caught.value).splitlines()[0]
+    assert SUGGESTED.findall("".join(message.partition(" Write ")[1:])) == expected
+
+
 def test_a_sweep_passes_a_warning_on(run, capsys):
     run({"model": "dice", "trials": 10, "sweep": {"roll": ["2d6rr7"]}})
     assert "Write {2d6}rr7 to reroll the total" in capsys.readouterr().err

@@ -15,6 +15,7 @@ from tests.support import dice
 def test_each_measure_has_a_sheet_of_querys_numbers_and_no_label_is_a_formula(run, cli):
     run(every_kind())
     assert cli("export", "out", "new/raid.xlsx").status == 0
+    assert [path.name for path in Path("new").iterdir()] == ["raid.xlsx"]
     book = openpyxl.load_workbook("new/raid.xlsx")
     assert [name for name in book.sheetnames if " " not in name] == ["Findings", *MEASURES]
     shows = {"score N or more": "at_least", "share distribution": "probability"} | dict.fromkeys(MEASURES)

@@ -130,7 +130,7 @@ def _added_after_reroll(term: Term, modifier: Modifier) -> str:
 def _reordered(term: Term, earlier: Modifier, later: Modifier) -> list[Fix]:
     in_order = sorted(term.modifiers, key=lambda modifier: modifier.stage)
     if len(in_order) > 2 or earlier.stage != SELECT or str(later) not in ("!", "x"):
-        return [term.with_modifiers(in_order, "to follow it")]
+        return [term.with_modifiers(in_order, "to follow it").with_other_meaning()]
     fixes = [
         term.with_modifiers(["!!", earlier], "to add extra rolls onto their die"),
         term.with_modifiers(in_order, "to keep them apart"),

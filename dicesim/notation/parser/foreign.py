@@ -41,9 +41,12 @@ def foreign_mistake(term: Term, modifier: Modifier) -> Mistake:
     if modifier.name in STAGES:
         below, above = (modifier._replace(sign=sign).strict for sign in "<>")
         fix = modifier.replaced(f"{below}{above}", "to name the faces on each side")
+        message = f"A modifier's condition cannot be {modifier.sign}."
         if modifier.stage > SELECT:
+            if modifier.name != "cs" or term.after(modifier):  # One count cannot also deduct failures.
+                return Mistake(modifier.at, message)
             fix = term.replaced(f"count({term.before(modifier)} != {modifier.amount})", "to count the others")
-        return Mistake(modifier.at, f"A modifier's condition cannot be {modifier.sign}.", fix)
+        return Mistake(modifier.at, message, fix)
     meaning = _MEANINGS.get(modifier.name, "Avrae's way to pick the dice to roll again by their rank")
     return Mistake(
         modifier.at, f"dicesim has no {modifier.name}, which is {meaning}.", *_fixes(term, modifier)
@@ -82,7 +85,11 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
             fresh = as_typed(replace(term.operand, count=modifier.amount or 0))
             return [term.replaced(f"pool({dice}d{modifier.name[2]}{modifier.amount}, {fresh}){rest}", same)]
         case "!!p":
-            return [modifier.replaced(modifier._replace(name="!p"), "to keep the extra dice apart").with_other_meaning()]
+            return [
+                modifier.replaced(
+                    modifier._replace(name="!p"), "to keep the extra dice apart"
+                ).with_other_meaning()
+            ]
         case "ms" if modifier.amount is not None and not rest:
             under = modifier.sign.startswith("<")
             return [
@@ -96,7 +103,11 @@ def _fixes(term: Term, modifier: Modifier) -> list[Fix]:
                 fixes.append(modifier.replaced(modifier.strict._replace(name="cs"), "to count those dice"))
             return fixes
         case "mt":
-            return [term.replaced(f"matches({dice}{rest})", "to get the size of the largest set").with_other_meaning()]
+            return [
+                term.replaced(
+                    f"matches({dice}{rest})", "to get the size of the largest set"
+                ).with_other_meaning()
+            ]
         case "m":
             return [term.without(modifier, same)]
         case "u" | "uo":

@@ -11,7 +11,19 @@ _DICE_AS_NAME = re.compile(r"(?:^|[;,({])\s*(d[0-9f]\w*)\s*$")
 _OPERAND = r"(?<![\w)}.!])(\d*d\d+|\d+|\([^()]*\))"
 _NEARBY = 200
 _NAMING_WORDS = {
-    *("roll", "attack", "damage", "dmg", "healing", "initiative", "check", "save", "saving", "throw", "skill"),
+    *(
+        "roll",
+        "attack",
+        "damage",
+        "dmg",
+        "healing",
+        "initiative",
+        "check",
+        "save",
+        "saving",
+        "throw",
+        "skill",
+    ),
     *("to", "hit", "for", "points", "hp", "gp", "gold", "melee", "ranged", "weapon", "spell", "sneak"),
     *("acid", "bludgeoning", "cold", "fire", "force", "lightning", "necrotic", "piercing", "poison"),
     *("psychic", "radiant", "slashing", "thunder", "stealth", "perception", "athletics"),

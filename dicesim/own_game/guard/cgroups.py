@@ -47,7 +47,9 @@ def _folders(root: Path) -> Iterator[Path]:
 def _own_groups(root: Path) -> dict[int, PurePosixPath]:
     """Returns this process's group in each version of cgroups."""
     groups = {}
-    for controllers, path in re.findall(r"^\d+:([^:]*):(.*)$", _text(root / "proc/self/cgroup"), re.MULTILINE):
+    for controllers, path in re.findall(
+        r"^\d+:([^:]*):(.*)$", _text(root / "proc/self/cgroup"), re.MULTILINE
+    ):
         if not controllers:
             groups[2] = PurePosixPath(path)
         elif "memory" in controllers.split(","):

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from dicesim.core import limits
 from dicesim.core.dependencies import FOLDER, MISSING, PRIVATE, SPECIAL, Dependencies, Lookup, is_inside
-from dicesim.core.privacy import is_private
 from dicesim.core.errors import DicesimError, InputError
+from dicesim.core.privacy import is_private
 from dicesim.own_game.loading.dependencies import databases, disk, variables
 
 _Stamp = tuple[int, ...]
