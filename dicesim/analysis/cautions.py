@@ -8,11 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.analysis.selection import Selection
-from dicesim.core.cautions import PlaceName, few_trials_cautions, verdict_cautions, withheld_cautions
+from dicesim.core.cautions import (
+    PlaceName,
+    few_trials_cautions,
+    inexact_chance_cautions,
+    no_spread_cautions,
+    no_spread_difference_cautions,
+    rounding_cautions,
+    verdict_cautions,
+    withheld_cautions,
+)
+from dicesim.core.errors import InputError
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
-from dicesim.core.statistics import FewTrials, events_in_contests
+from dicesim.core.statistics import FewTrials, estimate_names, events_in_contests, lacks_interval
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,6 +38,40 @@ def table_cautions(
     by_trials: "xr.DataArray | None" = None,
 ) -> list[str]:
     """Warn about the `shown` variables. `by_trials` marks the means in use: by default, the inexact."""
+    return [*_mean_cautions(table, shown, where, by_trials), *_chance_cautions(table, shown, where)]
+
+
+def refuse_rounded_outcome(table: MeasureTable, shown: Collection[str], where: Where) -> None:
+    """Raise if the chance of one result is asked for, where only that of a range of results is known."""
+    if len(where.get("outcome", ())) == 1 and _rounded_cells(table, shown, where).any():
+        raise InputError(
+            f"The chance that {table.measure.name} is exactly {where['outcome'][0]:g} is not known, since "
+            "its results were rounded down to four significant digits. Ask for at_least instead."
+        )
+
+
+def _rounded_cells(table: MeasureTable, shown: Collection[str], where: Where | None) -> NDArray:
+    if not any(name.startswith(("probability", "counts")) for name in shown):
+        return np.zeros(0, bool)
+    return table.rounded(Selection(table, ["trials"], where).cells.ravel().tolist())
+
+
+def _chance_cautions(table: MeasureTable, shown: Collection[str], where: Where | None) -> list[str]:
+    cautions = rounding_cautions(table.measure.name, _rounded_cells(table, shown, where))
+    for name in {"probability_exact", "at_least_exact"}.intersection(shown):
+        selection = Selection(table, [name], where)
+        marked = Selection(table, ["truncated"], where).arrays()["truncated"].ravel() > 0
+        if marked.any():
+            slabs = (np.isnan(slab[name]).any(axis=1) for slab in selection.slabs())
+            marked &= np.concatenate(list(slabs))
+        labels = {axis: selection.coords[axis].values for axis in table.axes}
+        cautions += inexact_chance_cautions(table.measure.name, marked, _place_names(labels))
+    return cautions
+
+
+def _mean_cautions(
+    table: MeasureTable, shown: Collection[str], where: Where | None, by_trials: "xr.DataArray | None"
+) -> list[str]:
     has_mean, has_spread = (any(v.startswith(n) for v in shown) for n in ("expected_value", "std_dev"))
     if not has_mean and not has_spread:
         return []
@@ -40,8 +84,15 @@ def table_cautions(
     if by_trials is not None and not by_trials.any():
         return cautions
     few, trials = _few_trials(selection, unless_exact=by_trials is None)
+    names = ["expected_value", "expected_value_low", "expected_value_exact"]
+    mean, low, exact = Selection(table, names, where).arrays().values()
+    in_use = np.isnan(exact) if by_trials is None else _spread_over(by_trials, labels)
     if by_trials is not None:
-        few = few.only(_spread_over(by_trials, labels).reshape(trials.shape))
+        few = few.only(in_use.reshape(trials.shape))
+    if has_mean:
+        cautions += no_spread_cautions(
+            measure, in_use & ~np.isnan(mean) & np.isnan(low), _place_names(labels)
+        )
     return cautions + few_trials_cautions(measure, few, trials, _place_names(labels))
 
 
@@ -55,11 +106,22 @@ def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray"
         cautions += withheld_cautions(measure, withheld, withheld, name)
     if not by_trials.any():
         return cautions
+    cautions += no_spread_cautions(measure, _spread_over(lacks_interval(data) & by_trials, labels), name)
     for kind in MEASURE_CLASSES.values():
         if few := kind.few_trials_in(data):
             few, trials = few.only(_spread_over(by_trials, labels)), _spread_over(data["trials"], labels)
             return cautions + few_trials_cautions(measure, few, trials, name)
     return cautions
+
+
+def difference_cautions(measure: str, differences: "xr.Dataset", show: str = "expected_value") -> list[str]:
+    """Warn about the differences that have neither an interval nor an exact value."""
+    if f"{show}_low" not in differences:
+        return []
+    value, low, _, exact = (differences[name] for name in estimate_names(show))
+    labels = {str(dim): value[dim].values for dim in value.dims}
+    marked = _spread_over(value.notnull() & low.isnull() & exact.isnull(), labels)
+    return no_spread_difference_cautions(measure, marked, _place_names(labels))
 
 
 def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", show: str) -> list[str]:

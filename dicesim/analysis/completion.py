@@ -1,5 +1,7 @@
 """Whether a stored cell is finished: at its target of trials or, earlier, once it is precise enough."""
 
+import math
+
 from dicesim.core import limits
 from dicesim.core.measures.record import Record, Stage
 from dicesim.sweep.resolved import ResolvedSweep
@@ -50,7 +52,15 @@ def hit_the_cap(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
 
 
 def half_width(sweep: ResolvedSweep, cell: int, record: Record) -> float:
-    """Returns half of the first measure's interval, which is what `precision` applies to."""
+    """Returns half of the first measure's interval, which is what `precision` applies to.
+
+    It is infinite while a mean has shown no spread, unless the rules bound it or the solver answers for it.
+    """
     measure = sweep.layouts[sweep.layout_of[cell]][0]
     total = record.totals[measure.name]
-    return measure.half_width(total, measure.valid(total, record.trials))
+    trials, span = measure.valid(total, record.trials), sweep.span(cell, measure.name)
+    # A cell waits for its solver, so that where it stops does not depend on which of the two is quicker.
+    awaits_solver = needs_solving(sweep, record) and not record.solver_stop
+    if awaits_solver or measure.name in record.answers or measure.has_mean_interval(total, trials, span):
+        return measure.half_width(total, trials, span)
+    return math.inf

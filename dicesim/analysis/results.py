@@ -20,7 +20,13 @@ from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import CellView, Where
 from dicesim.core.reasons import Interrupted
-from dicesim.core.statistics import PAIRING, RANKED_VARIABLES, estimate_names, with_sample_sizes
+from dicesim.core.statistics import (
+    INTERVAL_VERSION,
+    PAIRING,
+    RANKED_VARIABLES,
+    estimate_names,
+    with_sample_sizes,
+)
 from dicesim.core.text import counted, listed, printable
 from dicesim.store.datasets import publish_dataset, withdraw_other_datasets
 from dicesim.store.format import FORMAT_VERSION
@@ -210,7 +216,7 @@ class Results:
     def cells(self) -> list[CellView]:
         sweep = self.sweep
         return [
-            CellView(sweep.labels(cell), sweep.notes[sweep.note_of[cell]], record.trials, record.totals)
+            CellView(sweep.labels(cell), sweep.model_notes(cell), record.trials, record.totals)
             for cell, record in enumerate(self.records)
         ]
 
@@ -259,6 +265,7 @@ class Results:
             "sweep": json.dumps(sweep.as_run(), ensure_ascii=False),
             "libraries": json.dumps(sweep.libraries),
             "complete": not self.unfinished,
+            "interval_version": INTERVAL_VERSION,
         }
         if note := self.left_out(measure):
             attrs["left_out"] = note

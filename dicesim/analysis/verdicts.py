@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from dicesim.analysis.cautions import contest_cautions, dataset_cautions, table_cautions, target_cautions
+from dicesim.analysis.cautions import (
+    contest_cautions,
+    dataset_cautions,
+    refuse_rounded_outcome,
+    table_cautions,
+    target_cautions,
+)
 from dicesim.analysis.query import (
     Row,
     Rows,
@@ -201,6 +207,7 @@ class Contest(NamedTuple):
         chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)
         for dim in (among := contest_named(among, labels)).split(JOINED):
             refuse_averaged(dim, averaged, "--among")
+        refuse_rounded_outcome(table, [asked], chosen)
         if averaged and asked == "std_dev":
             raise InputError("std_dev has no interval, so its average cannot be ranked. Use query instead.")
         data = averaged_data(
@@ -212,6 +219,12 @@ class Contest(NamedTuple):
         return cls(
             results, table.measure.name, joined(data, among), data, among, show, asked, chosen, bool(averaged)
         )
+
+    @property
+    def is_chance(self) -> bool:
+        if self.asked == "expected_value":
+            return self.results.table(self.measure).is_yes_or_no
+        return self.asked in ("at_least", "probability")
 
     def rank(self, **goal: Any) -> "xr.Dataset":
         return rank(

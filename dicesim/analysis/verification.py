@@ -11,6 +11,7 @@ from dicesim.analysis.trust import CAUTION
 from dicesim.core.commands import folder_command
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.table import MeasureTable
+from dicesim.core.statistics import INTERVAL_VERSION
 from dicesim.core.text import storable
 from dicesim.store.datasets import dataset_folder, slabs
 from dicesim.store.game_files import with_game_files
@@ -69,7 +70,13 @@ def _differences(results: Results, measure: str) -> Iterator[str]:
     separately = zarr.open_group(store, mode="r", use_consolidated=False)
     attrs = results.attrs(measure)
     added_since = {"measures", CAUTION} if results.distrusted else {"measures"}  # Older datasets lack them.
-    if {name: attrs[name] for name in added_since} | dict(group.attrs) != attrs:
+    stored = {name: attrs[name] for name in added_since} | dict(group.attrs)
+    has_older_intervals = stored.get("interval_version", 1) in range(1, INTERVAL_VERSION)
+    if has_older_intervals:
+        stored["interval_version"] = INTERVAL_VERSION
+        if results.sweep.precision:  # The intervals then decided which cells were finished.
+            stored["complete"] = attrs["complete"]
+    if stored != attrs:
         yield "its attributes differ, so it is damaged or from before the latest run"
     arrays: dict[str, Any] = {
         name: group[storable(name)] for name in (*table.published_coords, *table.published)
@@ -79,16 +86,20 @@ def _differences(results: Results, measure: str) -> Iterator[str]:
             yield f"the two copies of {name}'s metadata differ"
         if array.nchunks_initialized < array.nchunks:
             yield f"{name} has lost a chunk"
-    yield from _differing_values(table, arrays)
+    yield from _differing_values(table, arrays, has_older_intervals)
 
 
-def _differing_values(table: MeasureTable, arrays: dict[str, Any]) -> Iterator[str]:
+def _differing_values(
+    table: MeasureTable, arrays: dict[str, Any], has_older_intervals: bool
+) -> Iterator[str]:
     for name, labels in table.published_coords.items():
         if np.asarray(arrays[name][...]).tolist() != labels.values.tolist():
             yield f"the labels of {name} differ"
     for region, cells in slabs(table):
         for name, expected in table.compute(cells, table.published).items():
             stored = np.reshape(arrays[name][(*region, ...)], expected.shape)
+            if has_older_intervals and name.endswith(("_low", "_high")):
+                continue  # Reading them has tested their checksums.
             # Another machine's floating point may differ in the last digits; counts may not.
             is_float = expected.dtype.kind == "f"
             if not (

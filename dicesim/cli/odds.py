@@ -57,6 +57,9 @@ def odds(
             )
         if len(labelled) < len(answers):
             raise InputError(f"{labelled[0]} gives labels, which cannot be compared with numbers.")
+    for answer in answers:
+        for variable, total in asked.items():
+            getattr(answer, variable)[total]  # It refuses a total whose chance was lost in rounding.
     if format == "table":
         print_odds(answers, asked)
     elif format == "json":
@@ -125,16 +128,24 @@ def _rows(answer: "Odds", asked: dict[str, int]) -> list[dict[str, Any]]:
     outcomes = sorted(set(asked.values()) or answer.probability)
     columns: dict[str, Any] = {"outcome": outcomes}
     for name in _variables(answer, asked):
-        columns[name] = [getattr(answer, name)[outcome] for outcome in outcomes]
+        columns[name] = [_chance_if_known(getattr(answer, name), outcome) for outcome in outcomes]
         columns[f"{name}_low"], columns[f"{name}_high"] = _interval(columns[name], answer.trials)
     # The rows hold only chances, which may be simulated beside an exact mean.
     fixed = {"roll": answer.roll, "method": "simulated" if answer.trials else "exact"}
     return [fixed | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
+def _chance_if_known(chances: dict[int, float], outcome: int) -> float:
+    """A row has every variable, though rounding may have lost one that was not asked for at its total."""
+    try:
+        return chances[outcome]
+    except InputError:
+        return math.nan
+
+
 def _as_json(answer: "Odds", asked: dict[str, int]) -> dict[str, Any]:
     values = {name: value for name, value in vars(answer).items() if value is not None and name != "at_most"}
-    values |= {name: None for name in ("expected_value", "std_dev") if math.isnan(values[name])}
+    values |= {name: None for name, value in values.items() if isinstance(value, float) and math.isnan(value)}
     for name in _variables(answer, asked):
         outcomes = sorted({*answer.probability, *([asked[name]] if name in asked else [])})
         chances = [getattr(answer, name)[outcome] for outcome in outcomes]

@@ -11,39 +11,41 @@ from typing import Any
 import numpy as np
 
 from dicesim.core.statistics import wilson
-from dicesim.core.text import one_line, printable
-from dicesim.notation.odds import GameOdds, Odds
+from dicesim.core.text import chance_text, one_in_text, one_line, percent_text, printable
+from dicesim.notation.odds import GameOdds, Odds, has_interval
 
 _EVENTS = {"at_least": "{} or more", "at_most": "{} or less", "probability": "exactly {}"}
 _MOST_ROWS = 40
 _LONGEST_LABEL = 30
 _THIN_TAIL = 5e-4
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_FIGURES_WIDTH = 20
+_NARROWEST_PERCENT = 8
 _SHORTEST_BAR, _LONGEST_BAR = 6, 40
 
 
 def print_odds(answers: Sequence[Odds], asked: dict[str, int]) -> None:
     """`asked` has a total for each variable whose chance is wanted."""
     width = shutil.get_terminal_size((100, 0)).columns
-    # A total may be refused, so the summaries are made before anything is printed.
-    summaries = [_summary(answer, asked) for answer in answers]
-    for answer, summary in zip(answers, summaries, strict=True):
+    for answer in answers:
         print(_name(answer))
-        for line in summary:
+        for line in _summary(answer, asked):
             print(textwrap.fill(line, max(40, width), initial_indent="  ", subsequent_indent="    "))
     labels, chances = _number_rows(answers) if answers[0].at_least else _label_rows(answers)
     heading = "total" if answers[0].at_least else "result"
     label_width = max(map(len, [*labels, heading]))
-    abreast = max(1, (width - label_width) // (_FIGURES_WIDTH + _SHORTEST_BAR + 2))
-    room = (width - label_width) // min(abreast, len(answers)) - _FIGURES_WIDTH - 2
+    percent_width = max(_NARROWEST_PERCENT, *(len(percent_text(each)) for row in chances for each in row))
+    figures_width = 2 * percent_width + 4
+    abreast = max(1, (width - label_width) // (figures_width + _SHORTEST_BAR + 2))
+    room = (width - label_width) // min(abreast, len(answers)) - figures_width - 2
     bar_width = min(max(room, _SHORTEST_BAR), _LONGEST_BAR)
     scale = bar_width / max(row.max() for row in chances)
-    columns = [_column(answer, row, scale) for answer, row in zip(answers, chances, strict=True)]
+    columns = [
+        _column(answer, row, scale, percent_width) for answer, row in zip(answers, chances, strict=True)
+    ]
     for first in range(0, len(answers), abreast):
         print()
         for label, *cells in zip(["", heading, *labels], *columns[first : first + abreast], strict=True):
-            size = _FIGURES_WIDTH + bar_width
+            size = figures_width + bar_width
             print("  ".join([label.rjust(label_width), *(_fitted(cell, size) for cell in cells)]).rstrip())
 
 
@@ -60,15 +62,16 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
     if answer.trials and answer.method == "exact":
         method = f"exact, but the chances are simulated with {answer.trials:,} trials"
     elif answer.trials:
-        mean += f" (95%: {_number(answer.expected_value_low)} to {_number(answer.expected_value_high)})"
+        low, high = (_number(end) for end in (answer.expected_value_low, answer.expected_value_high))
+        mean += f" (95%: {low} to {high})" if has_interval(answer) else " (no interval)"
         method = f"simulated with {answer.trials:,} trials"
         if not answer.why_not_exact:
             method += ": an exact answer would take too long"
     else:
         rest = "rarer results" if isinstance(answer, GameOdds) else "longer explosions"
-        method = (
-            f"exact but for a chance of {answer.truncated:.1e} of {rest}" if answer.truncated else "exact"
-        )
+        method = "exact"
+        if answer.truncated:
+            method += f" but for a chance of {one_in_text(answer.truncated)} of {rest}"
     moments = f"{mean}, standard deviation {_number(answer.std_dev)}; " if answer.at_least else ""
     lines = [printable(answer.reading), moments + method]
     for variable, total in asked.items():
@@ -78,9 +81,9 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
                 f"{_EVENTS[variable].format(total)}: too rare for the solver to know nine digits of it"
             )
             continue
-        lines.append(f"{_EVENTS[variable].format(total)}: {_percent(chance, 4)}")
+        lines.append(f"{_EVENTS[variable].format(total)}: {chance_text(chance, 4)}")
         if answer.trials:
-            low, high = (_percent(float(end), 4) for end in wilson(chance, answer.trials))
+            low, high = (percent_text(float(end), 4) for end in wilson(chance, answer.trials))
             lines[-1] += f" (95%: {low} to {high})"
     return lines
 
@@ -91,14 +94,6 @@ def _number(value: float | None) -> str:
     if not 1e-4 <= abs(value) < 1e15:
         return f"{value:z.6g}"
     return f"{value:z.7f}".rstrip("0").rstrip(".")
-
-
-def _percent(chance: float, decimals: int = 2) -> str:
-    """Never show 0% for what can happen, nor 100% for what may not."""
-    smallest = 10.0 ** (-decimals - 2)
-    if 0 < chance < smallest:
-        return f"{100 * chance:.{decimals - 2}e}%"
-    return f">{1 - smallest:.{decimals}%}" if 1 - smallest < chance < 1 else f"{chance:.{decimals}%}"
 
 
 def _label_rows(answers: Sequence[Odds]) -> tuple[list[str], list[np.ndarray]]:
@@ -163,17 +158,17 @@ def _binned(answer: Odds, starts: list[int]) -> np.ndarray:
     return np.bincount(rows, list(answer.probability.values()), len(starts))
 
 
-def _column(answer: Odds, chances: np.ndarray, scale: float) -> list[str]:
+def _column(answer: Odds, chances: np.ndarray, scale: float, width: int) -> list[str]:
     tails = np.minimum(np.cumsum(chances[::-1])[::-1], 1.0)
     tails[: np.argmax(chances > 0) + 1] = 1.0
-    heading = f"{'chance':>8}"
+    heading = f"{'chance':>{width}}"
     if answer.at_least:
-        heading += f" {'at least':>9}"
+        heading += f" {'at least':>{width + 1}}"
     lines = [_name(answer), heading]
     for chance, tail in zip(chances, tails, strict=True):
         whole, eighths = divmod(round(8 * chance * scale), 8)
-        figures = f"{_percent(chance) if chance else '':>8}"
+        figures = f"{percent_text(chance) if chance else '':>{width}}"
         if answer.at_least:
-            figures += f" {_percent(tail) if tail else '':>9}"
+            figures += f" {percent_text(tail) if tail else '':>{width + 1}}"
         lines.append(f"{figures}  {'█' * whole}{_EIGHTHS[eighths]}".rstrip())
     return lines

@@ -166,7 +166,7 @@ def best(
         lowest=lowest, simulated=simulated, places=places, closest_to=closest_to, within=within
     )
     if format == "table":
-        print(*map(one_line, verdict_lines(ranking, ranges_along, within)), sep="\n")
+        print(*map(one_line, verdict_lines(ranking, ranges_along, within, contest.is_chance)), sep="\n")
         say(_basis(ranking))
         if condition := contest.results.table(contest.measure).condition:
             say(f"This compares {contest.measure} only{condition}.")

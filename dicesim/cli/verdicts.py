@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dicesim.core.documents.document import key_text
-from dicesim.core.text import listed
+from dicesim.core.text import SMALL_CHANCE, chance_text, listed
 from dicesim.core.wording import Place, contests, option_names, setting, span_texts
 
 if TYPE_CHECKING:
@@ -23,14 +23,15 @@ def range_dimension(values: "xr.DataArray", among: str) -> str | None:
 
 
 def verdict_lines(
-    ranking: "xr.Dataset", ranges_along: str | None, within: float | None = None
+    ranking: "xr.Dataset", ranges_along: str | None, within: float | None = None, is_chance: bool = False
 ) -> Iterator[str]:
     *others, among = map(str, ranking.standing.dims)
     rest = [dim for dim in others if dim != ranges_along]
     ranking = ranking.transpose(*rest, ..., among)
     names, entrants = option_names(ranking, among), ranking.is_present.sum(among).values.flat
     texts = (
-        "; then ".join(_place_text(place, names, count, not ranges_along) for place in places) or "no results"
+        "; then ".join(_place_text(place, names, count, not ranges_along, is_chance) for place in places)
+        or "no results"
         for places, count in zip(contests(ranking), entrants, strict=True)
     )
     if within is not None:
@@ -50,7 +51,7 @@ def _closeness(names: list[str], within: float) -> str:
     return f"{f'only {names[0]}' if names else 'none'} is surely within {within:g} of the best"
 
 
-def _place_text(place: Place, names: list[str], entrants: int, with_value: bool) -> str:
+def _place_text(place: Place, names: list[str], entrants: int, with_value: bool, is_chance: bool) -> str:
     if np.isnan(place.values).all():
         return "no results"
     named, is_everyone = [names[at] for at in place.positions], 1 < len(place.positions) == entrants
@@ -61,4 +62,11 @@ def _place_text(place: Place, names: list[str], entrants: int, with_value: bool)
     text = (
         "all tie" if is_everyone else ", ".join(filter(None, [listed(named, "and", _MOST_NAMED), place.tie]))
     )
-    return f"{text} ({place.values[0]:z.6g})" if with_value else text
+    if not with_value:
+        return text
+    value = place.values[0]
+    return (
+        f"{text} ({chance_text(value)})"
+        if is_chance and 0 < value < SMALL_CHANCE
+        else f"{text} ({value:z.6g})"
+    )

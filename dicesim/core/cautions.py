@@ -1,4 +1,4 @@
-"""Cautions in words: about a mean that is withheld, and about numbers that a few trials decide."""
+"""Cautions in words: about what is withheld or rounded, and about numbers that a few trials decide."""
 
 from collections.abc import Callable
 
@@ -29,6 +29,43 @@ def withheld_cautions(measure: str, means: NDArray, spreads: NDArray, name: Plac
             "The exact mean still holds, but a simulated mean's interval may be too narrow."
         )
     return cautions
+
+
+def no_spread_cautions(measure: str, marked: NDArray, name: PlaceName) -> list[str]:
+    """`marked` has the simulated means that lack an interval."""
+    if not marked.any():
+        return []
+    return [
+        f"The simulated mean of {measure} has no interval{_places(marked, name)}: every trial gave the same "
+        "result, which says nothing of how large a rarer one may be. No verdict rests on it. "
+        "Run more trials, or, if it is a yes or no, return it as a bool."
+    ]
+
+
+def no_spread_difference_cautions(measure: str, marked: NDArray, name: PlaceName) -> list[str]:
+    """`marked` has the simulated differences that lack an interval."""
+    if not marked.any():
+        return []
+    return [
+        f"The difference in {measure} has no interval{_places(marked, name)}: the trials have shown no "
+        "spread in it, or in one of its sides, so a rare result could still change it by any amount."
+    ]
+
+
+def inexact_chance_cautions(measure: str, marked: NDArray, name: PlaceName) -> list[str]:
+    """`marked` has the solved cells in which a chance that was asked for is withheld."""
+    if not marked.any():
+        return []
+    return [
+        f"Some chances of {measure} have no exact value{_places(marked, name)}: the solver left out some "
+        "very rare cases, which could change their first nine digits. The chance of those is `truncated`."
+    ]
+
+
+def rounding_cautions(measure: str, marked: NDArray) -> list[str]:
+    if not marked.any():
+        return []
+    return [f"Each outcome of {measure} stands for all the results that round down to it at four digits."]
 
 
 def few_trials_cautions(measure: str, few: FewTrials, trials: NDArray, name: PlaceName) -> list[str]:

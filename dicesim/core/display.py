@@ -10,7 +10,7 @@ import numpy as np
 
 from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.presentation import Chart
-from dicesim.core.text import printable
+from dicesim.core.text import percent_text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -48,7 +48,7 @@ def _draw_labels(figure: "Figure", probability: Mapping[Any, float], _: object) 
     axes = figure.subplots()
     chances = [100 * probability[label] for label in labels]
     bars = axes.barh(range(len(labels)), chances, color=COLOURS[0], tick_label=list(map(label_text, labels)))
-    axes.bar_label(bars, fmt="{:.3g}%", padding=3)
+    axes.bar_label(bars, [percent_text(probability[label]) for label in labels], padding=3)
     axes.set_xlabel("chance (%)")
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Z95 = NormalDist().inv_cdf(0.975)
 FAMILY_WISE_ERROR = 0.05
+INTERVAL_VERSION = 2
+"""Raise it when the same trials come to give other intervals, so that older datasets still pass `verify`."""
 SOLVER_ERROR = 1e-9
 """How far an exact answer may be out, as a share of its size, before trials count as contradicting it."""
 EVENTS_TO_TRUST_A_SPREAD = 100
@@ -35,14 +37,19 @@ PAIRING = ("batch_mean", "batch_deviation")
 PAIRED, LOOKS, DERIVED = "paired", "looks", "derived"
 """Attributes of `trials`, which goes wherever an estimate does. They say that the cells shared their luck,
 how often a race may have looked at them, and that the estimate is no plain mean."""
+WIDEST_RANGE = "widest_range"
+"""An attribute of a paired sweep's `trials`: how far apart the rules let any two results be, if they say."""
 MOST_LOOKS = 80
 """More than the trial counts at which a race can look, whatever its cap. They share the 5% equally."""
 STOPPED_EARLY, RACE = "stopped_early", "race"
 """The variable that marks a race's losers, and its attribute that holds the race's question."""
 
 _NORMAL_ENOUGH = 100
+_FEW_EVENTS = 22
+"""This is the least count that keeps `wilson`'s coverage over 93% for any chance and number of trials."""
 _ROUNDING = 1e-13
 _TIED_WITHIN = 1e-12
+_LEAST_SIZE = 1e-3
 _CLEAR_OF_TRUNCATION = 1_000
 _RIVALS_TRIED = 8
 _DIFFERING_BATCHES = 30
@@ -78,12 +85,25 @@ def clean_sum(first: ArrayLike, second: ArrayLike) -> NDArray:
 
 
 def wilson(share: ArrayLike, trials: ArrayLike, z: float = Z95) -> tuple[NDArray, NDArray]:
-    """Wilson's interval. Unlike Wald's, it still covers when the event is rare or was never seen."""
+    """Wilson's interval, with a continuity correction at an end that faces few events or few misses.
+
+    Without the correction, it covers only 84% of the time where under one event is expected.
+    """
     p, n = np.asarray(share, float), np.asarray(trials, float)
     with np.errstate(divide="ignore", invalid="ignore"):
-        centre = (p + z * z / (2 * n)) / (1 + z * z / n)
-        half = z * np.sqrt(p * (1 - p) / n + z * z / (4 * n * n)) / (1 + z * z / n)
-    return np.where(p == 0, 0.0, centre - half), np.where(p == 1, 1.0, centre + half)
+        fewer = np.where(np.rint(p * n) <= _FEW_EVENTS, np.maximum(p - 0.5 / n, 0), p)
+        more = np.where(np.rint((1 - p) * n) <= _FEW_EVENTS, np.minimum(p + 0.5 / n, 1), p)
+        low, high = _wilson_end(fewer, n, -z), _wilson_end(more, n, z)
+    return np.where(p == 0, 0.0, low), np.where(p == 1, 1.0, high)
+
+
+def _wilson_end(p: NDArray, n: NDArray, z: float) -> NDArray:
+    return (p + z * z / (2 * n) + z * np.sqrt(p * (1 - p) / n + z * z / (4 * n * n))) / (1 + z * z / n)
+
+
+def _unseen_share(trials: Any, tail: float = 0.025) -> NDArray:
+    """How likely a result may be, although it has not come up in so many trials."""
+    return wilson(0, trials, -NormalDist().inv_cdf(tail))[1]
 
 
 def student_multiplier(trials: ArrayLike, tail: float = 0.025) -> NDArray:
@@ -104,15 +124,48 @@ def student_multiplier(trials: ArrayLike, tail: float = 0.025) -> NDArray:
     return z + terms[0] / freedom + terms[1] / freedom**2 + terms[2] / freedom**3
 
 
+class Limits(NamedTuple):
+    """The least and the greatest result that the rules allow; NaN where they do not say."""
+
+    least: Any = math.nan
+    greatest: Any = math.nan
+
+
+NO_LIMITS, YES_OR_NO = Limits(), Limits(0, 1)
+
+
 def mean_interval(
-    mean: ArrayLike, std_dev: ArrayLike, trials: ArrayLike, is_proportion: ArrayLike
+    mean: ArrayLike,
+    std_dev: ArrayLike,
+    trials: ArrayLike,
+    is_proportion: ArrayLike,
+    limits: Limits = NO_LIMITS,
 ) -> tuple[NDArray, NDArray, NDArray]:
-    """The standard error, and the ends of the 95% interval: Wilson's for a proportion, or else Student's."""
+    """The standard error, and the ends of the 95% interval: Wilson's for a proportion, or else Student's.
+
+    Trials that all gave one result say nothing of how large a rarer one may be. The interval then allows for
+    results at the `limits`, and without those it is NaN. Trials that gave only 0 do not show a proportion.
+    """
+    mean, has_spread = np.asarray(mean, float), np.greater(std_dev, 0)
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.divide(std_dev, np.sqrt(trials))
     reach = student_multiplier(trials) * error
-    low, high = wilson(np.clip(mean, 0, 1), trials)
-    return error, np.where(is_proportion, low, mean - reach), np.where(is_proportion, high, mean + reach)
+    low, high = np.where(is_proportion, wilson(np.clip(mean, 0, 1), trials), (mean - reach, mean + reach))
+    is_within = (limits.least <= mean) & (mean <= limits.greatest)
+    unseen = np.where(is_within, _unseen_share(trials), np.nan)
+    low = np.where(has_spread, low, mean + unseen * (limits.least - mean))
+    high = np.where(has_spread, high, mean + unseen * (limits.greatest - mean))
+    return error, low, high
+
+
+def mean_half_width(mean: ArrayLike, low: NDArray, high: NDArray) -> float:
+    """The furthest that any of these intervals reaches to one side. Missing ones are passed over."""
+    return float(np.fmax.reduce(np.maximum(mean - low, high - mean), initial=0))
+
+
+def lacks_interval(data: "xr.Dataset") -> "xr.DataArray":
+    """Mark the simulated means that have no interval, because their trials have shown no spread."""
+    return data["expected_value"].notnull() & data["expected_value_low"].isnull()
 
 
 def share_half_width(shares: NDArray, trials: int) -> float:
@@ -132,7 +185,7 @@ def proportions(successes: "xr.DataArray", trials: "xr.DataArray") -> "xr.Datase
         share = successes / trials
         count = trials.broadcast_like(share).transpose(*share.dims).values
         std_dev = np.sqrt(share.values * (1 - share.values) * count / (count - 1))
-    return _simulated(share, *mean_interval(share.values, std_dev, count, True), trials)
+    return _simulated(share, *mean_interval(share.values, std_dev, count, True, YES_OR_NO), trials)
 
 
 def quantile_share(name: str) -> float | None:
@@ -227,7 +280,10 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
         if PAIRED in trials.attrs:
             return by_cell.mean(cell_dims, skipna=False)
         count = math.prod(data.sizes[dim] for dim in cell_dims)
-        return ((copies * by_cell**2).mean(cell_dims, skipna=False) / count) ** 0.5
+        unit = by_cell.max(cell_dims).where(
+            lambda most: (most > 0) & (most < np.inf), 1
+        )  # Squares may overflow.
+        return unit * ((copies * (by_cell / unit) ** 2).mean(cell_dims, skipna=False) / count) ** 0.5
 
     for name in [str(name) for name in data.data_vars if f"{name}_low" in data]:
         value, (_, low, high, _) = data[name], estimate_names(name)
@@ -237,12 +293,16 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
         below, above = (np.maximum(combined(m), Z95 * error) for m in (value - data[low], data[high] - value))
         if name == "expected_value" and PAIRING[0] in data:
             ours = _Batches.of(means, means[name])
-            sharp, freedom = ours.error_of_difference(
-                ours._replace(mean=0 * ours.mean, deviation=np.zeros(1))
-            )
+            zero = ours._replace(mean=0 * ours.mean, deviation=np.zeros(1))
+            sharp, freedom = ours.error_of_difference(zero)
+            # The batches know nothing of the results that a cell without spread has yet to show.
+            has_spread = (data[f"{name}_se"] > 0) | (data[low] == data[high])
+            sharp = np.where(_spread_as(has_spread.all(dims), error), sharp, np.nan)
             error = error.where(np.isnan(sharp), sharp)
             reach = sharp * student_multiplier(freedom)
             below, above = (error.copy(data=reach).fillna(margin) for margin in (below, above))
+            below = np.maximum(below, error.copy(data=ours.lopsided_margin(zero, 0.025)))
+            above = np.maximum(above, error.copy(data=zero.lopsided_margin(ours, 0.025)))
         means[low] = means[low].clip(min=means[name] - below)
         means[high] = means[high].clip(max=means[name] + above)
         means[f"{name}_se"] = error
@@ -271,6 +331,8 @@ class _Batches(NamedTuple):
     deviation: NDArray
     """What each batch adds to the error of the whole mean."""
     trials: NDArray
+    widest_range: NDArray
+    """How far apart the rules let any two results be; NaN if they do not say."""
 
     @classmethod
     def of(cls, data: "xr.Dataset", like: "xr.DataArray", shape: Sequence[int] | None = None) -> "_Batches":
@@ -279,7 +341,9 @@ class _Batches(NamedTuple):
             data[name].variable.set_dims({**like.sizes, batch: data.sizes[batch] if name in PAIRING else 1})
             for name in (*PAIRING, "trials")
         )
-        return cls(*(part.values.reshape(*(shape or like.shape), part.shape[-1]) for part in parts))
+        mean, deviation, trials = (p.values.reshape(*(shape or like.shape), p.shape[-1]) for p in parts)
+        widest_range = float(data["trials"].attrs.get(WIDEST_RANGE, math.nan))
+        return cls(mean, deviation, trials, np.full(trials.shape, widest_range))
 
     def error_of_difference(self, other: "_Batches") -> tuple[NDArray, NDArray]:
         """Return the standard error and the number of batches. The error is NaN where too few differ."""
@@ -292,11 +356,42 @@ class _Batches(NamedTuple):
         variance = ((self.deviation - other.deviation) ** 2).sum(-1) * count / (count - 1)
         return np.where(is_usable, np.sqrt(variance), np.nan), count
 
+    @property
+    def has_spread(self) -> NDArray:
+        return _vary(self.mean, _TIED_WITHIN * np.abs(self.mean), 1)
 
-def _vary(batches: NDArray, rounding: NDArray) -> NDArray:
+    def lopsided_margin(self, other: "_Batches", tail: float) -> NDArray:
+        """How far below the seen lead the true one may be, where a few batches hold its spread; else 0.
+
+        A rare prize that came up too seldom makes the spread look small too. So this is the score interval
+        of a Poisson count, for prizes of the size that the batches' third moment shows.
+        """
+        parts, z = other.deviation - self.deviation, -NormalDist().inv_cdf(tail)
+        squares = parts * parts
+        variance = squares.sum(-1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            are_few = variance**2 < _DIFFERING_BATCHES * (squares * squares).sum(-1)
+            shift = (squares * parts).sum(-1) / variance * z / 2
+            return np.where(are_few, z * (shift + np.sqrt(variance + shift**2)), 0)
+
+    def unseen_margin(self, other: "_Batches", tail: float) -> NDArray:
+        """The margin of a difference that was the same in every batch; 0 for any other.
+
+        It allows for unseen results as far apart as the rules permit, and is NaN if they set no limit.
+        """
+        gaps = self.mean - other.mean
+        rounding = _TIED_WITHIN * (np.abs(self.mean) + np.abs(other.mean))
+        # A cell without spread has allowed for unseen results in its own interval.
+        is_constant = ~_vary(gaps, rounding, 1) & self.has_spread & other.has_spread
+        furthest = np.maximum(self.widest_range, other.widest_range)[..., 0] + np.fmax.reduce(abs(gaps), -1)
+        unseen = _unseen_share(np.minimum(self.trials, other.trials)[..., 0], tail)
+        return np.where(is_constant, unseen * furthest, 0)
+
+
+def _vary(batches: NDArray, rounding: NDArray, enough: int = _DIFFERING_BATCHES) -> NDArray:
     """Whether enough of the batches differ from their median."""
     middle = np.take_along_axis(np.sort(batches), np.isfinite(batches).sum(-1, keepdims=True) // 2, -1)
-    return (np.abs(batches - middle) > rounding).sum(-1) >= _DIFFERING_BATCHES
+    return (np.abs(batches - middle) > rounding).sum(-1) >= enough
 
 
 class _Estimates(NamedTuple):
@@ -317,27 +412,34 @@ class _Estimates(NamedTuple):
         """`sign` is 1 or -1."""
         below, above = np.where(sign > 0, self.below, self.above), np.where(sign > 0, self.above, self.below)
         each, batches = np.expand_dims(sign, -1), self.batches
-        batches = batches and _Batches(each * batches.mean, each * batches.deviation, batches.trials)
+        batches = batches and batches._replace(mean=each * batches.mean, deviation=each * batches.deviation)
         return _Estimates(sign * self.value, below, above, batches)
 
     def overstates(self, other: "_Estimates", add_outright: Any, tail: float) -> NDArray:
-        """How much smaller the true lead over `other` may be than the one that was seen."""
+        """How much smaller the true lead over `other` may be than the one that was seen.
+
+        Where paired batches cannot say, it goes by each side's own margin, as it would without pairing.
+        """
         # Independent margins add in squares (Newcombe). Adding them outright is safe however they move.
         with np.errstate(invalid="ignore"):
             margin = np.where(add_outright, self.below + other.above, np.hypot(self.below, other.above))
         if not (self.batches and other.batches):
             return margin
         error, count = self.batches.error_of_difference(other.batches)
-        return np.where(np.isnan(error) | np.isinf(margin), margin, error * student_multiplier(count, tail))
+        is_sharp = np.isfinite(error + margin) & self.batches.has_spread & other.batches.has_spread
+        margin = np.where(is_sharp, error * student_multiplier(count, tail), margin)
+        return np.maximum(margin, self.batches.lopsided_margin(other.batches, tail))
+
+    def margin_of_lead(self, other: "_Estimates", add_outright: Any, tail: float) -> NDArray:
+        """Do as `overstates`, for a claim about the lead's size. NaN if a paired lead has shown no spread."""
+        margin = self.overstates(other, add_outright, tail)
+        if not (self.batches and other.batches):
+            return margin
+        return np.maximum(margin, self.batches.unseen_margin(other.batches, tail))
 
 
 def _is_paired(*datasets: "xr.Dataset") -> bool:
     return all(PAIRED in data["trials"].attrs for data in datasets)
-
-
-def _one_rare_trial(trials: Any, tail: float = 0.025) -> Any:
-    """The margin where no spread was seen: that of a result which is 1 away and has not come up."""
-    return wilson(0, trials, -NormalDist().inv_cdf(tail))[1]
 
 
 def difference(
@@ -374,9 +476,7 @@ def difference(
                 data[name].dims
             )
             for end, sign, (first, second) in ((low, -1, (one, other)), (high, 1, (other, one))):
-                margin = first.overstates(second, share_trials or is_paired, 0.025)
-                if is_paired:
-                    margin = np.where(margin == 0, _one_rare_trial(_spread_as(data["trials"], value)), margin)
+                margin = first.margin_of_lead(second, share_trials or is_paired, 0.025)
                 found[end] = value + sign * value.copy(data=margin).where(is_uncertain, 0)
     return found.assign(trials=data["trials"])
 
@@ -395,7 +495,8 @@ def changes(
 
     Returns:
         `difference` with its interval and exact value; `direction`, which is 1 or -1 for a sure change and
-        otherwise 0; and `sureness`, which is over 1 for a sure change.
+        otherwise 0; and `sureness`, which is over 1 for a sure change. The interval is NaN where the trials
+        have shown no spread.
     """
     like = after[show]
     same = _spread_as(is_itself, like)
@@ -405,16 +506,32 @@ def changes(
         _is_paired(after, before),
         (_spread_as(side[f"{show}_exact"], like) for side in (after, before)),
     )
-    least = _one_rare_trial(np.minimum(*(_spread_as(side["trials"], like) for side in (after, before))), tail)
-    margins = (new.overstates(old, is_paired, tail), old.overstates(new, is_paired, tail))
-    below, above = (np.where(same, 0, np.where(margin == 0, least, margin)) for margin in margins)
+    orders, is_withheld = ((new, old), (old, new)), np.zeros(like.shape, bool)
+    # Whole outcomes can make a quantile's margin 0, though the next trial may move it.
+    least = _unseen_share(np.minimum(*(_spread_as(side["trials"], like) for side in (after, before))), tail)
+    below, above = (one.overstates(other, is_paired, tail) for one, other in orders)
+    below, above = (np.where(same, 0, np.where(margin == 0, least, margin)) for margin in (below, above))
+    size_floor = np.full(like.shape, _LEAST_SIZE)
+    if show == "expected_value":
+        is_withheld = _spread_as(lacks_interval(after), like) | _spread_as(lacks_interval(before), like)
+        size_floor = np.fmin(size_floor, _spread_as(after["std_dev_exact"], like))
+    down, up = (
+        np.where(
+            same,
+            0,
+            np.where(is_withheld, np.nan, np.maximum(own, one.margin_of_lead(other, is_paired, tail))),
+        )
+        for own, (one, other) in zip((below, above), orders, strict=True)
+    )
     with np.errstate(divide="ignore", invalid="ignore"):
         value = np.where(same, 0, _spread_as(like, like) - _spread_as(before[show], like))
-        is_tie = (ours == theirs) | (np.abs(ours - theirs) <= SOLVER_ERROR * np.maximum(abs(ours), 1e-3))
+        is_tie = (ours == theirs) | (
+            np.abs(ours - theirs) <= SOLVER_ERROR * np.maximum(abs(ours), size_floor)
+        )
         exact = np.where(is_tie, 0, ours - theirs)
         sureness = np.nan_to_num(np.abs(value) / np.where(value > 0, below, above))
     sureness = np.where(np.isnan(exact), sureness, np.where(is_tie, 0, np.inf))
-    found = dict(zip(estimate_names("difference"), (value, value - below, value + above, exact), strict=True))
+    found = dict(zip(estimate_names("difference"), (value, value - down, value + up, exact), strict=True))
     direction = np.sign(np.where(np.isnan(exact), np.nan_to_num(value), exact)) * (sureness > 1)
     found |= {"direction": direction, "sureness": sureness}
     return like.coords.to_dataset().assign({name: (like.dims, part) for name, part in found.items()})
@@ -444,7 +561,8 @@ def compare(
     data = data[names]
     if not isinstance(baseline, xr.Dataset):
         known = xr.zeros_like(data[show]) + baseline
-        baseline = xr.zeros_like(data).assign({show: known, f"{show}_exact": known, "trials": data["trials"]})
+        values = {name: known for name in estimate_names(show) if name in data}
+        baseline = xr.zeros_like(data).assign(values | {"trials": data["trials"]})
     sides = [side[names].reset_coords(drop=True) for side in (data, baseline)]
     batch = set(map(str, data.dims)) - set(data[show].dims)
     both = xr.concat(xr.broadcast(*xr.align(*sides), exclude=batch), "_side", data_vars="all")
@@ -515,13 +633,17 @@ def rank(
     # Widened for every ordered pair in every contest, as any of them could be a true tie (Bonferroni).
     tail = FAMILY_WISE_ERROR / max(2, (entrants * (entrants - 1)).sum())
     seen, tail = _estimates_of(data, show, like, value.shape, tail), tail / _looks(data)
-    value = np.where(by_exact, exact, value)
+    # An option whose trials bound nothing can still be placed by its exact value.
+    is_known = by_exact | (
+        np.isinf(seen.below) & np.isfinite(exact) & (arrays["trials"] > 0) & (not simulated)
+    )
+    value = np.where(is_known, exact, value)
     share_trials = not set(options) <= set(data["trials"].dims)
     candidates = _Estimates(
         np.where(np.isnan(value), 0, value),
-        np.where(by_exact, rounding, seen.below),
-        np.where(by_exact, rounding + left_out, seen.above),
-        _without(seen.batches, by_exact),
+        np.where(is_known, rounding, seen.below),
+        np.where(is_known, rounding + left_out, seen.above),
+        _without(seen.batches, is_known),
     )
     candidates = (
         candidates.times(-1 if lowest else 1) if closest_to is None else _nearness(candidates, closest_to)
@@ -618,16 +740,23 @@ def _estimates_of(
                 extras = (np.maximum(margin - Z95 * error, 0) for margin in (value - low, high - value))
                 below, above = (reach + extra * (z / Z95) ** 2 for extra in extras)
         else:
-            # A tally that was always 0, as Go To Jail's share of rolls is, is no chance.
-            is_proportion = _are_all_0_or_1(value, error, trials) & (high > low)
+            is_proportion = _are_all_0_or_1(value, error, trials)
             below, above = np.where(is_proportion, below, reach), np.where(is_proportion, above, reach)
+            # Without spread, the interval comes from the rules' limits, if there is one at all.
+            with np.errstate(invalid="ignore"):
+                wider = _unseen_share(trials, tail) / _unseen_share(trials)
+                below = np.where(error > 0, below, wider * (value - low))
+                above = np.where(error > 0, above, wider * (high - value))
     unknown = np.isnan(value + below + above)
     batches = _Batches.of(data, like, shape) if show == "expected_value" and PAIRING[0] in data else None
     return _Estimates(value, np.where(unknown, np.inf, below), np.where(unknown, np.inf, above), batches)
 
 
 def _without(batches: _Batches | None, unusable: NDArray) -> _Batches | None:
-    return batches and batches._replace(deviation=np.where(unusable[..., None], np.nan, batches.deviation))
+    if batches is None:
+        return None
+    mean, deviation = (np.where(unusable[..., None], np.nan, part) for part in batches[:2])
+    return batches._replace(mean=mean, deviation=deviation)
 
 
 def _nearness(estimates: _Estimates, target: float) -> _Estimates:
@@ -640,9 +769,10 @@ def _nearness(estimates: _Estimates, target: float) -> _Estimates:
 
 def _are_all_0_or_1(mean: NDArray, error: NDArray, trials: NDArray) -> NDArray:
     """Whole numbers have the variance mean × (1 − mean) if they are all 0 or 1, and otherwise more."""
-    with np.errstate(invalid="ignore"):
-        variance = np.where(trials > 1, error**2 * (trials - 1), 0)
-        return np.isclose(variance, mean * (1 - mean), rtol=1e-9, atol=1e-15) & (trials > 0)
+    with np.errstate(invalid="ignore", over="ignore"):
+        variance, if_all_are = np.where(trials > 1, error**2 * (trials - 1), 0), mean * (1 - mean)
+        is_close = np.abs(variance - if_all_are) <= 1e-9 * if_all_are + 1e-15 * mean
+        return is_close & (trials > 0)
 
 
 class _Contest(NamedTuple):
@@ -679,7 +809,7 @@ class _Contest(NamedTuple):
         options, close = self.options, np.ones_like(may_be_best)
         for column in np.argsort(~may_be_best, axis=1)[:, : may_be_best.sum(axis=1).max(initial=0)].T:
             rival, is_in = options.take(column), np.take_along_axis(may_be_best, column[:, None], 1)
-            shortfall = rival.value - options.value + options.overstates(rival, *self[1:])
+            shortfall = rival.value - options.value + options.margin_of_lead(rival, *self[1:])
             is_itself = np.arange(close.shape[1]) == column[:, None]
             close &= ~is_in | is_itself | (shortfall <= distance + SOLVER_ERROR * np.abs(options.value))
             if not close.any():
@@ -723,6 +853,11 @@ def dominating_trials(lengths: NDArray, values: NDArray, counts: NDArray) -> Few
     trials = reached[starts + lengths] - reached[starts]
     medians = np.append(values, 0)[np.searchsorted(reached[1:], reached[starts] + (trials + 1) // 2)]
     distances, sizes = np.abs(values - medians[rows].astype(float)), np.abs(values.astype(float))
+    # Only ratios count, and the squares of floats themselves may overflow or vanish.
+    units = np.zeros(len(lengths))
+    np.maximum.at(units, rows, sizes)
+    powers = -np.frexp(units)[1][rows]
+    distances, sizes = np.ldexp(distances, powers), np.ldexp(sizes, powers)
     places = np.arange(len(rows)) - starts[rows]
     ends = np.flatnonzero((places < _HANDFUL) | (places >= lengths[rows] - _HANDFUL))
     ends = ends[np.lexsort((-distances[ends], rows[ends]))]
@@ -801,6 +936,7 @@ def share_surprise(share: NDArray, chance: NDArray, trials: int, left_out: float
     return trials * np.where(gap == 0, 0, heads + tails)
 
 
+@np.errstate(over="ignore")
 def contradicts_mean(
     mean: NDArray, std_dev: NDArray, exact: NDArray, exact_std_dev: NDArray, trials: int, surprise: float
 ) -> NDArray:

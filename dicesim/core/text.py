@@ -3,10 +3,14 @@
 import os
 import re
 from collections.abc import Iterable, Sequence
+from decimal import Context, Decimal
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DEVICE = re.compile(r"^(con|prn|aux|nul|(com|lpt)\d)(?=\.|$)", re.IGNORECASE)
 _LONGEST_STEM = 60
+SMALL_CHANCE = 1e-4
+_LEAST_WRITTEN_OUT = 1e-12
+_THOUSANDS = {2: "million", 3: "billion", 4: "trillion"}
 
 
 def printable(text: object) -> str:
@@ -36,6 +40,36 @@ def counted(number: int, noun: str) -> str:
 def number_text(value: float, digits: int) -> str:
     """Round to so many significant digits, but write out a score in the millions."""
     return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
+
+
+def percent_text(chance: float, decimals: int = 2) -> str:
+    """Never show 0% for what can happen, nor 100% for what may not. A small chance keeps three digits."""
+    least = 10.0 ** (-decimals - 2)
+    if 0 < chance < _LEAST_WRITTEN_OUT:
+        return f"{100 * chance:.2e}%"
+    if 0 < chance < max(least, SMALL_CHANCE):
+        return f"{Decimal(f'{100 * chance:.2e}'):f}%"
+    return f">{1 - least:.{decimals}%}" if 1 - least < chance < 1 else f"{chance:z.{decimals}%}"
+
+
+def one_in_text(chance: float) -> str:
+    """Write a chance over 0 as "1 in 14.6 million", to three digits."""
+    many = Context(prec=3).divide(1, Decimal(chance))
+    power = many.adjusted()
+    if power < 6:
+        return f"1 in {many:,f}"
+    if word := _THOUSANDS.get(power // 3):
+        return f"1 in {float(many.scaleb(power % 3 - power)):g} {word}"
+    return f"1 in {float(many.scaleb(-power)):g} × 10^{power}"
+
+
+def chance_text(chance: float, decimals: int = 2) -> str:
+    """Write a chance for a sentence. A small one is also given as one in so many."""
+    if 0 < chance < _LEAST_WRITTEN_OUT:
+        return one_in_text(chance)
+    if 0 < chance < SMALL_CHANCE:
+        return f"{percent_text(chance)}, or {one_in_text(chance)}"
+    return percent_text(chance, decimals)
 
 
 def listed(words: Sequence[str], conjunction: str = "and", most: int = 8) -> str:

@@ -114,8 +114,7 @@ def moments_with_doubt(
     Results that still count at the edge of what is known are taken to go on counting beyond it.
     """
     if not doubt and not shown:
-        mean, variance = _moments(every)
-        return MeanAndSpread(mean, math.sqrt(variance))
+        return _mean_and_spread(every)
     values, chances = every
     if is_yes_or_no:  # It has no edge to go on beyond.
         return exact_moments(shown or every, Weighted(np.array([0, 1]), np.full(2, doubt)), every)
@@ -144,6 +143,17 @@ def _measured_from(origin: int, results: Weighted) -> Weighted:
     return Weighted(distances.astype(float), results.chances)
 
 
+def _mean_and_spread(results: Weighted) -> MeanAndSpread:
+    """Works in a unit near the largest result, since the squares of floats may overflow or vanish."""
+    values = results.values.astype(float)
+    if len(values) == 1:
+        return MeanAndSpread(float(values[0]), 0.0)
+    power = math.frexp(np.abs(values).max())[1]
+    mean, variance = _moments(Weighted(np.ldexp(values, -power), results.chances))
+    return MeanAndSpread(math.ldexp(mean, power), math.ldexp(math.sqrt(variance), power))
+
+
+@np.errstate(over="ignore")
 def _moments(results: Weighted) -> tuple[float, float]:
     values, chances = results
     mean = (chances * values).sum() / chances.sum()

@@ -9,12 +9,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dicesim.core.cautions import few_trials_cautions, withheld_cautions
+from dicesim.core.cautions import few_trials_cautions, no_spread_cautions, withheld_cautions
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
 from dicesim.core.measures.kinds import table_of
+from dicesim.core.measures.real import SAME_WITHIN, bins_of, numbers_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells
+from dicesim.core.statistics import NO_LIMITS, Limits
 from dicesim.core.text import printable
 from dicesim.core.truncation import LeftOut, exact_chances
 from dicesim.notation.rules import DiceRules
@@ -22,7 +24,6 @@ from dicesim.notation.rules import DiceRules
 _DICE_TO_SIMULATE = 10**9
 _FEWEST_TRIALS, _MOST_TRIALS = 10**5, 10**7
 _LONGEST_NAME = 60
-_SAME_WITHIN = 1e-11
 _AMONG_SOME = "These odds are among only the plays that have a value."
 _ROUNDED = "The chances are of results that were rounded down to four significant digits."
 
@@ -37,20 +38,36 @@ class _Tails(dict[int, float]):
         return next((chance for outcome, chance in self.items() if outcome >= n), 0.0)
 
 
-class _RoundedTails(dict[int, float]):
-    def __init__(self, tails: Mapping[int, float]) -> None:
-        super().__init__(tails)
-        self._tails = tails
+class _RoundedOutcome(float):
+    """A listed outcome. It stands for every result that rounds down to it, as a plain number does not."""
 
-    def __missing__(self, n: int) -> float:
-        from dicesim.core.measures.real import bins_of, numbers_of
 
-        [rounded] = numbers_of(bins_of(np.array([n], float))) if math.isfinite(n) else [n]
-        if rounded not in self:
-            return self._tails[n]
-        if math.isclose(n, rounded, rel_tol=_SAME_WITHIN):
-            return self[rounded]
-        raise InputError(f"The chance of {n} or more is not known. {_ROUNDED} Ask about {rounded:g}.")
+class _Rounded(dict[int, float]):
+    """Chances of results that were rounded down. It refuses a number whose chance the rounding has lost."""
+
+    def __init__(self, chances: Mapping[Any, float], event: str, holds_at_outcomes: bool = False) -> None:
+        """`event` has a place for the number, as in "{} or more"."""
+        listed: dict[Any, float] = {_RoundedOutcome(outcome): chance for outcome, chance in chances.items()}
+        super().__init__(listed)
+        self.unguarded, self._event, self._holds_at_outcomes = chances, event, holds_at_outcomes
+
+    def __getitem__(self, n: float) -> float:
+        if isinstance(n, _RoundedOutcome) or not math.isfinite(n):
+            return self.unguarded[n]
+        [rounded] = numbers_of(bins_of(np.array([n], float)))
+        if rounded not in self or rounded == 0:  # Nothing but 0 is rounded to 0.
+            return self.unguarded[n]
+        if self._holds_at_outcomes and math.isclose(n, rounded, rel_tol=SAME_WITHIN):
+            return self.unguarded[rounded]
+        raise InputError(
+            f"The chance of {self._event.format(n)} is not known. {_ROUNDED} "
+            f"Ask about {rounded:g} or more, or have the game return a whole number."
+        )
+
+    def get(self, n: Any, default: Any = None) -> Any:
+        if n not in self:
+            return default
+        return self[n]
 
 
 class _Heads(dict[int, float]):
@@ -117,7 +134,7 @@ class Odds:
     trials: int | None = None
     expected_value_low: float | None = None
     expected_value_high: float | None = None
-    """This and `expected_value_low` are the 95% interval of a simulated mean."""
+    """This and `expected_value_low` are the 95% interval of a simulated mean; NaN if it had no spread."""
     why_not_exact: str | None = None
     """Why a game had to be simulated, and what to change."""
 
@@ -126,6 +143,9 @@ class Odds:
         """P(X ≤ outcome), for any number. Summed from the bottom, so a small chance keeps its digits."""
         if not self.at_least:  # Labels have no order.
             return {}
+        if isinstance(self.probability, _Rounded):
+            unguarded: Any = self.probability.unguarded
+            return _Rounded(replace(self, probability=unguarded).at_most, "{} or less")
         if isinstance(self.probability, _ExactOnly):
             return _exact_heads(self.probability)
         chances = np.minimum(np.cumsum(list(self.probability.values())), 1.0)
@@ -140,10 +160,11 @@ class Odds:
         if self.trials and self.method == "exact":
             facts = [f"The mean is exact. The chances are simulated from {self.trials:,} trials."]
         if not math.isnan(self.expected_value):
-            interval = "" if self.expected_value_low is None else " (95% interval {:,.6g} to {:,.6g})"
-            mean = f"{self.expected_value:z,.6g}" + interval.format(
-                self.expected_value_low, self.expected_value_high
-            )
+            mean = f"{self.expected_value:z,.6g}"
+            if has_interval(self):
+                mean += f" (95% interval {self.expected_value_low:,.6g} to {self.expected_value_high:,.6g})"
+            elif self.method == "simulated":
+                mean += " (no interval, as every trial gave the same result)"
             facts.insert(0, f"Mean {mean}, standard deviation {self.std_dev:,.6g}.")
         lines = [f"{self.roll}: {self.reading}", " ".join(facts), *filter(None, [self.why_not_exact])]
         return "".join(map(html_text, lines)) + html_odds_chart(self.probability, self.at_least)
@@ -153,11 +174,16 @@ class GameOdds(Odds):
     """The odds of a user's game."""
 
 
+def has_interval(odds: Odds) -> bool:
+    return odds.expected_value_low is not None and not math.isnan(odds.expected_value_low)
+
+
 def roll_odds(roll: str, trials: int | None = None) -> tuple[Odds, list[str]]:
     """Return a roll's odds and their cautions. `trials` are played only if there is no exact answer."""
     rules = DiceRules.of(roll)
     record, measure = _solved_or_simulated(rules, trials), rules.measures()[0]
-    odds, cautions = odds_from(rules.text, rules.notes()["reading"], measure, record)
+    span = Limits(rules.roll.bounds.low, rules.roll.bounds.high)
+    odds, cautions = odds_from(rules.text, rules.notes()["reading"], measure, record, span=span)
     return odds, [*map(printable, rules.cautions()), *cautions]
 
 
@@ -189,19 +215,16 @@ def _exact_heads(probability: _ExactOnly) -> _ExactOnly:
     return _ExactOnly({each: every[each] for each in probability}, probability.listed, _Listed.at_most)
 
 
-def _is_rounded(odds: Odds) -> bool:
-    """Floats are only rounded down, and the mean keeps every digit, so any rounding shows against it."""
-    if not isinstance(next(iter(odds.probability)), float):
-        return False
-    parts = [outcome * chance for outcome, chance in odds.probability.items()]
-    return not odds.expected_value - math.fsum(parts) <= _SAME_WITHIN * sum(map(abs, parts))
-
-
 def odds_from(
-    name: str, reading: str, measure: Measure, record: Record, kind: type[Odds] = Odds
+    name: str,
+    reading: str,
+    measure: Measure,
+    record: Record,
+    kind: type[Odds] = Odds,
+    span: Limits = NO_LIMITS,
 ) -> tuple[Odds, list[str]]:
     """Estimate the odds just as for one cell of a sweep, with a threshold at each outcome."""
-    cells = Cells({}, [record], [measure], [0], ())
+    cells = Cells({}, [record], [measure], [0], (), spans=[span])
     if "outcome" not in (coords := table_of(cells).coords):
         raise InputError(
             f"{measure.name} is a dict, which has a mean for each label and no odds. Run it as a sweep. "
@@ -234,8 +257,10 @@ def odds_from(
     notes = record.choices.seen.split()
     if measure.optional:
         notes.insert(0, _AMONG_SOME)
-    if _is_rounded(odds):
-        odds, notes = replace(odds, at_least=_RoundedTails(odds.at_least)), [*notes, _ROUNDED]
+    if table.rounded([0])[0]:
+        tails = _Rounded(odds.at_least, "{} or more", holds_at_outcomes=True)
+        odds = replace(odds, probability=_Rounded(odds.probability, "exactly {}"), at_least=tails)
+        notes.append(_ROUNDED)
     if notes:
         odds = replace(odds, reading=f"{reading.rstrip('.')}. {' '.join(notes)}")
     if record.trials and math.isfinite(exact_mean := found.get("expected_value_exact", math.nan)):
@@ -251,7 +276,9 @@ def odds_from(
     few = table.few_trials([0])
     if odds.method == "exact":
         few = few.only(np.zeros(few.number.shape, bool))
+    lacks_interval = odds.expected_value_low is not None and not has_interval(odds)
     return odds, [
+        *no_spread_cautions(short, np.array([lacks_interval]), lambda _: ""),
         *withheld_cautions(short, mean, spread, lambda _: ""),
         *few_trials_cautions(short, few, np.full(few.number.shape, record.trials), lambda _: ""),
     ]

@@ -87,6 +87,7 @@ class SeenField(NamedTuple):
     kind: type[Returned] | None
     """It is None if they returned only None."""
     optional: bool
+    has_only_bools: bool = False
 
 
 Shape = tuple[SeenField, ...]
@@ -117,7 +118,10 @@ def shape_of(source: Source, results: Sequence[Any]) -> Shape:
         kind: Any = next(iter(kinds), declared and type(declared))
         if kind is Outcome and Real in kinds:
             kind = Real
-        shape.append(SeenField(name, kind, NoneType in classes or bool(declared and declared.optional)))
+        optional = NoneType in classes or bool(declared and declared.optional)
+        # A field that is annotated as a number may hold False where its prize did not come up.
+        has_only_bools = classes.keys() <= {bool, np.bool_, NoneType} and (not declared or declared.binary)
+        shape.append(SeenField(name, kind, optional, has_only_bools))
     return tuple(shape)
 
 
@@ -159,7 +163,10 @@ def common_measures(source: Source, shapes: Sequence[Shape]) -> Measures:
             message = f"The game's {name} is of type {one} in one cell, and {other} in another."
             raise mistake_in(source, f"{message} Keep to one type, or return None for no value.")
         optional = () in shapes or any(field.optional for field in fields)
-        measures.append(kinds.pop()(name, name.replace("_", " "), optional=optional))
+        seen_as_bool = all(field.has_only_bools for field in fields)
+        measures.append(
+            kinds.pop()(name, name.replace("_", " "), optional=optional, seen_as_bool=seen_as_bool)
+        )
     return tuple(measures)
 
 
@@ -167,7 +174,9 @@ def own_measures(shape: Shape | None, common: Measures) -> Measures:
     """Return the sweep's measures, but as ints where this cell returned only ints."""
     whole = {field.name for field in shape or () if field.kind is Outcome}
     return tuple(
-        Outcome(each.name, each.long_name, optional=each.optional) if each.name in whole else each
+        Outcome(each.name, each.long_name, optional=each.optional)
+        if each.name in whole and not each.is_integer
+        else each
         for each in common
     )
 

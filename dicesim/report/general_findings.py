@@ -14,7 +14,7 @@ from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
 from dicesim.core.statistics import best_known, estimate_names, rank
-from dicesim.core.text import listed, number_text
+from dicesim.core.text import SMALL_CHANCE, chance_text, listed, number_text, percent_text
 from dicesim.core.wording import Place, contests, option_names, places_of, setting, span_texts
 from dicesim.report.excerpts import is_scale
 
@@ -25,6 +25,7 @@ _MOST_PAIRED = 6
 _MOST_CROSSOVERS = 2
 _MOST_SPANS = 6
 _MOST_CHANCES = 1_000_000
+_IS_CHANCE = "is_chance"
 
 _Namer = Callable[[int], str]
 """The name of the option at a position."""
@@ -37,7 +38,9 @@ def general_findings(results: Results, measure: str) -> Iterator[str]:
     means, axes = results.select(measure), results.axes
     if best_known(means).isnull().all():
         return
-    if (table := results.table(measure)).hidden and results.sweep.size > 1:
+    table = results.table(measure)
+    means.attrs[_IS_CHANCE] = table.is_yes_or_no
+    if table.hidden and results.sweep.size > 1:
         yield from _by_label(results, measure, means, table.mean_dims[0])
         return
     dims = [str(dim) for dim in means.expected_value.dims if means.sizes[dim] > 1]
@@ -65,11 +68,22 @@ def _by_label(results: Results, measure: str, means: xr.Dataset, dim: str) -> It
 def _only_mean(means: xr.Dataset) -> str:
     mean, low, high, exact = (means[name].item() for name in estimate_names("expected_value"))
     if not np.isnan(exact):
-        return f"The {_quantity(means)} is {number_text(exact, 9)} (exact)."
-    interval = (
-        "" if np.isnan(low + high) else f" (95% interval {number_text(low, 6)} to {number_text(high, 6)})"
-    )
-    return f"The {_quantity(means)} is about {number_text(mean, 6)}{interval}."
+        return f"The {_quantity(means)} is {_number(means, exact, 9)} (exact)."
+    interval = "no interval, as the trials have shown no spread"
+    if not np.isnan(low + high):
+        ends = [
+            percent_text(end) if _is_small_chance(means, mean) else number_text(end, 6) for end in (low, high)
+        ]
+        interval = f"95% interval {ends[0]} to {ends[1]}"
+    return f"The {_quantity(means)} is about {_number(means, mean, 6)} ({interval})."
+
+
+def _is_small_chance(means: xr.Dataset, value: float) -> bool:
+    return means.attrs[_IS_CHANCE] and 0 < value < SMALL_CHANCE
+
+
+def _number(means: xr.Dataset, value: float, digits: int) -> str:
+    return chance_text(value) if _is_small_chance(means, value) else number_text(value, digits)
 
 
 def _overall(means: xr.Dataset, among: str, others: list[str]) -> str:
@@ -131,20 +145,21 @@ def _order(means: xr.Dataset, highest: xr.Dataset, lowest: xr.Dataset, name: _Na
     basis = f"{_quantity(means)} ({'exact' if top[0].is_exact else 'simulated'})"
     count = int(highest.is_present.sum())
     if 1 < count == len(top[0].positions):
-        return f"{basis}, {_all(count)} are at {_value_text(top[0])}"
+        return f"{basis}, {_all(count)} are at {_value_text(means, top[0])}"
     top = top if count <= _MOST_PLACES else top[:3]
-    parts = ["the highest is " + "; then ".join(_place_text(place, name) for place in top)]
+    parts = ["the highest is " + "; then ".join(_place_text(means, place, name) for place in top)]
     if not set(bottom[0].positions) <= {at for place in top for at in place.positions}:
-        parts.append(f"the lowest is {_place_text(bottom[0], name)}")
+        parts.append(f"the lowest is {_place_text(means, bottom[0], name)}")
     return f"{basis}, {'; '.join(parts)}"
 
 
-def _place_text(place: Place, name: _Namer) -> str:
-    return f"{_named(place.best_first, name, 'or' if place.is_uncertain else 'and')} at {_value_text(place)}"
+def _place_text(means: xr.Dataset, place: Place, name: _Namer) -> str:
+    names = _named(place.best_first, name, "or" if place.is_uncertain else "and")
+    return f"{names} at {_value_text(means, place)}"
 
 
-def _value_text(place: Place) -> str:
-    return _with_aside(place.value_text(lambda value: number_text(value, 5)), place.tie)
+def _value_text(means: xr.Dataset, place: Place) -> str:
+    return _with_aside(place.value_text(lambda value: _number(means, value, 5)), place.tie)
 
 
 def _with_aside(text: str, aside: str) -> str:

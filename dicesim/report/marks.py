@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
 
 from dicesim.core.drawing import COLOURS, INK, MUTED, label_text, series_style
 from dicesim.core.presentation import Comparison
+from dicesim.core.text import percent_text
 from dicesim.report.curves import crossovers
 from dicesim.report.excerpts import FEW_PANELS, is_scale
 from dicesim.report.panels import Panel
@@ -202,7 +203,7 @@ def _write_values(axes: Axes, panel: Panel, is_chance: bool, start: float) -> No
     ends = np.fmax.reduce(panel.estimates[:, 0], initial=start)
     for row in np.flatnonzero(np.isfinite(panel.best_known[0])):
         value = panel.best_known[0, row]
-        text = f"{value:z.2%}" if is_chance else _number(value, False)
+        text = percent_text(value) if is_chance else _number(value, False)
         backing = {"fc": "white", "ec": "none", "alpha": 0.8, "pad": 0}
         axes.annotate(
             text, (ends[row], row), (4, 0), textcoords="offset points", va="center", fontsize=8, bbox=backing
@@ -249,12 +250,12 @@ def _heat_map(comparison: Comparison, panels: list[Panel], figure: Figure, acros
 
 def _number(value: float, is_chance: bool) -> str:
     if is_chance:
-        return f"{value:z.1%}"
+        return percent_text(value, 1)
     return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}").replace("inf", "∞")
 
 
 def _percent(share: float, _: int | None) -> str:
-    return f"{round(100 * share, 9):g}%"
+    return f"{np.format_float_positional(round(100 * share, 12) + 0, 6, fractional=False, trim='-')}%"
 
 
 def _offset(index: int, count: int, room: float) -> float:

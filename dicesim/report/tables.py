@@ -85,7 +85,9 @@ def readings(results: Results) -> list[tuple[str, str]]:
 
 def _numbers(row: Row, table: MeasureTable) -> list[str]:
     mean, low, high, exact = (row[name] for name in estimate_names(table.headline))
-    interval = "–" if math.isnan(low) or math.isnan(high) else f"{_number(low)} to {_number(high)}"
+    interval = f"{_number(low)} to {_number(high)}"
+    if math.isnan(low) or math.isnan(high):
+        interval = "–" if math.isnan(mean) else "none: no spread seen"
     trials = f"{row[table.valid or 'trials']:,}"
     if row.get(table.stopped_early):
         trials += ", stopped early"

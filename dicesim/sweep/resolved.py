@@ -17,18 +17,20 @@ from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
+from dicesim.core.statistics import Limits
 from dicesim.core.text import one_line
 
 FIRST_CHECKED_SOLVER = 4
 """This is the first version of the solver of users' games whose answers were checked against the game."""
-_CAUTIONS = "cautions"
+_CAUTIONS, _SPANS = "cautions", "spans"
 _MOST_CAUTIONS = 8
 
 
 def stored_notes(rules: Rules) -> dict[str, Any]:
-    """A cell's cautions are stored among its notes, if it has any."""
-    cautions = rules.cautions()
-    return rules.notes() | ({_CAUTIONS: cautions} if cautions else {})
+    """A cell's cautions, and the bounds on its results, are stored among its notes if it has any."""
+    spans = {name: [span.low, span.high] for name, span in rules.spans().items()}
+    further = {_CAUTIONS: rules.cautions(), _SPANS: spans}
+    return rules.notes() | {name: value for name, value in further.items() if value}
 
 
 class Find(NamedTuple):
@@ -111,7 +113,18 @@ class ResolvedSweep:
             is_out = [reason == "out" for reason in rulings.reasons] or [False] * self.size
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
-        return table_of(Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race))
+        spans = [self.span(cell, measure) for cell in range(self.size)]
+        return table_of(
+            Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race, spans)
+        )
+
+    def model_notes(self, cell: int) -> dict[str, Any]:
+        """Return the cell's notes without its spans, which differ even where the model's own notes do not."""
+        return {name: value for name, value in self.notes[self.note_of[cell]].items() if name != _SPANS}
+
+    def span(self, cell: int, measure: str) -> Limits:
+        """Return the bounds that the cell's rules set on a measure, if they set any."""
+        return Limits(*self.notes[self.note_of[cell]].get(_SPANS, {}).get(measure, ()))
 
     @property
     def most_states(self) -> int | None:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from dicesim.core.statistics import compare, difference, mean_interval, proportions, quantiles, rank
+from dicesim.core.statistics import compare, difference, mean_interval, proportions, quantiles, rank, wilson
 from dicesim.core.wording import places_of
 
 
@@ -24,11 +24,24 @@ def means(samples, dims):
     return xr.Dataset({name: (dims, values) for name, values in parts.items()})
 
 
-def test_proportions_have_wilsons_interval():
-    data = shares([0, 1, 17, 40], 40)
-    for index, count in enumerate([0, 1, 17, 40]):
-        found = data.expected_value_low[index], data.expected_value_high[index]
-        assert found == pytest.approx(tuple(stats.binomtest(count, 40).proportion_ci(method="wilson")))
+@pytest.mark.parametrize("count", [0, 1, 22, 23, 50, 77, 78, 100])
+def test_proportions_have_wilsons_interval_corrected_at_an_end_that_faces_few(count):
+    data, test = shares([count], 100), stats.binomtest(count, 100)
+    low = test.proportion_ci(method="wilsoncc" if count <= 22 else "wilson").low
+    high = test.proportion_ci(method="wilsoncc" if count >= 78 else "wilson").high
+    assert (data.expected_value_low[0], data.expected_value_high[0]) == pytest.approx((low, high))
+
+
+def test_a_chance_is_covered_93_times_in_100_whatever_it_is_and_however_many_trials():
+    """Coverage is at its least just outside an end of some count's interval, so those chances are tried."""
+    for trials in [*range(1, 301), 400, 1000, 3000, 50_000]:
+        low, high = wilson(np.arange(trials + 1) / trials, trials)
+        assert (np.diff(low) > 0).all()
+        assert (np.diff(high) > 0).all()
+        chances = np.concatenate([low[1:] - 1e-13, high[:-1] + 1e-13])
+        fewest, most = np.searchsorted(high, chances), np.searchsorted(low, chances, "right") - 1
+        covered = stats.binom.cdf(most, trials, chances) - stats.binom.cdf(fewest - 1, trials, chances)
+        assert covered.min() >= 0.93, trials
 
 
 def test_a_proportion_of_no_trials_is_unknown_and_is_not_ruled_out():
@@ -80,7 +93,7 @@ def test_an_event_never_seen_is_not_ruled_out_on_a_standard_error_of_zero():
     samples[1, :4] = 1
     assert rank(means(samples, ("option",)), "option").standing.values.tolist() == [1, 1]
     samples[0], samples[1] = 2, 3
-    assert rank(means(samples, ("option",)), "option").standing.values.tolist() == [0, 1]
+    assert rank(means(samples, ("option",)), "option").standing.values.tolist() == [1, 1]
 
 
 @given(st.lists(st.integers(-3, 3), min_size=1, max_size=12), st.booleans())

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.errors import InputError
-from dicesim.core.statistics import FewTrials
+from dicesim.core.statistics import NO_LIMITS, YES_OR_NO, FewTrials, Limits
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -82,7 +82,7 @@ def add_totals(earlier: Totals, later: Totals) -> Totals:
 
 
 class Span(NamedTuple):
-    """Bounds on a measure's values, known before any trial, for checking the size of the results."""
+    """Bounds on a measure's values, known before any trial. A tally's are before its divisor."""
 
     low: int
     high: int
@@ -132,8 +132,11 @@ class Measure(ABC):
         """Do as `MeasureTable.few_trials` from a dataset alone. Return None for another kind's dataset."""
 
     @abstractmethod
-    def half_width(self, total: Any, trials: int) -> float:
-        """The furthest that any of its 95% intervals reaches to one side, which `precision` bounds."""
+    def half_width(self, total: Any, trials: int, span: Limits = NO_LIMITS) -> float:
+        """The furthest that any of its 95% intervals reaches to one side, which `precision` bounds.
+
+        A mean that has no interval is passed over here. `has_mean_interval` tells of it.
+        """
 
     @abstractmethod
     def comparisons(self, answer: Any) -> int:
@@ -149,6 +152,14 @@ class Measure(ABC):
     @abstractmethod
     def labelled(self, value: Any) -> Sequence[tuple[Label, ...]]:
         """One trial's value as rows, each with a label for each of `dims` and then a number."""
+
+    def limits(self, span: Limits = NO_LIMITS) -> Limits:
+        """What its results lie between, given the `span` that a cell's rules state."""
+        return YES_OR_NO if self.binary else span
+
+    def has_mean_interval(self, total: Any, trials: int, span: Limits) -> bool:
+        """Whether every mean has an interval: its trials have shown some spread, or the rules bound it."""
+        return True
 
     def valid(self, total: Any, trials: int) -> int:
         """How many of the trials had a value."""

@@ -27,11 +27,13 @@ class ExactSums(NamedTuple):
         return ExactSums(self.total + other.total, self.squares + other.squares)
 
     def moments(self, count: int) -> tuple[float, float]:
-        """The mean, and the mean squared distance from it."""
+        """The mean, and the root of the mean squared distance from it."""
         if not count:
             return math.nan, math.nan
         variance = self.squares / count - (self.total / count) ** 2
-        return float(self.total / count), float(variance) if variance < 10**308 else math.inf
+        # The variance itself may be too small or too large for a float.
+        power = (variance.numerator.bit_length() - variance.denominator.bit_length()) // 2
+        return float(self.total / count), math.ldexp(math.sqrt(variance / Fraction(4) ** power), power)
 
     def to_json(self) -> list[int]:
         return [*self.total.as_integer_ratio(), *self.squares.as_integer_ratio()]

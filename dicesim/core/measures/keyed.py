@@ -14,8 +14,17 @@ from dicesim.core.measures.exact_sums import ExactSums
 from dicesim.core.measures.labelled import check_label_limit, checked_label
 from dicesim.core.measures.real import checked_number
 from dicesim.core.measures.returned import Returned, WrongKind
-from dicesim.core.measures.table import Arrays, Cells, MeasureTable, dimension, moment_variables
-from dicesim.core.statistics import FewTrials, contradicts_mean, dominating_trials_of_sums, mean_interval
+from dicesim.core.measures.table import Arrays, Cells, MeasureTable, dimension, moment_variables, pinned
+from dicesim.core.statistics import (
+    NO_LIMITS,
+    FewTrials,
+    Limits,
+    contradicts_mean,
+    dominating_trials_of_sums,
+    mean_half_width,
+    mean_interval,
+    share_half_width,
+)
 from dicesim.core.text import free_name
 from dicesim.core.truncation import moments_with_doubt, weighted
 
@@ -41,9 +50,9 @@ class KeyedSums(Total):
     def estimates(self, keys: Sequence[Key]) -> tuple[NDArray, NDArray, NDArray]:
         """Means, standard deviations, and which are proportions."""
         sums = [self.sums.get(key, ExactSums()) for key in keys]
-        means, variances = np.reshape([each.moments(self.valid) for each in sums], (-1, 2)).T
+        means, spreads = np.reshape([each.moments(self.valid) for each in sums], (-1, 2)).T
         with np.errstate(divide="ignore", invalid="ignore"):
-            std_devs = np.sqrt(variances * self.valid / np.float64(self.valid - 1))
+            std_devs = spreads * np.sqrt(self.valid / np.float64(self.valid - 1))
         return means, std_devs, np.array([each.total == each.squares for each in sums], bool)
 
     def check_limits(self, measure: str) -> None:
@@ -146,10 +155,16 @@ class Keyed(Returned):
     def few_trials_in(cls, data: Any) -> None:
         """Its dataset looks like any tally's, whose own kind judges it."""
 
-    def half_width(self, total: KeyedSums, trials: int) -> float:
-        means, std_devs, is_proportion = total.estimates([*total.sums, ""])
+    def has_mean_interval(self, total: KeyedSums, trials: int, span: Limits) -> bool:
+        return bool(total.sums) and bool((total.estimates(list(total.sums))[1] > 0).all())
+
+    def half_width(self, total: KeyedSums, trials: int, span: Limits = NO_LIMITS) -> float:
+        if trials < 2:
+            return math.inf
+        means, std_devs, is_proportion = total.estimates(list(total.sums))
         _, low, high = mean_interval(means, std_devs, trials, is_proportion)
-        return float(np.maximum(means - low, high - means).max()) if trials > 1 else math.inf
+        # A label that has not come up yet must be at least as rare as the precision.
+        return max(mean_half_width(means, low, high), share_half_width(np.zeros(1), trials))
 
     def comparisons(self, answer: KeyedMoments) -> int:
         return len(answer.moments) + 1
@@ -201,5 +216,6 @@ class KeyedTable(MeasureTable):
             np.array, zip(*(self._totals[c].estimates(keys) for c in cells), strict=True)
         )
         exact = np.array([self._answers[cell].of(keys) if self._answers[cell] else unknown for cell in cells])
-        arrays = moment_variables(mean, std_dev, trials[:, None], is_proportion)
+        bounds = pinned(NO_LIMITS, exact[:, 1] == 0, exact[:, 0], mean)
+        arrays = moment_variables(mean, std_dev, trials[:, None], is_proportion, bounds)
         return arrays | {"expected_value_exact": exact[:, 0], "std_dev_exact": exact[:, 1]}

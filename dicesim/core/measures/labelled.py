@@ -17,7 +17,10 @@ from dicesim.core.measures.outcome import share_variables
 from dicesim.core.measures.returned import MOST_GROUPS, Returned, WrongKind
 from dicesim.core.measures.table import Arrays, Cells, MeasureTable, Variable, dimension, moment_variables
 from dicesim.core.statistics import (
+    NO_LIMITS,
+    YES_OR_NO,
     FewTrials,
+    Limits,
     dominating_trials_of_sums,
     share_half_width,
     share_surprise,
@@ -136,7 +139,7 @@ class Labelled(Returned):
     def few_trials_in(cls, data: Any) -> None:
         return None
 
-    def half_width(self, total: LabelCounts, trials: int) -> float:
+    def half_width(self, total: LabelCounts, trials: int, span: Limits = NO_LIMITS) -> float:
         return (
             share_half_width(np.array([0, *total.counts.values()]) / trials, trials) if trials else math.inf
         )
@@ -203,6 +206,8 @@ class LabelTable(MeasureTable):
         arrays = share_variables("probability", counts, trials, exact)
         share, size = arrays["probability"], trials[:, None]
         with np.errstate(divide="ignore", invalid="ignore"):
-            arrays |= moment_variables(share, np.sqrt(share * (1 - share) * size / (size - 1)), size, True)
+            arrays |= moment_variables(
+                share, np.sqrt(share * (1 - share) * size / (size - 1)), size, True, YES_OR_NO
+            )
             arrays |= {"expected_value_exact": exact, "std_dev_exact": np.sqrt(exact * against)}
         return arrays | {"counts": counts, "truncated": truncated}

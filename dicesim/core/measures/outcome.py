@@ -23,9 +23,19 @@ from dicesim.core.measures.base import (
     Total,
 )
 from dicesim.core.measures.returned import Returned, WrongKind, present
-from dicesim.core.measures.table import Arrays, Cells, MeasureTable, Variable, dimension, moment_variables
+from dicesim.core.measures.table import (
+    Arrays,
+    Cells,
+    MeasureTable,
+    Variable,
+    dimension,
+    moment_variables,
+    pinned,
+)
 from dicesim.core.statistics import (
+    NO_LIMITS,
     FewTrials,
+    Limits,
     clean_sum,
     contradicts_mean,
     dominating_trials,
@@ -237,7 +247,11 @@ class Outcome(Returned):
         few = dominating_trials(lengths, data["outcome"].values[columns], counts[rows, columns])
         return FewTrials(*(part.reshape(means.shape) for part in few))
 
-    def half_width(self, total: Histogram, trials: int) -> float:
+    def has_mean_interval(self, total: Histogram, trials: int, span: Limits) -> bool:
+        least, greatest = self.limits(span)
+        return len(total.values) > 1 or any(least <= value <= greatest for value in total.values.tolist())
+
+    def half_width(self, total: Histogram, trials: int, span: Limits = NO_LIMITS) -> float:
         if not trials:
             return math.inf
         return share_half_width(np.concatenate([total.counts, np.cumsum(total.counts)]) / trials, trials)
@@ -321,8 +335,16 @@ class OutcomeTable(MeasureTable):
         return np.array(given or _default_thresholds(self.outcomes), np.int64)
 
     def _moments(self, cells: Sequence[int], seen: "Ragged") -> tuple[NDArray, NDArray, NDArray]:
-        """Means, variances, and which of the means are proportions."""
-        return *seen.moments(), seen.are_all_0_or_1()
+        """Means, root mean squared distances from them, and which of the means are proportions."""
+        mean, variance = seen.moments()
+        return mean, np.sqrt(variance), seen.are_all_0_or_1()
+
+    def _narrowest_limits(self, cell: int) -> Limits:
+        """An exact answer that leaves nothing out lists every result that the rules allow."""
+        solved = self._distribution(cell)
+        if solved.truncated == 0 and len(solved.values):
+            return Limits(solved.values[0], solved.values[-1])
+        return self.limits(cell)
 
     def withheld(self, cells: Sequence[int]) -> NDArray:
         return np.isnan([self._distribution(cell).moments or (0.0, 0.0) for cell in cells]).T
@@ -348,10 +370,7 @@ class OutcomeTable(MeasureTable):
         solved = [self._distribution(cell) for cell in cells]
         seen = Ragged([h.values for h in histograms], [h.counts for h in histograms])
         exact = Ragged([d.values for d in solved], [d.probabilities for d in solved])
-        mean, variance, is_proportion = self._moments(cells, seen)
-        with np.errstate(divide="ignore", invalid="ignore"):
-            std_dev = np.sqrt(variance * trials / (trials - 1))
-        arrays = moment_variables(mean, std_dev, trials, is_proportion)
+        arrays = {}
         arrays["expected_value_exact"], exact_variance = exact.moments()
         arrays["std_dev_exact"] = np.sqrt(exact_variance)
         for row, distribution in enumerate(solved):
@@ -360,6 +379,12 @@ class OutcomeTable(MeasureTable):
             else:
                 rough = arrays["expected_value_exact"][row]
                 arrays["expected_value_exact"][row] = mean_near_zero(distribution.weighted, rough)
+        mean, spread, is_proportion = self._moments(cells, seen)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            std_dev = spread * np.sqrt(trials / (trials - 1))
+        bounds = Limits(*np.array(list(map(self._narrowest_limits, cells)), float).T)
+        bounds = pinned(bounds, arrays["std_dev_exact"] == 0, arrays["expected_value_exact"], mean)
+        arrays |= moment_variables(mean, std_dev, trials, is_proportion, bounds)
         arrays["truncated"] = np.array([d.truncated for d in solved])
         for name, share in self._quantiles.items():
             if any(each.startswith(name) for each in names):

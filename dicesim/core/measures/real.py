@@ -15,8 +15,11 @@ from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, Floats, GetArray, 
 from dicesim.core.measures.exact_sums import ExactSums
 from dicesim.core.measures.outcome import Distribution, Histogram, Outcome, OutcomeTable, Ragged
 from dicesim.core.measures.returned import WrongKind, present
+from dicesim.core.statistics import Limits
 from dicesim.core.truncation import moments_with_doubt, weighted
 
+SAME_WITHIN = 1e-11
+"""Floats that differ by no more than this share of their size count as one result."""
 _LEAST_POWER, _BINS_A_POWER = -323, 9_000
 # Parsed, since a logarithm or a power may differ in its last digit from one machine to the next.
 _POWERS = np.array([float(f"1e{power}") for power in range(_LEAST_POWER, 309)])
@@ -99,6 +102,9 @@ class Real(Outcome):
         where = (self.anywhere(left_out),) if left_out else ()
         return Distribution(*weighted(by_bin, np.int64), left_out, moments_with_doubt(every, left_out), where)
 
+    def has_mean_interval(self, total: Any, trials: int, span: Limits) -> bool:
+        return total.sums.moments(trials)[1] > 0
+
     def format_version(self) -> int:
         return FORMAT_WITH_NEW_KINDS
 
@@ -126,10 +132,42 @@ class RealTable(OutcomeTable):
 
     def _moments(self, cells: Sequence[int], seen: Ragged) -> tuple[NDArray, NDArray, NDArray]:
         totals = list(map(self._histogram, cells))
-        moments = [getattr(total, "sums", ExactSums()).moments(int(total.counts.sum())) for total in totals]
+        sums = [getattr(total, "sums", ExactSums()) for total in totals]
+        moments = [own.moments(int(total.counts.sum())) for own, total in zip(sums, totals, strict=True)]
         chances = set(bins_of(np.array([0.0, 1.0])).tolist())
         is_proportion = [
-            len(total.values) < 3 and chances.issuperset(total.values.tolist()) for total in totals
+            own.total == own.squares and chances.issuperset(total.values.tolist())
+            for own, total in zip(sums, totals, strict=True)
         ]
-        mean, variance = np.array(moments).T
-        return mean, variance, np.array(is_proportion)
+        mean, spread = np.array(moments).T
+        return mean, spread, np.array(is_proportion)
+
+    def _narrowest_limits(self, cell: int) -> Limits:
+        """The exact answer's outcomes are rounded down, so the greatest result lies below the next bin."""
+        least, greatest = super()._narrowest_limits(cell)
+        if math.isnan(least):
+            return Limits()
+        if self._is_answer_rounded(cell):
+            greatest += 1
+        return Limits(*numbers_of(np.array([least, greatest])))
+
+    def rounded(self, cells: Sequence[int]) -> NDArray:
+        return np.array([self._are_trials_rounded(c) or self._is_answer_rounded(c) for c in cells], bool)
+
+    def _are_trials_rounded(self, cell: int) -> bool:
+        total = self._histogram(cell)
+        if not isinstance(total, RealHistogram) or not (count := int(total.counts.sum())):
+            return False
+        return _is_rounded(total.sums.moments(count)[0], total.values, total.counts / count)
+
+    def _is_answer_rounded(self, cell: int) -> bool:
+        solved = self._distribution(cell)
+        if not len(solved.values) or not solved.moments:
+            return False
+        return _is_rounded(solved.moments.mean, solved.values, solved.probabilities)
+
+
+def _is_rounded(mean: float, bins: Integers, chances: Floats) -> bool:
+    """Floats are only rounded down, and the mean keeps every digit, so any rounding shows against it."""
+    parts = numbers_of(bins) * chances
+    return not mean - math.fsum(parts) <= SAME_WITHIN * np.abs(parts).sum()

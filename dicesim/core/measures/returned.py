@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.measures.base import Label, Measure, Stored
+from dicesim.core.statistics import NO_LIMITS, YES_OR_NO, Limits
 
 MOST_GROUPS = 20
+_LATER_FIELDS = ("optional", "given", "seen_as_bool")
 
 
 class WrongKind(TypeError):
@@ -25,6 +27,8 @@ class Returned(Measure):
     binary: bool = False
     optional: bool = False
     given: str = ""
+    seen_as_bool: bool = field(default=False, kw_only=True)
+    """The game has no annotation, and returned only True or False when it was tried."""
 
     annotation: ClassVar[str]
     """What a game declares in order to return this kind."""
@@ -41,14 +45,17 @@ class Returned(Measure):
     def exact(self, chances: Mapping[Any, float], left_out: float) -> Stored:
         """Make the exact answer from the probability of each checked value."""
 
+    def limits(self, span: Limits = NO_LIMITS) -> Limits:
+        return YES_OR_NO if self.seen_as_bool else super().limits(span)
+
     def groups(self, values: NDArray) -> list[Label] | None:
         """The values by which these trials can be split; None if there are too many."""
         return None
 
     def to_json(self) -> dict[str, Any]:
-        """Omit `optional` and `given` where they are unset, since format 1 lacks them."""
+        """Omit unset fields that format 1 lacks."""
         stored = {each.name: getattr(self, each.name) for each in fields(self) if each.init}
-        return {name: value for name, value in stored.items() if value or name not in ("optional", "given")}
+        return {name: value for name, value in stored.items() if value or name not in _LATER_FIELDS}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

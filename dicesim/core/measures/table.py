@@ -16,11 +16,15 @@ from dicesim.core.measures.record import Record
 from dicesim.core.statistics import (
     LOOKS,
     MOST_LOOKS,
+    NO_LIMITS,
     PAIRED,
     PAIRING,
     RACE,
+    SOLVER_ERROR,
     STOPPED_EARLY,
+    WIDEST_RANGE,
     FewTrials,
+    Limits,
     estimate_names,
     mean_interval,
 )
@@ -42,6 +46,8 @@ class Cells(NamedTuple):
     """The values of N that the sweep asks for, if it does."""
     is_paired: bool = False
     race: "RaceMarks | None" = None
+    spans: Sequence[Limits] = ()
+    """What each cell's rules say that its results lie between. It may be empty if none of them says."""
 
 
 class RaceMarks(NamedTuple):
@@ -79,6 +85,8 @@ class MeasureTable(ABC):
         marks = ({PAIRED: "yes"} if cells.is_paired else {}) | (
             {LOOKS: str(MOST_LOOKS)} if cells.race else {}
         )
+        if cells.is_paired and math.isfinite(widest_range := self._widest_range()):
+            marks[WIDEST_RANGE] = str(widest_range)
         self.variables = {"trials": Variable((), {"long_name": "trials run"} | marks, np.int64)}
         self.stopped_early = self.free_name(STOPPED_EARLY) if cells.race else ""
         if cells.race:
@@ -102,6 +110,15 @@ class MeasureTable(ABC):
     def free_name(self, name: str) -> str:
         """Where ours would clash with an axis, the user's keeps it."""
         return free_name(name, self.axes)
+
+    def limits(self, cell: int) -> Limits:
+        """What the cell's rules say that its results lie between."""
+        version = self.cells.versions[self.cells.version_of[cell]]
+        return version.limits(self.cells.spans[cell] if self.cells.spans else NO_LIMITS)
+
+    def _widest_range(self) -> float:
+        least, greatest = np.array(list(map(self.limits, range(len(self.cells.version_of)))), float).T
+        return float(greatest.max() - least.min())
 
     def offer(self, name: str) -> None:  # noqa: B027
         """Declares a variable that is worked out only when it is asked for, if it has one of that name."""
@@ -178,6 +195,10 @@ class MeasureTable(ABC):
         """Two rows, which mark the solved cells whose mean, and whose spread, rare results could change."""
         return np.zeros((2, len(cells)), bool)
 
+    def rounded(self, cells: Sequence[int]) -> NDArray:
+        """Marks the cells in which an outcome stands for results that were rounded down to it."""
+        return np.zeros(len(cells), bool)
+
     @abstractmethod
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
         """Compute at least the named variables."""
@@ -226,9 +247,17 @@ def dimension(name: str, labels: Sequence[Label] | NDArray, long_name: str = "")
     return Labels((name,), np.array(labels, object if is_text else None), {"long_name": long_name or name})
 
 
-def moment_variables(mean: NDArray, std_dev: NDArray, trials: NDArray, binary: NDArray | bool) -> Arrays:
+def pinned(bounds: Limits, is_constant: NDArray, exact_mean: NDArray, mean: NDArray) -> Limits:
+    """Narrow the limits to the simulated mean, where the solver has shown that no other result can happen."""
+    is_constant = is_constant & np.isclose(mean, exact_mean, SOLVER_ERROR, 0)
+    return Limits(*(np.where(is_constant, mean, end) for end in bounds))
+
+
+def moment_variables(
+    mean: NDArray, std_dev: NDArray, trials: NDArray, binary: NDArray | bool, bounds: Limits
+) -> Arrays:
     """`binary` marks the means that are proportions."""
-    error, low, high = mean_interval(mean, std_dev, trials, binary)
+    error, low, high = mean_interval(mean, std_dev, trials, binary, bounds)
     return {
         "expected_value": mean,
         "expected_value_low": low,

@@ -20,13 +20,23 @@ from dicesim.core.measures.base import (
     Stored,
     Total,
 )
-from dicesim.core.measures.table import Arrays, Cells, Labels, MeasureTable, dimension, moment_variables
+from dicesim.core.measures.table import (
+    Arrays,
+    Cells,
+    Labels,
+    MeasureTable,
+    dimension,
+    moment_variables,
+    pinned,
+)
 from dicesim.core.statistics import (
+    NO_LIMITS,
     FewTrials,
+    Limits,
     contradicts_mean,
     dominating_trials_of_sums,
-    share_half_width,
-    student_multiplier,
+    mean_half_width,
+    mean_interval,
 )
 
 if TYPE_CHECKING:
@@ -115,6 +125,8 @@ class Tally(Measure):
     coordinates: tuple[Coordinate, ...] = ()
     numerators: tuple[int, ...] = ()
     """If given, publish each of these over its entry's mean: a cost over an income is a payback time."""
+    always_zero: tuple[int, ...] = ()
+    """The places in the vector that the rules keep at 0, such as that of a square on which no move ends."""
 
     kind = "tally"
     stored_classes = (Sums, Moments)
@@ -133,7 +145,7 @@ class Tally(Measure):
             "binary": self.binary,
             "coordinates": [{"name": c.name, "dim": c.dim, "values": c.values} for c in self.coordinates],
             "numerators": self.numerators,
-        }
+        } | ({"always_zero": self.always_zero} if self.always_zero else {})
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
@@ -149,6 +161,7 @@ class Tally(Measure):
                 Coordinate(c["name"], c["dim"], tuple(map(tuple, c["values"]))) for c in stored["coordinates"]
             ),
             tuple(stored["numerators"]),
+            tuple(stored.get("always_zero", ())),
         )
 
     @classmethod
@@ -163,11 +176,25 @@ class Tally(Measure):
         parts = (data[name].broadcast_like(means).transpose(*means.dims).values for name in _JUDGED_BY)
         return dominating_trials_of_sums(*parts)
 
-    def half_width(self, total: Sums, trials: int) -> float:
-        if self.binary:
-            return share_half_width(np.array(total.sums) / trials, trials)
-        std_dev = max(total.moments(trials)[1]) / self.divisor
-        return float(student_multiplier(trials)) * std_dev / math.sqrt(trials)
+    def limits(self, span: Limits = NO_LIMITS) -> Limits:
+        return Limits(*(end / self.divisor for end in super().limits(span)))
+
+    def limits_by_entry(self, shared: Limits) -> Limits:
+        ends = np.outer(shared, np.ones(len(self.entries)))
+        ends[:, list(self.always_zero)] = 0
+        return Limits(*ends)
+
+    def has_mean_interval(self, total: Sums, trials: int, span: Limits) -> bool:
+        return not np.isnan(self._intervals(total, trials, span)).any()
+
+    def half_width(self, total: Sums, trials: int, span: Limits = NO_LIMITS) -> float:
+        return mean_half_width(*self._intervals(total, trials, span)) if trials > 1 else math.inf
+
+    def _intervals(self, total: Sums, trials: int, span: Limits) -> tuple[NDArray, NDArray, NDArray]:
+        """Each entry's mean, and the two ends of its interval."""
+        means, std_devs = np.divide(total.moments(trials), self.divisor)
+        bounds = self.limits_by_entry(self.limits(span))
+        return means, *mean_interval(means, std_devs, trials, self.binary, bounds)[1:]
 
     def comparisons(self, answer: Moments) -> int:
         return len(answer.means)
@@ -244,18 +271,21 @@ class TallyTable(MeasureTable):
         return Labels((*axes, dim), values, {"long_name": name.replace("_", " ")})
 
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
-        mean, std_dev, exact_mean, exact_std_dev, numerators = np.full(
-            (5, len(cells), int(np.prod(self._shape))), np.nan
+        mean, std_dev, exact_mean, exact_std_dev, numerators, least, greatest = np.full(
+            (7, len(cells), int(np.prod(self._shape))), np.nan
         )
         for row, cell in enumerate(cells):
             record, version = self.cells.records[cell], self.cells.version_of[cell]
             tally, at = self.cells.versions[version], (row, self._places[version])
             numerators[at] = tally.numerators or np.nan
+            least[at], greatest[at] = tally.limits_by_entry(self.limits(cell))
             if isinstance(sums := record.totals.get(tally.name), Sums):
                 mean[at], std_dev[at] = np.divide(sums.moments(record.trials), tally.divisor)
             if isinstance(exact := record.answers.get(tally.name), Moments):
                 exact_mean[at], exact_std_dev[at] = np.divide((exact.means, exact.std_devs), tally.divisor)
-        arrays = moment_variables(mean, std_dev, trials[:, None], self.measure.binary)
+        # No tally is ever negative, so one whose exact mean is 0 is always 0.
+        bounds = pinned(Limits(least, greatest), (exact_std_dev == 0) | (exact_mean == 0), exact_mean, mean)
+        arrays = moment_variables(mean, std_dev, trials[:, None], self.measure.binary, bounds)
         arrays |= {"expected_value_exact": exact_mean, "std_dev_exact": exact_std_dev}
         if self.measure.numerators:
             arrays = _reciprocals(arrays, numerators)

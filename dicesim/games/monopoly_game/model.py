@@ -59,6 +59,7 @@ class GameRules(Rules):
         return {
             "rounds": Span(1, self.house_rules.max_rounds, self.house_rules.max_rounds),
             "finished": Span(0, 1, 2),
+            "finish": Span(1, len(self.names), len(self.names)),
         }
 
     def cautions(self) -> list[str]:

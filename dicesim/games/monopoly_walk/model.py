@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dicesim.core.datafiles import DataFiles
-from dicesim.core.measures.base import Answers, Integers, Measure
+from dicesim.core.measures.base import Answers, Integers, Measure, Span
 from dicesim.core.measures.tally import Moments
 from dicesim.core.model import Model
 from dicesim.core.presentation import Chart, Comparison, SweepView
@@ -44,7 +44,20 @@ class WalkRules(Rules):
         return settings | _board_identity(self.board, has_decks)
 
     def measures(self) -> tuple[Measure, ...]:
-        return measures_of(self.board, self.parameters.counting, self.parameters.rolls)
+        return measures_of(self.board, self.parameters.counting, self.parameters.rolls, self._empty_squares())
+
+    def _empty_squares(self) -> tuple[int, ...]:
+        """Return the squares on which no move can end."""
+        rules = self.parameters
+        if rules.go_to_jail:
+            return tuple(at for at, square in enumerate(self.board.squares) if square.kind == Kind.GO_TO_JAIL)
+        return (IN_JAIL,) if rules.decks == "none" and not rules.doubles_to_jail else ()
+
+    def spans(self) -> dict[str, Span]:
+        if not self.parameters.counting.is_share:
+            return {}
+        steps = self.parameters.rolls
+        return dict.fromkeys(("landings", "groups"), Span(0, steps, steps + 1))
 
     def cautions(self) -> list[str]:
         return list(self.board.cautions)

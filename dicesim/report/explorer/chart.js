@@ -19,6 +19,7 @@ function hoverText({ view, along, colour }, point) {
   if (!Number.isNaN(point.exact)) lines.push(`exact: ${text("exact")}`);
   if (!Number.isNaN(point.value)) lines.push(`simulated: ${text("value")}`);
   if (!Number.isNaN(point.low)) lines.push(`95% interval: ${text("low")} to ${text("high")}`);
+  else if (!Number.isNaN(point.value)) lines.push("No interval: the trials have shown no spread");
   if (point.mark) lines.push(cut(point.mark, 40));
   return lines.map(asText).join("<br>");
 }

@@ -65,8 +65,23 @@ const PLAIN = new Intl.NumberFormat("en", {
   maximumFractionDigits: 1,
 });
 
+const SMALL_CHANCE = 1e-4, LEAST_WRITTEN_OUT = 1e-12;
+const THREE_DIGITS = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
+const MILLIONS = new Intl.NumberFormat("en", {
+  maximumSignificantDigits: 3,
+  notation: "compact",
+  compactDisplay: "long",
+});
+
+function smallChanceText(chance) {
+  if (chance < LEAST_WRITTEN_OUT) return `1 in ${(1 / chance).toExponential(2).replace("e+", " × 10^")}`;
+  const many = (chance > 1e-6 ? THREE_DIGITS : MILLIONS).format(1 / chance);
+  return `${THREE_DIGITS.format(100 * chance)}%, or 1 in ${many}`;
+}
+
 export function numberText(view, number) {
   if (Number.isNaN(number)) return "–";
+  if (view.isChance && number > 0 && number < SMALL_CHANCE) return smallChanceText(number);
   const shown = view.isChance ? 100 * number : number + 0;
   const isExtreme = shown && Number.isFinite(shown) && (Math.abs(shown) < 1e-4 || Math.abs(shown) >= 1e15);
   return (isExtreme ? shown.toExponential(5) : PLAIN.format(shown)) + (view.isChance ? "%" : "");

@@ -11,7 +11,7 @@ import xarray as xr
 from dicesim.core.documents.document import key_text
 from dicesim.core.presentation import CellView, SweepView
 from dicesim.core.statistics import compare, estimate_names, rank
-from dicesim.core.text import counted, listed
+from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, percent_text
 from dicesim.core.wording import Place, contests, places_of, setting
 from dicesim.games.monopoly_board.board_schema import USUAL_CASH, USUAL_SALARY
 from dicesim.games.monopoly_game.report.estimates import (
@@ -233,6 +233,8 @@ def _interval(data: xr.Dataset, cell: int) -> list[float]:
 
 def _percent(data: xr.Dataset, cell: int) -> str:
     value, low, high = (100 * share for share in _interval(data, cell))
+    if 0 < (chance := value / 100) < SMALL_CHANCE:
+        return f"{chance_text(chance)} ({percent_text(low / 100)} to {percent_text(high / 100)})"
     digits = 1 if high >= 1 else 2 if high >= 0.1 else 3  # So that a rare event does not read as none.
     return f"{value:.{digits}f}% ({low:.{digits}f} to {high:.{digits}f})"
 

@@ -75,7 +75,9 @@ class Tallies:
             "square_payback": added_rent[:, self._paid],
         }
 
-    def measures(self, counting: Counting, length: int) -> tuple[Measure, ...]:
+    def measures(self, counting: Counting, length: int, empty: tuple[int, ...]) -> tuple[Measure, ...]:
+        """No move can end on the `empty` squares."""
+        empty_groups = tuple(at for at, squares in enumerate(self._members) if set(squares) <= set(empty))
         names = (Coordinate("square_name", "square", tuple(enumerate(self.names()))),)
         squares = tuple((square,) for square in range(IN_JAIL + 1))
         groups = tuple((group,) for group in self._board.groups)
@@ -87,8 +89,10 @@ class Tallies:
         rent, dims = f"rent per opponent's {counting.step}", ("square", "level")
         share, units = counting.quantity, f"{counting.step}s"
         return (
-            Tally("landings", share, ("square",), squares, divisor=length, coordinates=names),
-            Tally("groups", share, ("group",), groups, divisor=length),
+            Tally(
+                "landings", share, ("square",), squares, divisor=length, coordinates=names, always_zero=empty
+            ),
+            Tally("groups", share, ("group",), groups, divisor=length, always_zero=empty_groups),
             Tally("rent", rent, *by_set, divisor=length),
             Tally(
                 "payback", "time to repay deeds and buildings", *by_set, units, length, numerators=set_costs
@@ -132,5 +136,5 @@ tallies_of = lru_cache(maxsize=64)(Tallies)
 
 
 @lru_cache(maxsize=256)
-def measures_of(board: Board, counting: Counting, length: int) -> tuple[Measure, ...]:
-    return tallies_of(board).measures(counting, length)
+def measures_of(board: Board, counting: Counting, length: int, empty: tuple[int, ...]) -> tuple[Measure, ...]:
+    return tallies_of(board).measures(counting, length, empty)

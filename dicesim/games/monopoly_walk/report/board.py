@@ -95,7 +95,7 @@ def _centre(axes: Axes, estimates: Estimates, rules: RuleSet) -> None:
     squares = estimates.squares.isel(rules=rules.position)
     margin = (squares.expected_value_high - squares.expected_value).values.max()
     within = f"{100 * margin:.2g} points" if rules.counting.is_share else f"{margin:.2g}"
-    basis = f"each within ±{within} (95%)" if np.isfinite(margin) else "from one walk"
+    basis = f"each within ±{within} (95%)" if np.isfinite(margin) else "too few walks for an interval"
     basis = "Exact" if squares.expected_value_exact.notnull().all() else f"Simulated, {basis}"
     axes.text(_MIDDLE, 9.3, _wrapped(rules.name, 50, 3), ha="center", fontsize=14, weight="bold")
     axes.text(_MIDDLE, 8.85, basis, ha="center")
