@@ -158,6 +158,27 @@ def mean_interval(
     return error, low, high
 
 
+def _reach_with_prizes(error: NDArray, prize: NDArray, tail: float = 0.025) -> NDArray:
+    """How far above a mean the truth may lie, if its error comes from rare trials that each add `prize`.
+
+    A prize that came up too seldom makes the error look small too. The score interval of a Poisson count
+    allows for that.
+    """
+    z = -NormalDist().inv_cdf(tail)
+    return z * (z * prize / 2 + np.hypot(error, z * prize / 2))
+
+
+def interval_with_prizes(
+    mean: float, error: float, values: NDArray, counts: NDArray
+) -> tuple[NDArray, NDArray]:
+    """The interval of a mean that a few trials dominate. The histogram's skew shows how large they are."""
+    parts = (values - mean) / counts.sum() / error
+    prize = error * (counts @ parts**3) / (counts @ parts**2)
+    return mean - _reach_with_prizes(np.array(error), -prize), mean + _reach_with_prizes(
+        np.array(error), prize
+    )
+
+
 def mean_half_width(mean: ArrayLike, low: NDArray, high: NDArray) -> float:
     """The furthest that any of these intervals reaches to one side. Missing ones are passed over."""
     return float(np.fmax.reduce(np.maximum(mean - low, high - mean), initial=0))
@@ -291,6 +312,7 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
         error = combined(error).transpose(*means[name].dims)
         # Alone, the lopsided margins of rare events would add up to too little on their short side.
         below, above = (np.maximum(combined(m), Z95 * error) for m in (value - data[low], data[high] - value))
+        lowest, highest = means[name], means[name]
         if name == "expected_value" and PAIRING[0] in data:
             ours = _Batches.of(means, means[name])
             zero = ours._replace(mean=0 * ours.mean, deviation=np.zeros(1))
@@ -301,10 +323,10 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
             error = error.where(np.isnan(sharp), sharp)
             reach = sharp * student_multiplier(freedom)
             below, above = (error.copy(data=reach).fillna(margin) for margin in (below, above))
-            below = np.maximum(below, error.copy(data=ours.lopsided_margin(zero, 0.025)))
-            above = np.maximum(above, error.copy(data=zero.lopsided_margin(ours, 0.025)))
-        means[low] = means[low].clip(min=means[name] - below)
-        means[high] = means[high].clip(max=means[name] + above)
+            lowest = lowest - ours.lopsided_margin(zero, 0.025)
+            highest = highest + zero.lopsided_margin(ours, 0.025)
+        means[low] = means[low].clip(min=means[name] - below).clip(max=lowest)
+        means[high] = means[high].clip(max=means[name] + above).clip(min=highest)
         means[f"{name}_se"] = error
     # A tally's entries come from one set of trials, and so do cells with one key.
     total = (trials / copies).sum(cell_dims).round().astype(int).where((trials > 0).all(cell_dims), 0)
@@ -361,18 +383,14 @@ class _Batches(NamedTuple):
         return _vary(self.mean, _TIED_WITHIN * np.abs(self.mean), 1)
 
     def lopsided_margin(self, other: "_Batches", tail: float) -> NDArray:
-        """How far below the seen lead the true one may be, where a few batches hold its spread; else 0.
-
-        A rare prize that came up too seldom makes the spread look small too. So this is the score interval
-        of a Poisson count, for prizes of the size that the batches' third moment shows.
-        """
-        parts, z = other.deviation - self.deviation, -NormalDist().inv_cdf(tail)
+        """How far below the seen lead the true one may be, where a few batches hold its spread; else 0."""
+        parts = other.deviation - self.deviation
         squares = parts * parts
         variance = squares.sum(-1)
         with np.errstate(divide="ignore", invalid="ignore"):
             are_few = variance**2 < _DIFFERING_BATCHES * (squares * squares).sum(-1)
-            shift = (squares * parts).sum(-1) / variance * z / 2
-            return np.where(are_few, z * (shift + np.sqrt(variance + shift**2)), 0)
+            prize = (squares * parts).sum(-1) / variance
+            return np.where(are_few, _reach_with_prizes(np.sqrt(variance), prize, tail), 0)
 
     def unseen_margin(self, other: "_Batches", tail: float) -> NDArray:
         """The margin of a difference that was the same in every batch; 0 for any other.
@@ -734,14 +752,18 @@ def _estimates_of(
     if show == "expected_value":
         error, low, high = (array(f"expected_value_{part}") for part in ("se", "low", "high"))
         reach = student_multiplier(trials, tail) * error
-        if DERIVED in data["trials"].attrs:
-            # What a 95% margin has beyond its standard errors grows as z squared, as Wilson's does.
-            with np.errstate(invalid="ignore"):
-                extras = (np.maximum(margin - Z95 * error, 0) for margin in (value - low, high - value))
-                below, above = (reach + extra * (z / Z95) ** 2 for extra in extras)
+        is_derived = DERIVED in data["trials"].attrs
+        usual = error * (Z95 if is_derived else student_multiplier(trials))
+        # What a 95% margin has beyond its standard errors grows as z squared, as Wilson's does.
+        with np.errstate(invalid="ignore"):
+            down, up = (
+                reach + np.maximum(m - usual, 0) * (z / Z95) ** 2 for m in (value - low, high - value)
+            )
+        if is_derived:
+            below, above = down, up
         else:
             is_proportion = _are_all_0_or_1(value, error, trials)
-            below, above = np.where(is_proportion, below, reach), np.where(is_proportion, above, reach)
+            below, above = np.where(is_proportion, below, down), np.where(is_proportion, above, up)
             # Without spread, the interval comes from the rules' limits, if there is one at all.
             with np.errstate(invalid="ignore"):
                 wider = _unseen_share(trials, tail) / _unseen_share(trials)
@@ -856,7 +878,7 @@ def dominating_trials(lengths: NDArray, values: NDArray, counts: NDArray) -> Few
     # Only ratios count, and the squares of floats themselves may overflow or vanish.
     units = np.zeros(len(lengths))
     np.maximum.at(units, rows, sizes)
-    powers = -np.frexp(units)[1][rows]
+    powers = 1 - np.frexp(units)[1][rows]  # A yes or no stays as it is.
     distances, sizes = np.ldexp(distances, powers), np.ldexp(sizes, powers)
     places = np.arange(len(rows)) - starts[rows]
     ends = np.flatnonzero((places < _HANDFUL) | (places >= lengths[rows] - _HANDFUL))
@@ -877,7 +899,7 @@ def dominating_trials(lengths: NDArray, values: NDArray, counts: NDArray) -> Few
             & (size >= _NOTICEABLE_SHARE * all_size)
         )
         share = np.minimum(by_row(told * far, ends) / all_size, 1)
-    is_chance = by_row((values < 0) | (values > 1)) == 0
+    is_chance = by_row((values != 0) & (values != 1)) == 0
     dominate &= ~is_chance | (all_size <= handful)
     number = np.where(is_chance, all_size, by_row(told, ends))
     return FewTrials(np.where(dominate, number, 0).astype(int), np.where(is_chance, 1, share), is_chance)

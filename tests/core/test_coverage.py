@@ -24,7 +24,7 @@ from dicesim.core.statistics import MOST_LOOKS
 from dicesim.store.folder import Folder
 from dicesim.sweep.resolved import Find, ResolvedSweep
 
-NUMBER = Outcome("x", "x")
+NUMBER, YES_OR_NO = Outcome("x", "x"), Outcome("x", "x", binary=True)
 REPEATS = 1000
 LEAST_COVERED = 0.93
 """Three standard errors under 95%."""
@@ -62,10 +62,13 @@ def sampled(rules, trials, measure=NUMBER, paired=False, seed=0, repeats=REPEATS
     return results(records, len(rules), measure, str(seed), is_paired=paired)
 
 
-def covered(found, truth, name="expected_value", **question):
+def covered(found, truth, name="expected_value", withheld=0, **question):
+    """The share of the intervals that hold the truth. About the share `withheld` of repeats must have none."""
     rows = list(ask(found, show=name, **question)[0].rows)
     assert len(rows) == REPEATS
-    return np.mean([row[f"{name}_low"] <= truth <= row[f"{name}_high"] for row in rows])
+    given = [row for row in rows if not np.isnan(row[f"{name}_low"])]
+    assert 1 - len(given) / REPEATS == pytest.approx(withheld, abs=0.05 if withheld else 0)
+    return np.mean([row[f"{name}_low"] <= truth <= row[f"{name}_high"] for row in given])
 
 
 def d20(luck):
@@ -100,48 +103,71 @@ def objects(values):
             0.004,
             "outcome=a",
         ),
-        (
-            Keyed("x", "x"),
-            lambda u: objects((("a", 1.0),) if v < 0.02 else () for v in u),
-            100,
-            "expected_value",
-            0.02,
-            None,
-        ),
     ],
 )
 def test_a_cell_s_interval(measure, rule, trials, name, truth, where):
     assert covered(sampled([rule], trials, measure), truth, name, where=where) >= LEAST_COVERED
 
 
+def test_a_rare_key_s_interval():
+    found = sampled([lambda u: objects((("a", 1.0),) if v < 0.02 else () for v in u)], 100, Keyed("x", "x"))
+    assert covered(found, 0.02, withheld=0.98**100) >= LEAST_COVERED
+
+
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize(
-    ("rules", "trials", "truth"),
+    ("measure", "rules", "trials", "truth"),
     [
-        ([d20, lambda u: 2 * d20(u)], 8, 15.75),
-        ([lambda u, k=k: u * k % 1 < 0.002 for k in range(1, 11)], 500, 0.002),
-        ([d20, d20], 500, 10.5),
+        (NUMBER, [d20, lambda u: 2 * d20(u)], 8, 15.75),
+        (YES_OR_NO, [lambda u, k=k: u * k % 1 < 0.002 for k in range(1, 11)], 500, 0.002),
+        (NUMBER, [d20, d20], 500, 10.5),
     ],
 )
-def test_an_average_s_interval(rules, trials, truth, paired):
-    assert covered(sampled(rules, trials, paired=paired), truth, average_over="option") >= LEAST_COVERED
+def test_an_average_s_interval(measure, rules, trials, truth, paired):
+    assert covered(sampled(rules, trials, measure, paired), truth, average_over="option") >= LEAST_COVERED
+
+
+def prize(expected, stirred=7919):
+    """A prize of 1,000 that is expected so many times in 1,000 trials, which is therefore its mean."""
+    return lambda luck: 1000 * (luck * stirred % 1 < expected / 1000)
+
+
+EXPECTED_PRIZES = [pytest.param(times, marks=pytest.mark.thorough) for times in (2, 7, 12, 25)] + [4]
+
+
+@pytest.mark.parametrize("paired", [False, True])
+@pytest.mark.parametrize("expected", EXPECTED_PRIZES)
+def test_an_average_of_rare_prizes_is_widened_or_withheld(expected, paired):
+    found = sampled([prize(expected), prize(2 * expected)], 1000, paired=paired)
+    never = np.exp(-expected) + (0 if paired else np.exp(-2 * expected))
+    assert covered(found, 1.5 * expected, withheld=never, average_over="option") >= LEAST_COVERED
+
+
+@pytest.mark.parametrize("expected", EXPECTED_PRIZES)
+def test_a_paired_difference_of_a_rare_prize_is_widened_or_withheld(expected):
+    found = sampled([d20, lambda u: d20(u) + prize(expected)(u)], 1000, paired=True)
+    share = covered(found, expected, withheld=np.exp(-expected), versus="option=0", where="option=1")
+    assert share >= LEAST_COVERED
 
 
 @pytest.mark.parametrize(
-    ("rules", "trials", "truth", "is_sharp"),
+    ("rules", "trials", "truth", "is_sharp", "withheld"),
     [
-        ([lambda u: u < 0.5, lambda u: u < 0.55], 2000, 0.05, True),
-        ([d20, lambda u: 21 - d20(u)], 300, 0, True),
-        ([d20, lambda u: 21 - d20(u)], 20, 0, True),
-        ([d20, lambda u: d20(u) + (u < 0.001)], 1000, 0.001, False),
-        ([d20, lambda u: d20(u) + 1 + (u < 0.001)], 1000, 1.001, False),
-        ([lambda u: 0 * d20(u) + 5, lambda u: 5 + (u < 0.001)], 500, 0.001, False),
-        ([lambda u: u < 0.002, lambda u: u > 0.998], (500, 30_000), 0, False),
-        ([d20, lambda u: d20(u) + (u < 0.3)], (1000, 3000), 0.3, True),
+        ([lambda u: u < 0.5, lambda u: u < 0.55], 2000, 0.05, True, 0),
+        ([d20, lambda u: 21 - d20(u)], 300, 0, True, 0),
+        ([d20, lambda u: 21 - d20(u)], 20, 0, True, 0),
+        ([d20, lambda u: d20(u) + (u < 0.001)], 1000, 0.001, False, 0.999**1000),
+        ([d20, lambda u: d20(u) + 1 + (u < 0.001)], 1000, 1.001, False, 0.999**1000),
+        ([lambda u: u < 0, lambda u: u < 0.001], 500, 0.001, False, 0),
+        ([lambda u: u < 0.5, lambda u: u < 0.501], 500, 0.001, False, 0),
+        ([lambda u: u < 0.002, lambda u: u > 0.998], (500, 30_000), 0, False, 0),
+        ([d20, lambda u: d20(u) + (u < 0.3)], (1000, 3000), 0.3, True, 0),
     ],
 )
-def test_a_paired_difference_s_interval(rules, trials, truth, is_sharp):
-    share = covered(sampled(rules, trials, paired=True), truth, versus="option=0", where="option=1")
+def test_a_paired_difference_s_interval(rules, trials, truth, is_sharp, withheld):
+    measure = YES_OR_NO if rules[0](np.zeros(1)).dtype == bool else NUMBER
+    found = sampled(rules, trials, measure, paired=True)
+    share = covered(found, truth, withheld=withheld, versus="option=0", where="option=1")
     assert LEAST_COVERED <= share <= (0.975 if is_sharp else 1)
 
 

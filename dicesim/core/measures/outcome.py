@@ -39,6 +39,7 @@ from dicesim.core.statistics import (
     clean_sum,
     contradicts_mean,
     dominating_trials,
+    interval_with_prizes,
     quantile_share,
     quantile_variables,
     share_half_width,
@@ -385,6 +386,8 @@ class OutcomeTable(MeasureTable):
         bounds = Limits(*np.array(list(map(self._narrowest_limits, cells)), float).T)
         bounds = pinned(bounds, arrays["std_dev_exact"] == 0, arrays["expected_value_exact"], mean)
         arrays |= moment_variables(mean, std_dev, trials, is_proportion, bounds)
+        if {"expected_value_low", "expected_value_high"}.intersection(names):
+            self._widen_for_prizes(cells, arrays)
         arrays["truncated"] = np.array([d.truncated for d in solved])
         for name, share in self._quantiles.items():
             if any(each.startswith(name) for each in names):
@@ -403,6 +406,15 @@ class OutcomeTable(MeasureTable):
                 tails = _where_exact(self._exact_tails(chances, unsolved), self.thresholds, np.inf, solved)
                 arrays |= share_variables("at_least", self._tails(counts), trials, tails)
         return arrays
+
+    def _widen_for_prizes(self, cells: Sequence[int], arrays: Arrays) -> None:
+        """Lengthen the interval of each mean that a few trials dominate, on the side where they lie."""
+        few, lows, highs = self.few_trials(cells), arrays["expected_value_low"], arrays["expected_value_high"]
+        for row in np.flatnonzero((few.number > 0) & ~few.is_chance):
+            seen = self._histogram(cells[row])
+            mean, error = arrays["expected_value"][row], arrays["expected_value_se"][row]
+            low, high = interval_with_prizes(mean, error, self._numbers(seen.values), seen.counts)
+            lows[row], highs[row] = min(lows[row], low), max(highs[row], high)
 
     def _tails(self, weights: NDArray) -> NDArray:
         """Sum from the top, so that a small tail keeps its digits."""
