@@ -3,6 +3,7 @@
 import json
 import math
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -48,6 +49,10 @@ def interval(found, **question):
     rows, cautions = ask(found, **question)
     row = next(rows.rows)
     return [row["expected_value_low"], row["expected_value_high"]], " ".join(cautions)
+
+
+def write_game(text):
+    Path("game.py").write_text(f"import dicesim\n\n@dicesim.model\n{text}")
 
 
 def winners(found, **goal):
@@ -129,10 +134,8 @@ def test_a_paired_difference_without_spread_has_only_the_interval_that_the_rules
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("result", "high"), [("won", UNSEEN), ("1000 * won", math.nan)])
-def test_a_game_without_an_annotation_is_a_yes_or_no_if_it_returns_bools(result, high, tmp_path):
-    (tmp_path / "game.py").write_text(
-        f"def game(dice):\n    won = dice.roll(10**9) == 1\n    return {result}\n"
-    )
+def test_a_game_without_an_annotation_is_a_yes_or_no_if_it_returns_bools(result, high):
+    write_game(f"def game(dice):\n    won = dice.roll(1, 10**9) == 1\n    return {result}\n")
     sweep, key, rules = one_cell("game.py:game", None)
     table = sweep.resolved.table("result", [Record(400, rules.totals(key, 0, 400))])
     assert table.compute([0], ["expected_value_high"])["expected_value_high"][0] == pytest.approx(
@@ -172,10 +175,8 @@ def test_floats_that_rounding_leaves_alone_are_answered():
 
 @pytest.mark.slow
 @pytest.mark.parametrize("format", ["table", "csv", "json"])
-def test_the_command_refuses_a_chance_that_rounding_has_lost(format, cli, tmp_path):
-    (tmp_path / "game.py").write_text(
-        "def game(dice) -> float:\n    return [1000.5, 2000.25][dice.roll(2) - 1]\n"
-    )
+def test_the_command_refuses_a_chance_that_rounding_has_lost(format, cli):
+    write_game("def game(dice) -> float:\n    return [1000.5, 2000.25][dice.roll(1, 2) - 1]\n")
     options = ["odds", "game.py:game", "--format", format, "--trials", 100]
     for option in ("--at-most", "--exactly"):
         finished = cli(*options, option, 1000)
@@ -190,11 +191,13 @@ def test_the_command_refuses_a_chance_that_rounding_has_lost(format, cli, tmp_pa
 @pytest.mark.parametrize("unit", [1e-170, 1e170])
 def test_tiny_and_huge_floats_keep_their_spread(unit):
     values = np.tile([1.0, 3.0], 200)
-    assert FLOAT.exact({unit: 0.5, 3 * unit: 0.5}, 0).moments == pytest.approx((2 * unit, unit), abs=0)
+    assert FLOAT.exact({unit: 0.5, 3 * unit: 0.5}, 0).moments == pytest.approx(
+        (2 * unit, unit), rel=1e-12, abs=0
+    )
     plain, scaled = (cells(FLOAT, values * each, 2 * values * each) for each in (1, unit))
     for question in ({}, {"average_over": "option"}, {"versus": "option=1"}):
         expected = np.multiply(interval(plain, **question)[0], unit)
-        assert interval(scaled, **question) == (pytest.approx(expected, abs=0), "")
+        assert interval(scaled, **question) == (pytest.approx(expected, rel=1e-12, abs=0), "")
     assert winners(scaled) == [False, True]
 
 

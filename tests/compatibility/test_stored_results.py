@@ -68,11 +68,28 @@ def assert_holds_all_of(found, pinned):
     for name in ("model", "measure", "seed"):
         assert found.attrs[name] == pinned.attrs[name]
     for name, variable in pinned.variables.items():
-        if variable.dtype.kind == "f":
+        if name.endswith(("_low", "_high")):
+            assert_same_interval_unless_corrected(found, pinned, name)
+        elif variable.dtype.kind == "f":
             xr.testing.assert_allclose(found.variables[name], variable, rtol=1e-9, atol=1e-12)
         else:
             assert found[name].dims == variable.dims, name
             assert found[name].values.tolist() == variable.values.tolist(), name
+
+
+def assert_same_interval_unless_corrected(found, pinned, name):
+    """Those releases' intervals were too narrow for few events, and wrong for means that had shown no spread."""
+    stem, _, end = name.rpartition("_")
+    value, trials = pinned[stem], pinned.get("valid", pinned.trials)
+    events = ((value if end == "low" else 1 - value) * trials).round()
+    has_few_events = (value >= 0) & (value <= 1) & (events <= 22)
+    is_wider = found[name] < pinned[name] if end == "low" else found[name] > pinned[name]
+    is_corrected = has_few_events & is_wider
+    if stem == "expected_value":
+        is_constant = (found.std_dev_exact == 0) & (found[name] == value)
+        is_corrected |= (pinned.expected_value_se == 0) & (is_wider | is_constant | found[name].isnull())
+    expected = found[name].where(is_corrected, pinned[name]).variable
+    xr.testing.assert_allclose(found.variables[name], expected, rtol=1e-9, atol=1e-12)
 
 
 def test_stored_results_open_whole_with_and_without_dicesim(measures):

@@ -63,7 +63,7 @@ def sampled(rules, trials, measure=NUMBER, paired=False, seed=0, repeats=REPEATS
 
 
 def covered(found, truth, name="expected_value", withheld=0, **question):
-    """The share of the intervals that hold the truth. About the share `withheld` of repeats must have none."""
+    """The share of the intervals that hold the truth. About `withheld` of the repeats have none."""
     rows = list(ask(found, show=name, **question)[0].rows)
     assert len(rows) == REPEATS
     given = [row for row in rows if not np.isnan(row[f"{name}_low"])]
