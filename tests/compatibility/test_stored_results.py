@@ -78,7 +78,7 @@ def assert_holds_all_of(found, pinned):
 
 
 def assert_same_interval_unless_corrected(found, pinned, name):
-    """Those releases' intervals were too narrow for few events, and wrong for means that had shown no spread."""
+    """Their intervals were too narrow for few events, and wrong for means that had shown no spread."""
     stem, _, end = name.rpartition("_")
     value, trials = pinned[stem], pinned.get("valid", pinned.trials)
     events = ((value if end == "low" else 1 - value) * trials).round()
