@@ -152,6 +152,7 @@ def mean_interval(
     reach = student_multiplier(trials) * error
     low, high = np.where(is_proportion, wilson(np.clip(mean, 0, 1), trials), (mean - reach, mean + reach))
     is_within = (limits.least <= mean) & (mean <= limits.greatest)
+    is_within = is_within & (np.greater(trials, 1) | is_proportion)
     unseen = np.where(is_within, _unseen_share(trials), np.nan)
     low = np.where(has_spread, low, mean + unseen * (limits.least - mean))
     high = np.where(has_spread, high, mean + unseen * (limits.greatest - mean))

@@ -135,7 +135,7 @@ def test_a_paired_difference_without_spread_has_only_the_interval_that_the_rules
 @pytest.mark.slow
 @pytest.mark.parametrize(("result", "high"), [("won", UNSEEN), ("1000 * won", math.nan)])
 def test_a_game_without_an_annotation_is_a_yes_or_no_if_it_returns_bools(result, high):
-    write_game(f"def game(dice):\n    won = dice.roll(1, 10**9) == 1\n    return {result}\n")
+    write_game(f"def game(dice):\n    won = dice.d(10**6) == 1\n    return {result}\n")
     sweep, key, rules = one_cell("game.py:game", None)
     table = sweep.resolved.table("result", [Record(400, rules.totals(key, 0, 400))])
     assert table.compute([0], ["expected_value_high"])["expected_value_high"][0] == pytest.approx(
@@ -176,7 +176,7 @@ def test_floats_that_rounding_leaves_alone_are_answered():
 @pytest.mark.slow
 @pytest.mark.parametrize("format", ["table", "csv", "json"])
 def test_the_command_refuses_a_chance_that_rounding_has_lost(format, cli):
-    write_game("def game(dice) -> float:\n    return [1000.5, 2000.25][dice.roll(1, 2) - 1]\n")
+    write_game("def game(dice) -> float:\n    return [1000.5, 2000.25][dice.d(2) - 1]\n")
     options = ["odds", "game.py:game", "--format", format, "--trials", 100]
     for option in ("--at-most", "--exactly"):
         finished = cli(*options, option, 1000)

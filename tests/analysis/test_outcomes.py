@@ -26,7 +26,9 @@ def test_every_estimate_matches_scipy_on_the_raw_trials(run):
         ):
             for value in data[dim].values:
                 test, point = stats.binomtest(compare(trials, value).sum(), 400), cell.sel({dim: value})
-                expected = [test.statistic, *test.proportion_ci(method="wilson")]
+                low = test.proportion_ci(method="wilsoncc" if test.k <= 22 else "wilson").low
+                high = test.proportion_ci(method="wilsoncc" if test.n - test.k <= 22 else "wilson").high
+                expected = [test.statistic, low, high]
                 assert [point[name + end] for end in ("", "_low", "_high")] == pytest.approx(expected)
 
 
