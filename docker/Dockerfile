@@ -5,9 +5,11 @@ FROM python:3.11-slim
 COPY . /src
 RUN pip install --no-cache-dir --constraint /src/constraints.txt "/src[s3]" && rm -r /src
 
-# A new volume takes the owner of the folder that it covers, so `results` is made here.
+# A new volume takes the owner and mode of the folder that it covers, so those folders are made here.
 RUN useradd --uid 1000 --create-home dicesim \
-    && install --directory --owner dicesim --group dicesim /home/dicesim/results
+    && install --directory --owner dicesim --group dicesim /home/dicesim/results \
+    && install --directory --owner dicesim --group dicesim --mode 700 \
+        /home/dicesim/dask-keys /home/dicesim/prefect-keys
 USER 1000
 WORKDIR /home/dicesim
 

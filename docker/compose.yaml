@@ -1,5 +1,5 @@
 # Prefect and Dask on one machine: see docs/operations.md.
-# Both run whatever they are sent, so publish their ports on loopback only.
+# Both run whatever they are sent, so each makes its credentials at its first start, in a volume.
 
 x-dicesim: &dicesim
   image: dicesim
@@ -17,38 +17,57 @@ x-checks: &checks
 
 x-fetch: &fetch "import sys, urllib.request; urllib.request.urlopen(sys.argv[1], timeout=8)"
 
+x-dask-settings: &dask-settings
+  DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION: "True"
+  DASK_DISTRIBUTED__COMM__TLS__CA_FILE: &certificate /home/dicesim/dask-keys/certificate.pem
+  DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__CERT: *certificate
+  DASK_DISTRIBUTED__COMM__TLS__SCHEDULER__KEY: &key /home/dicesim/dask-keys/key.pem
+  DASK_DISTRIBUTED__COMM__TLS__WORKER__CERT: *certificate
+  DASK_DISTRIBUTED__COMM__TLS__WORKER__KEY: *key
+  DASK_DISTRIBUTED__COMM__TLS__CLIENT__CERT: *certificate
+  DASK_DISTRIBUTED__COMM__TLS__CLIENT__KEY: *key
+  DASK_DISTRIBUTED__SCHEDULER__HTTP__ROUTES: "['distributed.http.health']"
+  DASK_DISTRIBUTED__WORKER__HTTP__ROUTES: "['distributed.http.health']"
+
 services:
+  # It opens no port. Only Prefect's server shares the volume that holds its socket.
   postgres:
     image: postgres:15
     restart: unless-stopped
-    command: [postgres, -h, 0.0.0.0, -p, "5432"]
+    # The server that first sets up the database has the usual socket, 5432, and must not pass the check.
+    command: [postgres, -c, listen_addresses=, -p, "5433"]
     environment:
       POSTGRES_USER: prefect
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-prefect}
+      POSTGRES_PASSWORD: unused # The image insists on one, but nothing can log in with it.
+      POSTGRES_HOST_AUTH_METHOD: reject
       POSTGRES_DB: prefect
-    expose: ["5432"]
-    networks: [database]
-    volumes: ["database:/var/lib/postgresql/data"]
+    volumes:
+      - database:/var/lib/postgresql/data
+      - database-socket:/var/run/postgresql
     healthcheck:
       <<: *checks
-      # Over TCP, because the server that first sets up the database answers on the Unix socket too.
-      test: [CMD, pg_isready, --host, 127.0.0.1, --port, "5432", --username, prefect]
+      test: [CMD, pg_isready, --host, /var/run/postgresql, --port, "5433", --username, prefect]
 
   prefect-server:
     <<: *dicesim
     build:
       context: ..
       dockerfile: docker/Dockerfile
-    command: [prefect, server, start, --host, 0.0.0.0, --port, "4200"]
+    command:
+      [python, -m, dicesim.cluster.first_start, prefect, /home/dicesim/prefect-keys,
+       prefect, server, start, --host, 0.0.0.0, --port, "4200"]
     environment:
-      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect:${POSTGRES_PASSWORD:-prefect}@postgres:5432/prefect
+      PREFECT_PROFILES_PATH: &profiles /home/dicesim/prefect-keys/profiles.toml
+      PREFECT_SERVER_DATABASE_CONNECTION_URL: postgresql+asyncpg://prefect@/prefect?host=/var/run/postgresql&port=5433
       PREFECT_SERVER_UI_API_URL: http://127.0.0.1:4200/api
       PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT: "false"
       # Prefect's default lets a page from any site call the API.
       PREFECT_SERVER_API_CORS_ALLOWED_ORIGINS: http://127.0.0.1:4200
     expose: ["4200"]
     ports: ["127.0.0.1:4200:4200"]
-    networks: [default, database]
+    volumes:
+      - prefect-keys:/home/dicesim/prefect-keys
+      - database-socket:/var/run/postgresql
     depends_on:
       postgres: { condition: service_healthy }
     healthcheck:
@@ -60,13 +79,17 @@ services:
     <<: *dicesim
     command: [prefect, worker, start, --pool, dicesim, --type, process, --install-policy, never, --with-healthcheck]
     environment:
+      <<: *dask-settings
+      PREFECT_PROFILES_PATH: *profiles
       PREFECT_API_URL: http://prefect-server:4200/api
-      PREFECT_WORKER_WEBSERVER_HOST: 0.0.0.0
+      PREFECT_WORKER_WEBSERVER_HOST: 127.0.0.1
       PREFECT_WORKER_WEBSERVER_PORT: "8080"
     expose: ["8080"]
     volumes:
       - results:/home/dicesim/results
       - ${SWEEPS:-../configs}:/home/dicesim/sweeps:ro
+      - prefect-keys:/home/dicesim/prefect-keys:ro
+      - dask-keys:/home/dicesim/dask-keys:ro
     stop_grace_period: 1m
     depends_on:
       prefect-server: { condition: service_healthy }
@@ -77,7 +100,11 @@ services:
 
   dask-scheduler:
     <<: *dicesim
-    command: [dask, scheduler, --host, 0.0.0.0, --port, "8786", --no-dashboard, --dashboard-address, "0.0.0.0:8787"]
+    command:
+      [python, -m, dicesim.cluster.first_start, dask, /home/dicesim/dask-keys,
+       dask, scheduler, --host, 0.0.0.0, --port, "8786", --no-dashboard, --dashboard-address, "127.0.0.1:8787"]
+    environment: *dask-settings
+    volumes: ["dask-keys:/home/dicesim/dask-keys"]
     expose: ["8786", "8787"]
     healthcheck:
       <<: *checks
@@ -87,8 +114,10 @@ services:
   dask-worker:
     <<: *dicesim
     command:
-      [dask, worker, "tcp://dask-scheduler:8786", --nthreads, "1", --no-nanny, --no-dashboard,
-       --dashboard-address, "0.0.0.0:8790"]
+      [dask, worker, "tls://dask-scheduler:8786", --nthreads, "1", --no-nanny, --no-dashboard,
+       --dashboard-address, "127.0.0.1:8790"]
+    environment: *dask-settings
+    volumes: ["dask-keys:/home/dicesim/dask-keys:ro"]
     expose: ["8790"]
     deploy:
       replicas: 2
@@ -98,10 +127,9 @@ services:
       <<: *checks
       test: [CMD, python, -c, *fetch, "http://127.0.0.1:8790/health"]
 
-networks:
-  database:
-    internal: true
-
 volumes:
   database:
+  database-socket:
+  dask-keys:
+  prefect-keys:
   results:

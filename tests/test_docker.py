@@ -20,6 +20,11 @@ from ruamel.yaml import YAML
 
 import dicesim
 from dicesim.flows._turns import folder_id
+from tests.cluster.strangers import (
+    assert_dask_refuses_strangers,
+    assert_prefect_refuses_strangers,
+    status_pages,
+)
 from tests.support import ROOT, wait_until
 from tests.test_packaging import PARTS
 
@@ -63,17 +68,28 @@ def kill_family(process):
 
 
 class Container:
-    """A service's replica, with a home and ports of its own. `network` finds the others by name."""
+    """A service's replica, with a home and ports of its own. `network` finds the others by name.
 
-    def __init__(self, name, network, stack):
+    A named volume is a folder in `volumes`.
+    """
+
+    def __init__(self, name, network, volumes, stack):
         self.name, self.network, self.service = name, network, SERVICES[name]
-        self.ports = {port: free_port() for port in self.service["expose"]}
+        self.ports = {port: free_port() for port in self.service.get("expose", [])}
         # Not under pytest's folder, which only its owner may enter.
         self.home = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        self.mounts = {}
         for volume in self.service.get("volumes", []):
             source, target, *_ = volume.split(":")
             if source.startswith("."):
                 shutil.copytree(COMPOSE.parent / source, self.local(target))
+            else:
+                self.mounts[target] = volumes / source
+                self.mounts[target].mkdir(mode=0o700, exist_ok=True)
+                if target.startswith(IMAGE_HOME):
+                    assert target in DOCKERFILE, "the volume would belong to root"
+                    folder = self.mounts.pop(target)
+                    Path(self.local(target)).symlink_to(folder)
         env = (IMAGE_ENV if self.service["image"] == "dicesim" else {}) | self.service.get("environment", {})
         self.env = {key: self.local(value) for key, value in env.items()}
         self.env |= {"PATH": PATH, "HOME": str(self.home), "TMPDIR": str(self.home)}
@@ -90,21 +106,25 @@ class Container:
             return f"127.0.0.1:{host.ports[match[2]]}"
 
         word = re.sub(r"([\w.-]+):(\d+)\b", address, self.ports.get(word, word))
+        for target, folder in self.mounts.items():
+            word = word.replace(target, str(folder))
         return word.replace("0.0.0.0", "127.0.0.1").replace(IMAGE_HOME, str(self.home))
 
     def _make_database(self):
         """What the entry point of PostgreSQL's image does."""
         if os.geteuid() == 0:
-            shutil.chown(self.home, "nobody")
+            for folder in (self.home, *self.mounts.values()):
+                shutil.chown(folder, "nobody")
             self.options["user"] = "nobody"
-        self.env["PGDATA"] = str(self.home / "data")
+        self.env["PGDATA"] = self.local("/var/lib/postgresql/data")
         (self.home / "password").write_text(self.env["POSTGRES_PASSWORD"])
         (self.home / "password").chmod(0o644)
-        login = ["--username", self.env["POSTGRES_USER"], "--pwfile", "password", "--auth", "scram-sha-256"]
+        login = ["--username", self.env["POSTGRES_USER"], "--pwfile", "password", "--auth-local", "trust"]
+        login += ["--auth-host", self.env["POSTGRES_HOST_AUTH_METHOD"]]
         self.exec("initdb", "--no-sync", "--encoding", "UTF8", *login)
         self.exec("postgres", "--single", "postgres", input=f"CREATE DATABASE {self.env['POSTGRES_DB']}")
-        with (self.home / "data/postgresql.conf").open("a") as settings:
-            settings.write("unix_socket_directories = ''\n")
+        with Path(self.env["PGDATA"], "postgresql.conf").open("a") as settings:
+            settings.write(self.local("unix_socket_directories = '/var/run/postgresql'\n"))
 
     def start(self, stack):
         log = stack.enter_context((self.home / "log").open("w"))
@@ -146,11 +166,13 @@ def containers():
     network, started = {}, []
     order = TopologicalSorter({name: service.get("depends_on", {}) for name, service in SERVICES.items()})
     with ExitStack() as stack:
+        volumes = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        volumes.chmod(0o711)  # PostgreSQL may run as another user.
         for name in order.static_order():
             for needed in SERVICES[name].get("depends_on", {}):
                 network[needed].wait_for_health()
             for _ in range(SERVICES[name].get("deploy", {}).get("replicas", 1)):
-                network[name] = container = Container(name, network, stack)
+                network[name] = container = Container(name, network, volumes, stack)
                 assert not container.is_healthy(), f"{name}'s check passes with nothing running"
                 container.start(stack)
                 started.append(container)
@@ -187,6 +209,22 @@ def test_the_build_context_holds_all_that_an_install_needs():
     assert set(let_in) == {*PARTS, "constraints.txt"}
 
 
+@pytest.mark.slow
+@pytest.mark.thorough
+@pytest.mark.parametrize("service", ["dask", "prefect"])
+def test_credentials_are_private_differ_between_volumes_and_outlast_a_restart(service):
+    def start(volume):
+        Path(volume).mkdir(exist_ok=True)
+        assert (
+            output_of([sys.executable, "-m", "dicesim.cluster.first_start", service, volume, "echo", "up"])
+            == "up\n"
+        )
+        assert all(file.stat().st_mode & 0o077 == 0 for file in Path(volume).iterdir())
+        return {file.name: file.read_text() for file in Path(volume).iterdir()}
+
+    assert start("one") == start("one") != start("other")
+
+
 @pytest.mark.thorough
 def test_the_services_run_a_scheduled_sweep_as_the_docs_say(containers, run):
     named = {container.name: container for container in containers}
@@ -207,5 +245,12 @@ def test_the_services_run_a_scheduled_sweep_as_the_docs_say(containers, run):
         assert ui.headers.get_content_type() == "text/html"
     with server.fetch("http://127.0.0.1:4200/api/ready", headers={"Origin": "http://other.invalid"}) as reply:
         assert "Access-Control-Allow-Origin" not in reply.headers
+    password = server.exec("cat", "prefect-keys/password").strip()
+    assert_prefect_refuses_strangers(server.local("http://127.0.0.1:4200/api"), password)
+    scheduler = named["dask-scheduler"]
+    assert_dask_refuses_strangers(scheduler.local("127.0.0.1:8786"))
+    assert not status_pages(scheduler.ports["8787"])
+    assert not named["postgres"].process.net_connections("inet")
+    assert not any(password in container.log() for container in containers)
     assert not any(server.home.rglob("prefect.db")), "the server fell back on SQLite"
     assert all(container.is_healthy() for container in containers)
