@@ -1,5 +1,6 @@
 """Dask's `KubeCluster`, made fit for one run. It needs dask-kubernetes, so import it only when asked for."""
 
+import asyncio
 import copy
 import getpass
 import inspect
@@ -11,9 +12,17 @@ from typing import Any
 
 import dask
 import kr8s
+from dask_kubernetes.exceptions import CrashLoopBackOffError
 from dask_kubernetes.operator import KubeCluster, make_cluster_spec
-from dask_kubernetes.operator.kubecluster.kubecluster import CreateMode
+from dask_kubernetes.operator._objects import DaskCluster
+from dask_kubernetes.operator.kubecluster.kubecluster import CreateMode, wait_for_service
+from dask_kubernetes.operator.networking import wait_for_scheduler
+from distributed.core import rpc
+from kr8s.asyncio.objects import Secret
 from ruamel.yaml import YAML
+
+from dicesim.cluster.keys import Keys
+from dicesim.cluster.pod_security import key_secret, require_tls
 
 _DEFAULTS: dict[str, Any] = {"name": "dicesim", "idle_timeout": 900, "resource_timeout": 300}
 _SPEC_OPTIONS = tuple(inspect.signature(make_cluster_spec).parameters)
@@ -24,13 +33,20 @@ _CLOSE_SECONDS = 15
 
 
 class RunCluster(KubeCluster):
-    """It has a name of its own, starts within a time limit, and is deleted if its driver is killed."""
+    """It has its own name and key, starts within a time limit, and is deleted if its driver is killed."""
 
     def __init__(self, adaptive_target: str, **options: Any) -> None:
         options = _DEFAULTS | {name: value for name, value in options.items() if value is not None}
         self._limit_seconds = float(options["resource_timeout"])
         options["resource_timeout"] = min(self._limit_seconds, _OPERATOR_SECONDS)
+        self._keys = Keys.new() if options.pop("security", True) else None
+        self.security = self._keys.security() if self._keys else None
         if options.get("create_mode") == "CONNECT_ONLY":
+            if self._keys:
+                raise ValueError(
+                    "a cluster that already exists is reached without TLS, so anyone who can connect to it, "
+                    "or log in to this machine, can run code in it. To accept that, add 'security: false'."
+                )
             options.setdefault("shutdown_on_close", False)
             options["create_mode"] = CreateMode.CONNECT_ONLY
         else:
@@ -52,6 +68,37 @@ class RunCluster(KubeCluster):
     def close(self, timeout: float = _CLOSE_SECONDS) -> None:
         self._limit_seconds = timeout
         super().close(timeout)
+
+    @property
+    def dashboard_link(self) -> str:
+        return "" if self._keys else super().dashboard_link
+
+    async def _create_cluster(self) -> None:
+        """`KubeCluster` would wait for ever for the scheduler to answer in plain TCP."""
+        if not self._keys:
+            await super()._create_cluster()
+            return
+        require_tls(self._custom_cluster_spec, self.namespace)
+        self.shutdown_on_close: bool = self.shutdown_on_close is not False
+        cluster = await DaskCluster(self._custom_cluster_spec, namespace=self.namespace)
+        await cluster.create()
+        secret = await Secret(key_secret(self._keys, cluster.raw), namespace=self.namespace)
+        await secret.create()
+        await self._wait_for_controller()
+        try:
+            await wait_for_scheduler(self.name, self.namespace, timeout=self._resource_timeout)
+        except CrashLoopBackOffError:
+            raise RuntimeError("its scheduler keeps crashing. The image needs this same dicesim.") from None
+        await wait_for_service(f"{self.name}-scheduler", self.namespace)
+        address = (await self._get_scheduler_address()).replace("tcp://", "tls://")
+        self.scheduler_comm = rpc(
+            address, connection_args=self._keys.security().get_connection_args("client")
+        )
+        while True:  # `sync` sets the time limit.
+            with suppress(OSError):
+                await self.scheduler_comm.identity()
+                return
+            await asyncio.sleep(0.1)
 
     def _scheduler_state(self) -> str:
         labels = {"dask.org/cluster-name": self.name, "dask.org/component": "scheduler"}

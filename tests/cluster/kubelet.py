@@ -4,6 +4,7 @@ It also does what pods need of the network: a service's name leads to its pod, a
 """
 
 import asyncio
+import base64
 import itertools
 import os
 import re
@@ -75,13 +76,28 @@ class Kubelet:
             state = {"waiting": {"reason": "ImagePullBackOff", "message": f"Cannot pull {ABSENT_IMAGE}"}}
             return {"containerStatuses": [{"name": container["name"], "state": state}]}
         if name not in self.processes:
-            self.start(name, container)
+            if (env := await self.environment(container)) is None:
+                return {"phase": "Pending"}
+            self.start(name, container, env)
         ready = str(await self.is_ready(name, container))
         conditions = [{"type": kind, "status": ready} for kind in ("Ready", "ContainersReady")]
         return {"phase": "Running", "podIP": self.addresses[name], "conditions": conditions}
 
-    def start(self, name, container):
-        env = {each["name"]: each["value"] for each in container.get("env", [])}
+    async def environment(self, container):
+        """None while a Secret that it names is missing."""
+        env = {}
+        for each in container.get("env", []):
+            if "value" in each:
+                env[each["name"]] = each["value"]
+                continue
+            source = each["valueFrom"]["secretKeyRef"]
+            secret = await self.call("GET", f"{API}/api/v1/namespaces/default/secrets/{source['name']}")
+            if "data" not in secret:
+                return None
+            env[each["name"]] = base64.b64decode(secret["data"][source["key"]]).decode()
+        return env
+
+    def start(self, name, container, env):
         words = [re.sub(r"\$\((\w+)\)", lambda match: env[match[1]], word) for word in container["args"]]
         command = [*self.hosts[name], *words]
         with Path(f"{name}.log").open("w") as log:

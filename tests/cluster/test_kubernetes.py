@@ -16,6 +16,7 @@ from ruamel.yaml import YAML
 
 import dicesim
 from tests.cluster.namespaces import HEAD, hosts_that_worked, run_isolated, witness
+from tests.cluster.strangers import assert_dask_refuses_strangers
 from tests.support import ROOT, dice, finish, start, sweep_file, wait_for_saved_work, wait_until
 
 pytestmark = pytest.mark.skipif(
@@ -81,7 +82,7 @@ def ended(driver, status):
 
 
 def wait_until_nothing_is_left():
-    wait_until(lambda: not names("daskclusters,daskworkergroups,daskautoscalers,deployments,pods"))
+    wait_until(lambda: not names("daskclusters,daskworkergroups,daskautoscalers,deployments,pods,secrets"))
 
 
 def runs_that_cannot_start():
@@ -106,6 +107,7 @@ def two_runs_at_once():
     wait_for_saved_work(long, "long")
     wait_until(lambda: len(names("pods")) == 3)
     [first] = names("daskclusters")
+    assert_dask_refuses_strangers(f"{first.rpartition('/')[2]}-scheduler.default:8786")
     env = {"DASK_DISTRIBUTED__WORKER__PRELOAD": json.dumps([witness("short")])}
     short = start_run("short", port_forward_cluster_ip=True, env=env)
     wait_until(lambda: len(names("daskclusters")) == 2)
@@ -127,6 +129,8 @@ def a_cluster_that_is_the_users_own():
     ended(start_run("custom", small, 1, custom_cluster_spec=sweep_file(spec, "spec.yaml")), 0)
     wait_until_nothing_is_left()
     existing = {"name": "mine", "create_mode": "CONNECT_ONLY"}
+    assert "add 'security: false'" in ended(start_run("unasked", small, 1, **existing), 1)
+    existing["security"] = False
     assert "doesn't already exist" in ended(start_run("absent", small, 1, **existing), 1)
     Path("spec.yaml").write_text(json.dumps(spec).replace('"dask-', '"dask", "'))
     kubectl("create", "--filename=spec.yaml")
