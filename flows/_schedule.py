@@ -19,6 +19,8 @@ from ._timetable import known_zone, next_firing
 from ._turns import absolute, mark_as_served
 
 _NO_SERVER = """A work pool needs a Prefect server, and none is set. Leave out --work-pool, or start one:
+  export PREFECT_API_AUTH_STRING=me:A_LONG_SECRET
+  export PREFECT_SERVER_API_AUTH_STRING="$PREFECT_API_AUTH_STRING"
   PREFECT_SERVER_ANALYTICS_ENABLED=false DO_NOT_TRACK=1 prefect server start
   export PREFECT_API_URL=http://127.0.0.1:4200/api"""
 
