@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from dicesim.analysis.cautions import target_cautions
+from dicesim.analysis.rare_results import reach_of_outcomes, reach_of_sums, stated_limits
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.analysis.verdicts import Contest, joined, verdict_rows
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
-from dicesim.core.statistics import pairing_gain, race_look
+from dicesim.core.measures.outcome import Outcome
+from dicesim.core.racing import Reach, race_look
+from dicesim.core.statistics import lacks_interval, pairing_gain
 from dicesim.core.text import counted, listed, one_line
 from dicesim.core.wording import option_name
 from dicesim.sweep.conditions import JOINED
@@ -50,7 +53,7 @@ def _cells(contest: Contest) -> np.ndarray:
 
 def look(results: Results, find: Find, trials: int) -> Rulings:
     """The rulings after every option that is left has had so many trials."""
-    sweep, earlier = results.sweep, results.sweep.rulings
+    sweep, earlier = results.sweep, results.sweep.rulings._replace(allows_for_rare_results=True)
     stops = np.array(earlier.stops or [0] * sweep.size)
     reasons = np.array(earlier.reasons or [""] * sweep.size, object)
     try:
@@ -60,27 +63,19 @@ def look(results: Results, find: Find, trials: int) -> Rulings:
     cells, table = _cells(contest), results.table(find.measure)
     own = [dim for dim in contest.data[contest.show].dims if dim not in (*table.axes, find.among)]
     data = contest.data.isel(dict.fromkeys(own, 0))
-    like = data["trials"].transpose(..., find.among)
-    is_left = like.copy(data=~np.isin(reasons[cells], _GONE).reshape(like.shape))
+    reach = (
+        _reach(contest, data, cells, reasons[cells] != "failed") if sweep.races_by_a_number else Reach(0, 0)
+    )
     goal = {"lowest": find.lowest, "closest_to": find.closest_to, "within": find.within}
-    found = race_look(
-        data,
-        find.among,
-        contest.show,
-        is_left,
-        joined(_is_doubtful(contest, contest.by_axes.isel(dict.fromkeys(own, 0))), find.among),
-        **goal,
-    )
-    parts = (
-        found[name].transpose(*like.dims).values.reshape(cells.shape)
-        for name in ("is_left", "is_within", "is_exact")
-    )
-    rows = (*parts, np.array(sweep.keys)[cells])
+    is_in, is_out = ~np.isin(reasons[cells], _GONE), reasons[cells] == "out"
+    found = race_look(data, find.among, contest.show, is_in, is_out, reach, **goal)
+    rows = (*found, np.array(sweep.keys)[cells])
     for race, left, close, is_exact, keys in zip(cells, *rows, strict=True):
         if stops[race].all() or (earlier.judged_to and earlier.judged_to[race[0]] >= trials):
             continue
         ending = "exact" if is_exact[left].all() else "within" if close[left].all() else ""
         ending = "alone" if len(set(keys[left])) == 1 and not is_exact.all() else ending
+        stops[race[left & (reasons[race] == "out")]] = 0
         # One with an exact value needs no more trials, though it may yet lose.
         reasons[race] = np.where(reasons[race] == "failed", "failed", np.where(left, ending, "out"))
         stops[race] = np.where((stops[race] == 0) & (~left | is_exact | bool(ending)), trials, stops[race])
@@ -115,6 +110,7 @@ def judged_afresh(results: Results, find: Find, missed_looks: Mapping[int, int])
         reasons=reasons.tolist(),
         restarts=earlier.restarts + 1,
         judged_to=judged_to.tolist(),
+        allows_for_rare_results=True,
     )
 
 
@@ -123,14 +119,21 @@ def cells_named(sweep: ResolvedSweep, cells: Sequence[int]) -> str:
     return f"{first} and {counted(len(cells) - 1, 'other cell')}" if len(cells) > 1 else first
 
 
-def _is_doubtful(contest: Contest, data: "xr.Dataset") -> "xr.DataArray":
-    """A mean that has shown no spread, or that rests on a handful of trials, may hide a large prize."""
-    table, like = contest.results.table(contest.measure), data["trials"]
-    if contest.asked != "expected_value" or table.is_yes_or_no:
-        return like.copy(data=np.zeros(like.shape, bool))
+def _reach(contest: Contest, data: "xr.Dataset", cells: np.ndarray, is_sound: np.ndarray) -> Reach:
+    """A mean that rests on a handful of trials, or that has no interval, may hide a prize of any size."""
+    table = contest.results.table(contest.measure)
+    mean, error, trials, has_no_interval = (
+        part.transpose(..., contest.among).values.reshape(cells.shape)
+        for part in (data["expected_value"], data["expected_value_se"], data["trials"], lacks_interval(data))
+    )
+    if isinstance(table.measure, Outcome):
+        reach = reach_of_outcomes(table, cells, is_sound)
+    else:
+        reach = reach_of_sums(table, cells, is_sound, mean, error, trials)
     selection = Selection(table, ["expected_value"], contest.where)
-    few = selection.taken(table.few_trials(selection.cells.ravel().tolist()).number, table.mean_dims)
-    return like.copy(data=few.reshape(like.shape) > 0) | (data["expected_value_se"] == 0)
+    few = selection.taken(table.few_trials(cells.ravel().tolist()).number, table.mean_dims)
+    is_doubtful = has_no_interval | ((few.reshape(cells.shape) > 0) & (not table.is_yes_or_no))
+    return Reach(*(np.where(is_doubtful, np.inf, distance) for distance in reach))
 
 
 def race_findings(results: Results) -> list[str]:
@@ -176,6 +179,7 @@ def race_findings(results: Results) -> list[str]:
         if lacking := int(has_failed.any(axis=1).sum()):
             failed_cells = cells_named(sweep, cells[has_failed].tolist())
             lines.append(f"{lacking:,} of them went on without what failed: {failed_cells}.")
+    lines += _limits_of_the_verdict(contest, cells[~has_failed])
     lines += target_cautions(ranking, find.closest_to)
     trials = np.array([record.trials for record in results.records])[cells]
     spent, equal = int(trials.sum()), int(trials.max(axis=1).sum()) * cells.shape[1]
@@ -188,6 +192,33 @@ def race_findings(results: Results) -> list[str]:
             "Options that were ruled out are marked stopped_early: their estimates lean to the unlucky side."
         )
     return list(map(one_line, lines))
+
+
+def _limits_of_the_verdict(contest: Contest, cells: np.ndarray) -> list[str]:
+    """Says which rare results the race allowed for. Exact values and chances need no such words."""
+    results, table = contest.results, contest.results.table(contest.measure)
+    if not results.sweep.races_by_a_number:
+        return []
+    lacks_exact = contest.data["expected_value_exact"].isnull()
+    every = _cells(contest)
+    cells = np.intersect1d(
+        cells, every[lacks_exact.transpose(..., contest.among).values.reshape(every.shape)]
+    )
+    if not len(cells):
+        return []
+    if results.sweep.has_outdated_rulings:
+        return [
+            "An earlier dicesim made these rulings, and a rare large result may have misled it. "
+            "Run the sweep again to have them judged afresh."
+        ]
+    unbounded = cells[np.isnan(stated_limits(table, cells)).any(axis=0)]
+    if not len(unbounded):
+        return ["The race allowed for every result that the rules permit, even those that never came up."]
+    fewest = int(table.sample_sizes(unbounded.tolist()).min())
+    return [
+        "The race allowed for rare results as large as any option has shown. A larger one could still change "
+        f"the verdict, if it is too rare to have come up in an option's {counted(fewest, 'trial')}."
+    ]
 
 
 def _ending(find: Find, reasons: np.ndarray, is_waiting: np.ndarray, has_failed: np.ndarray) -> str:

@@ -48,7 +48,7 @@ class Job:
     @property
     def has_work(self) -> bool:
         sweep = self.sweep
-        if next_look(sweep) is not None or "failed" in sweep.rulings.reasons:
+        if next_look(sweep) is not None or "failed" in sweep.rulings.reasons or sweep.has_outdated_rulings:
             return True
         return any(has_work(sweep, cell, self.ledger[key]) for cell, key in enumerate(sweep.keys))
 

@@ -30,6 +30,11 @@ def _next_rulings(job: Job, reporter: Reporter) -> Rulings | None:
     sweep, results, trials = job.sweep, job.results(), next_look(job.sweep)
     assert sweep.find
     stops, reasons = sweep.rulings.stops or [0] * sweep.size, sweep.rulings.reasons
+    if sweep.has_outdated_rulings:
+        reporter.say(
+            "An earlier dicesim's rulings did not allow for rare results. The race is judged afresh."
+        )
+        return Rulings(restarts=sweep.rulings.restarts + 1)
     left_behind = {cell for cell, reason in enumerate(reasons) if reason == "failed"}
     if left_behind and (cured := sorted(left_behind - set(results.unfinished))):
         reporter.say(f"The race takes back {cells_named(sweep, cured)}, and is judged afresh.")

@@ -17,7 +17,7 @@ from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
-from dicesim.core.statistics import Limits
+from dicesim.core.statistics import YES_OR_NO, Limits
 from dicesim.core.text import one_line
 
 FIRST_CHECKED_SOLVER = 4
@@ -63,6 +63,8 @@ class Rulings(NamedTuple):
     """This counts the times that the looks began again, for races that had to be judged afresh."""
     judged_to: Sequence[int] = ()
     """Each cell has the latest look that its race keeps from before a restart, or 0."""
+    allows_for_rare_results: bool = False
+    """Earlier releases ruled by the spread of each option's own trials alone."""
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,20 @@ class ResolvedSweep:
     def span(self, cell: int, measure: str) -> Limits:
         """Return the bounds that the cell's rules set on a measure, if they set any."""
         return Limits(*self.notes[self.note_of[cell]].get(_SPANS, {}).get(measure, ()))
+
+    @property
+    def races_by_a_number(self) -> bool:
+        """Return whether a race goes by a mean that is no chance, and that a rare result could thus move."""
+        if not self.find or self.find.show != "expected_value":
+            return False
+        versions = (each for layout in self.layouts for each in layout if each.name == self.find.measure)
+        return any(version.limits() != YES_OR_NO for version in versions)
+
+    @property
+    def has_outdated_rulings(self) -> bool:
+        """Return whether an earlier release's rulings are shown, which the next run withdraws."""
+        rulings = self.rulings
+        return any(rulings.stops) and not rulings.allows_for_rare_results and self.races_by_a_number
 
     @property
     def most_states(self) -> int | None:

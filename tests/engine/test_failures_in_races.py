@@ -73,7 +73,7 @@ def test_a_race_whose_options_all_fail_has_no_verdict(run):
 @pytest.mark.slow
 @pytest.mark.thorough
 def test_a_late_failure_gives_the_same_results_through_any_interruption_and_on_one_worker(run, monkeypatch):
-    given = sweep(rarity=4000, skills=(20, 57, 58, 60), seed=5)
+    given = sweep(rarity=4000, skills=(20, 57, 58, 60), seed=3)
     error = failure_of(run, given, "whole")
     whole, store = dicesim.open("whole").load(), racing.store_rulings
     assert whole.trials.sel(skill=60, board=1) > 1000

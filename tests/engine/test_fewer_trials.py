@@ -1,5 +1,7 @@
 """Paired luck and races, from a sweep to its verdict."""
 
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from dicesim.analysis.results import Results
 from dicesim.engine import racing
 from dicesim.report.findings import findings
 from dicesim.sweep.loading import load_sweep
+from dicesim.sweep.resolved import Rulings
 from tests.agreement import assert_histogram_fits
 from tests.support import dice, sweep_file
 
@@ -188,6 +191,31 @@ def test_an_option_with_no_spread_is_not_ruled_out(run):
     )
     assert np.isclose(data.std_dev[1], 0)
     assert not data.stopped_early.any()
+
+
+JACKPOT = dice(
+    "d20 + 3000 * (d1000 == 1)", "d20 + 2", trials=1500, exact=False, find={"among": "roll"}, seed=2
+)
+
+
+def test_a_roll_whose_jackpot_has_not_come_up_stays_in_and_the_report_says_why(run):
+    data = run(JACKPOT)
+    assert data.outcome.max() == 22
+    assert not data.stopped_early.any()
+    assert any("every result that the rules permit" in line for line in findings(Results.read("out")))
+
+
+def test_an_earlier_release_s_ruling_is_shown_with_a_warning_until_a_run_withdraws_it(run, capsys):
+    run(JACKPOT)
+    stored = Results.read("out")
+    shutil.rmtree("out/ledger/rulings")
+    old = Rulings(1000, [1000, 1000], ["out", "alone"], stored.sweep.rulings.raced)
+    racing.store_rulings(stored.storage, replace(stored.sweep, rulings=old))
+    assert dicesim.open("out").stopped_early.values.tolist() == [True, False]
+    assert any("An earlier dicesim made these rulings" in line for line in findings(Results.read("out")))
+    assert not run(JACKPOT).stopped_early.any()
+    assert "judged afresh" in capsys.readouterr().err
+    assert not any("An earlier dicesim" in line for line in findings(Results.read("out")))
 
 
 @pytest.mark.parametrize(
