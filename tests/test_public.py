@@ -123,7 +123,9 @@ TALLY_VARIABLES = """trials expected_value expected_value_low expected_value_hig
 OUTCOME_VARIABLES = f"""{TALLY_VARIABLES} counts truncated
     probability probability_low probability_high probability_exact
     at_least at_least_low at_least_high at_least_exact"""
-ATTRIBUTES = "format_version name measure measures model model_version seed complete sweep libraries"
+ATTRIBUTES = (
+    "format_version interval_version name measure measures model model_version seed complete sweep libraries"
+)
 
 
 def words(text):
