@@ -410,7 +410,7 @@ class OutcomeTable(MeasureTable):
     def _widen_for_prizes(self, cells: Sequence[int], arrays: Arrays) -> None:
         """Lengthen the interval of each mean that a few trials dominate, on the side where they lie."""
         few, lows, highs = self.few_trials(cells), arrays["expected_value_low"], arrays["expected_value_high"]
-        for row in np.flatnonzero((few.number > 0) & ~few.is_chance):
+        for row in np.flatnonzero((few.number > 0) & ~few.is_chance).tolist():
             seen = self._histogram(cells[row])
             mean, error = arrays["expected_value"][row], arrays["expected_value_se"][row]
             low, high = interval_with_prizes(mean, error, self._numbers(seen.values), seen.counts)
