@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from dicesim.analysis.cautions import difference_cautions
 from dicesim.analysis.query import Rows, cell_keys, rows_of, variable_named
 from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
@@ -63,7 +64,8 @@ class Difference(NamedTuple):
         return Rows(columns, map(list(rows).__getitem__, order.tolist()))
 
     def summary(self, most: int = _MOST_TOLD) -> list[str]:
-        return [*self._changes(most), *_indented(self.left_out)]
+        cautions = difference_cautions("this quantity", self.found, "difference")
+        return [*self._changes(most), *_indented([*cautions, *self.left_out])]
 
     def _changes(self, most: int) -> list[str]:
         found, (columns, every) = self.found, self.rows()
@@ -74,11 +76,12 @@ class Difference(NamedTuple):
         lines = []
         for _, row in zip(range(min(changed, most)), every, strict=False):
             place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in dims)
-            size = (
-                f"{row[value]:+.4g} ({row[low]:+.3g} to {row[high]:+.3g})"
-                if np.isnan(row[exact])
-                else f"{row[exact]:+.6g} (exact)"
-            )
+            if not np.isnan(row[exact]):
+                size = f"{row[exact]:+.6g} (exact)"
+            elif np.isnan(row[low]):
+                size = f"{row[value]:+.4g} (no interval)"
+            else:
+                size = f"{row[value]:+.4g} ({row[low]:+.3g} to {row[high]:+.3g})"
             lines.append(f"  {place}: {size}" if place else f"  {size}")
         heading = f"{self.quantity}: changed."
         if count > 1:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dicesim.analysis.cautions import table_cautions
+from dicesim.analysis.cautions import difference_cautions, refuse_rounded_outcome, table_cautions
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.core.argument_types import check_name
@@ -79,14 +79,16 @@ def ask(
     labels = labels_by_dimension(table, shown)
     chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)
     left = {dim: along for dim, along in labels.items() if dim not in averaged}
+    refuse_rounded_outcome(table, shown, chosen)
+    cautions: list[str] = []
     if versus:
         base = read_versus(versus, labels)
         refuse_averaged(base[0], averaged, "--versus")
-        found = _worked_out(results, table, shown, chosen, averaged, base)
+        found, cautions = _worked_out(results, table, shown, chosen, averaged, base)
         if base[0] in chosen:
             chosen = {**chosen, base[0]: list(dict.fromkeys([*chosen[base[0]], base[1]]))}
     elif averaged:
-        found = _worked_out(results, table, shown, chosen, averaged, None)
+        found, cautions = _worked_out(results, table, shown, chosen, averaged, None)
     else:
         found = query(table, several(show), chosen)
     if wide:
@@ -94,7 +96,7 @@ def ask(
         if len(several(show)) > 1:
             raise InputError("--wide has room for one variable. Give --show once.")
         found = _wide(found, [name for name in left if name != dim], dim, shown[0])
-    return found, table_cautions(table, set(shown) - table.hidden, chosen)
+    return found, [*table_cautions(table, set(shown) - table.hidden, chosen), *cautions]
 
 
 def averaged_dimensions(names: str | Iterable[str] | None, dims: Iterable[str]) -> list[str]:
@@ -140,8 +142,8 @@ def _worked_out(
     where: Where,
     averaged: Sequence[str],
     versus: tuple[str, Label] | None,
-) -> Rows:
-    """`versus` is a dimension, and the label along it whose values are subtracted."""
+) -> tuple[Rows, list[str]]:
+    """`versus` is a dimension, and the label along it whose values are subtracted. Also gives cautions."""
     for name in shown:
         if (stem := name.rpartition("_"))[2] in ("low", "high", "se") and stem[0] not in shown:
             lack = "difference" if versus else "average"
@@ -173,7 +175,8 @@ def _worked_out(
         found = found.assign_coords(data.coords).assign(versus=label)
         columns.append("versus")
     found = found.assign(counts)
-    return rows_of(found, [*columns, *shown], [dim for dim in own.dims if dim not in averaged])
+    rows = rows_of(found, [*columns, *shown], [dim for dim in own.dims if dim not in averaged])
+    return rows, difference_cautions(table.measure.name, found) if versus else []
 
 
 def rows_of(data: "xr.Dataset", columns: list[str], dims: Sequence[str]) -> Rows:

@@ -228,3 +228,18 @@ def test_query_says_why_an_exact_chance_is_withheld():
     found = results([Record(answers=answers)], 1)
     assert "first nine digits" in ask(found, show="probability", where="outcome=2")[1][0]
     assert ask(found, show="probability", where="outcome=1")[1] == []
+
+
+def test_query_and_diff_say_that_a_paired_difference_has_no_interval():
+    found = sampled([d20, lambda u: d20(u) + 5], 400, paired=True, repeats=1)
+    assert "The difference in x has no interval" in interval(found, versus="option=0")[1]
+    before, after = (results([r], 1, stem=str(at), is_paired=True) for at, r in enumerate(found.records))
+    summary = " ".join(difference_between(after, before).summary())
+    assert "+5 (no interval)" in summary
+    assert "no spread" in summary
+
+
+def test_query_refuses_the_chance_of_one_rounded_outcome():
+    found = cells(FLOAT, np.tile([1000.5, 2000.25], 200))
+    with pytest.raises(InputError, match="exactly 1000 is not known"):
+        ask(found, show="probability", where="outcome=1000")
