@@ -125,8 +125,9 @@ def use_embedded(stack: ExitStack, server: EmbeddedServer, other_fix: str = "") 
     from prefect.settings import PREFECT_API_AUTH_STRING, PREFECT_API_URL, temporary_settings
 
     server.wait_until_ready(other_fix)
-    settings = {PREFECT_API_URL: server.address, PREFECT_API_AUTH_STRING: server.password}
-    stack.enter_context(temporary_settings(settings))
+    stack.enter_context(
+        temporary_settings({PREFECT_API_URL: server.address, PREFECT_API_AUTH_STRING: server.password})
+    )
     stack.enter_context(bypassing_proxy(server.address))
 
 
