@@ -119,9 +119,9 @@ def difference_cautions(measure: str, differences: "xr.Dataset", show: str = "ex
     if f"{show}_low" not in differences:
         return []
     value, low, _, exact = (differences[name] for name in estimate_names(show))
-    labels = {str(dim): value[dim].values for dim in value.dims}
-    marked = _spread_over(value.notnull() & low.isnull() & exact.isnull(), labels)
-    return no_spread_difference_cautions(measure, marked, _place_names(labels))
+    marked = value.notnull() & low.isnull() & exact.isnull()
+    labels = {str(dim): marked[dim].values for dim in marked.dims}
+    return no_spread_difference_cautions(measure, marked.values, _place_names(labels))
 
 
 def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", show: str) -> list[str]:
