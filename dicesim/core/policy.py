@@ -4,7 +4,7 @@ import hashlib
 import io
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -14,7 +14,10 @@ from numpy.typing import NDArray
 from dicesim.core.measures.base import Floats, Label
 from dicesim.core.text import listed
 
+BY_SIGHT = "by sight"
+"""The plan of a policy whose keys are what a chooser saw, and not states of the solver's."""
 _MOST_NAMED = 30
+_ARRAYS = ("picks", "values", "keys", "chances", "later")
 
 
 class Column(NamedTuple):
@@ -23,6 +26,8 @@ class Column(NamedTuple):
     """Its distinct values, in order."""
     positions: NDArray
     """The position of each decision's value among the labels."""
+    is_player: bool = False
+    """Whether it says whose turn it is, and is not something that the chooser sees."""
 
 
 class Decisions(NamedTuple):
@@ -38,7 +43,16 @@ class Decisions(NamedTuple):
     values: Floats
     """Each option's value, padded with NaN. A row is all NaN where too little of an endless game is known."""
     keys: NDArray[np.uint64]
-    """A hash of the state."""
+    """A hash of the state, or of the chooser's memory and view."""
+    chances: Floats | None = None
+    """The chance of each option, if any choice here is made at random."""
+    later: NDArray | None = None
+    """The chooser's memory after each option, if that is ever needed."""
+
+    def option_chances(self) -> Floats:
+        if self.chances is not None:
+            return self.chances
+        return (np.arange(self.values.shape[1]) == self.picks[:, None]).astype(float)
 
     def choice(self, row: int) -> Label:
         return self.options.labels[self.options.positions[row]][self.picks[row]]
@@ -53,12 +67,17 @@ class Choices(NamedTuple):
     """How the solver cut the game into steps, as JSON."""
     keys: NDArray[np.uint64]
     picks: NDArray
+    chances: Floats | None = None
+    later: NDArray | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Policy:
     plan: str
     places: list[Decisions]
+    notes: list[str] = field(default_factory=list)
+    """What a reader of the exact values must be told."""
+    is_equilibrium: bool = False
 
     @cached_property
     def choices(self) -> Choices:
@@ -66,11 +85,23 @@ class Policy:
         order = np.argsort(keys)
         keys, picks = keys[order], np.concatenate([place.picks for place in self.places])[order]
         digest = hashlib.sha256(self.plan.encode() + keys.tobytes() + picks.astype("<u4").tobytes())
-        return Choices(digest.hexdigest(), self.plan, keys, picks)
+        chances = later = None
+        if any(place.chances is not None for place in self.places):
+            chances = _stacked([place.option_chances() for place in self.places], "<f8")[order]
+            digest.update(chances.tobytes())
+        if any(place.later is not None for place in self.places):
+            parts = [
+                np.zeros(each.values.shape) if each.later is None else each.later for each in self.places
+            ]
+            later = _stacked(parts, "<u4")[order]
+            digest.update(later.tobytes())
+        return Choices(digest.hexdigest(), self.plan, keys, picks, chances, later)
 
     @cached_property
     def digest(self) -> str:
         """A digest of what is chosen where, but not of how the solver cut the game or named its states."""
+        if self.plan == BY_SIGHT:
+            return self.choices.digest
         digest = hashlib.sha256()
         for place in self.places:
             columns = [*place.variables, place.options]
@@ -89,17 +120,23 @@ class Policy:
             digest.update(json.dumps([place.line, labels]).encode() + place.values.astype("<f8").tobytes())
         return digest.hexdigest()[:16]
 
-    def values_at(self, key: int) -> Floats:
-        return next(place.values[row] for place in self.places for row in np.flatnonzero(place.keys == key))
+    def row_with(self, key: int) -> tuple[Decisions, int]:
+        return next((place, int(row)) for place in self.places for row in np.flatnonzero(place.keys == key))
 
     def to_bytes(self) -> bytes:
         places, arrays = [], dict[str, Any]()
         for number, place in enumerate(self.places):
             columns = [*place.variables, place.options]
-            places.append({"line": place.line, "columns": [column[:2] for column in columns]})
+            places.append({"line": place.line, "columns": list(map(_stored, columns))})
             arrays |= {f"{number}_{at}": column.positions for at, column in enumerate(columns)}
-            arrays |= {f"{number}_{name}": getattr(place, name) for name in ("picks", "values", "keys")}
-        index, content = json.dumps({"plan": self.plan, "places": places}).encode(), io.BytesIO()
+            arrays |= {f"{number}_{n}": array for n in _ARRAYS if (array := getattr(place, n)) is not None}
+        fields = {
+            "plan": self.plan,
+            "places": places,
+            "notes": self.notes,
+            "equilibrium": self.is_equilibrium,
+        }
+        index, content = json.dumps(fields).encode(), io.BytesIO()
         np.savez(content, index=np.frombuffer(index, np.uint8), **arrays)
         return content.getvalue()
 
@@ -109,21 +146,33 @@ class Policy:
             index, places = json.loads(archive["index"].tobytes()), []
             for number, place in enumerate(index["places"]):
                 *variables, options = (
-                    Column(name, labels, archive[f"{number}_{at}"])
-                    for at, (name, labels) in enumerate(place["columns"])
+                    Column(name, labels, archive[f"{number}_{at}"], *is_player)
+                    for at, (name, labels, *is_player) in enumerate(place["columns"])
                 )
-                arrays = (archive[f"{number}_{name}"] for name in ("picks", "values", "keys"))
+                arrays = (archive.get(f"{number}_{name}") for name in _ARRAYS)
                 places.append(Decisions(place["line"], variables, options, *arrays))
-        return cls(index["plan"], places)
+        return cls(index["plan"], places, index.get("notes", []), index.get("equilibrium", False))
+
+
+def _stored(column: Column) -> list[Any]:
+    return [column.name, column.labels, True] if column.is_player else [column.name, column.labels]
+
+
+def _stacked(tables: list[NDArray], dtype: str) -> NDArray:
+    width = max(table.shape[1] for table in tables)
+    return np.concatenate([np.pad(table, [(0, 0), (0, width - table.shape[1])]) for table in tables]).astype(
+        dtype
+    )
 
 
 def seen(policy: Policy) -> str:
     """A sentence for each line that decides. A secret among the names shows a mistake in the game."""
     names: dict[str, dict[str, None]] = {}
     for place in policy.places:
-        variables = (re.split(r"\[|: ", column.name)[0] for column in place.variables)
+        variables = (re.split(r"\[|: ", column.name)[0] for column in place.variables if not column.is_player)
         names.setdefault(place.line, {}).update(dict.fromkeys(variables))
-    return "\n".join(
+    lines = [
         f"The choice at {line} sees {listed(list(sees), 'and', _MOST_NAMED) if sees else 'no variables'}."
         for line, sees in names.items()
-    )
+    ]
+    return "\n".join([*policy.notes, *lines])

@@ -13,10 +13,8 @@ from dicesim.core.model import Model
 from dicesim.core.rules import Rules
 from dicesim.own_game.description import check_cells, describe
 from dicesim.own_game.determinism.check import check_determinism
-from dicesim.own_game.dice.base import NeedsChoices
-from dicesim.own_game.dice.streams import BLOCK
+from dicesim.own_game.first_choices import refuse_any_choice, refuse_unsaid_secrets
 from dicesim.own_game.guard.supervisor import start_early
-from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.result_kinds import find_measures
 from dicesim.own_game.rules import FunctionRules
@@ -111,23 +109,10 @@ class FunctionModel(Model[Any]):
         return key_with(super().cell_key(seed, rules), self.source.dependencies)
 
     def check_determinism(self, cells: Mapping[str, Any]) -> str:
+        if self.description.may_decide:
+            refuse_unsaid_secrets(cells)
         return check_determinism(cells)
 
     def refuse_choices(self, cells: Mapping[str, Any]) -> None:
-        if not self.description.may_decide:
-            return
-        for key, rules in cells.items():
-            if why := rules.try_out(_first_choice, key):
-                raise InputError(why)
-
-
-def _first_choice(rules: FunctionRules, key: str) -> str:
-    """A choice that only a rare trial asks for fails that trial instead."""
-    game = rules.game()
-    try:
-        for _, dice in game.dice_for(key, 0, BLOCK):
-            game.play(dice)
-    except BaseException as error:
-        raise_if_interrupt(error)
-        return game.explain(error) if isinstance(error, NeedsChoices) else ""
-    return ""
+        if self.description.may_decide:
+            refuse_any_choice(cells)

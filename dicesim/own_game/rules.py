@@ -13,7 +13,7 @@ from dicesim.core.errors import DicesimError, TrialError, TrialStopped
 from dicesim.core.measures.base import Answers, Totals
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.measures.splits import SPLITS, Splits
-from dicesim.core.policy import Choices, Policy
+from dicesim.core.policy import BY_SIGHT, Choices, Policy
 from dicesim.core.reasons import NeverEnds
 from dicesim.core.rules import Rules, Solution
 from dicesim.own_game.dice.paired import with_places
@@ -25,6 +25,7 @@ from dicesim.own_game.loading.signature import definition
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
 from dicesim.own_game.results import Measures
+from dicesim.own_game.strategies.by_sight import GameBySight
 from dicesim.own_game.telling import tell_trial
 
 T = TypeVar("T")
@@ -74,18 +75,23 @@ class FunctionRules(Rules):
     @contextmanager
     def playing(self) -> Iterator[Game]:
         """Gives the game, which makes its best choices if it has any."""
-        if not self.choices_digest:
-            game = self.game()
-            with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
-                yield game
-            return
-        from dicesim.own_game.strategies.table import played_by
+        game, choices = self.game(), self._known_choices()
+        if choices and choices.plan != BY_SIGHT:
+            from dicesim.own_game.strategies.table import played_by
 
+            with played_by(game, choices, self.policy) as deciding:
+                yield deciding
+            return
+        with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
+            yield GameBySight(game, choices, self.policy) if choices else game
+
+    def _known_choices(self) -> Choices | None:
+        if not self.choices_digest:
+            return None
         choices = _choices[self.choices_digest] = self.choices or _choices.pop(self.choices_digest)
         for old in list(_choices)[:-_CHOICES_KEPT]:
             del _choices[old]
-        with played_by(self.game(), choices, self.policy) as game:
-            yield game
+        return choices
 
     def identity(self) -> dict[str, Any]:
         # The arguments are text, because the order of a mapping's keys can change what a game does.

@@ -22,14 +22,14 @@ class Endless(Exception):
         self.node = node
 
 
-class Choices(NamedTuple):
+class BestEdges(NamedTuple):
     values: Floats
     """What is still to be gained from each node."""
     edges: Integers
     """The edge that each choosing node takes; -1 for the others."""
 
 
-def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
+def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> BestEdges:
     """`signs` is 1 where a node wants the highest value, -1 the lowest, and 0 where chance decides."""
     parts, every = components(graph), np.ones(len(graph.targets), bool)
     distances = distances_to_an_end(graph)
@@ -41,13 +41,13 @@ def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
     values, component = np.zeros(len(signs)), len(parts.kinds)
     while (component := _iterate(graph, parts, signs, rewards, values, may_stall, component)) >= 0:
         _improve_in_turn(graph, parts, component, signs, rewards, values, distances)
-    is_best = _best_edges(graph, signs, values)
+    is_best = best_edges(graph, signs, values)
     distances = _distances(graph, is_best, np.zeros(len(signs), bool))
     if (distances < 0).any():
         raise Endless(int(np.argmax(distances < 0)))
     if may_stall.any() and (signs > 0).any() and (signs < 0).any():
         _refuse_a_standoff(graph, parts, signs, is_best)
-    return Choices(values, _first_nearer(graph, parts.of_node, signs, is_best, distances))
+    return BestEdges(values, _first_nearer(graph, parts.of_node, signs, is_best, distances))
 
 
 def distances_to_an_end(graph: Graph) -> Integers:
@@ -156,7 +156,7 @@ def _iterate(
 
 
 @kernel()
-def _best_edges(graph: Graph, signs: Integers, values: Floats) -> NDArray:
+def best_edges(graph: Graph, signs: Integers, values: Floats) -> NDArray:
     first, count, targets, _ = graph
     is_best = np.ones(len(targets), np.bool_)
     for node in np.flatnonzero(signs):

@@ -3,17 +3,20 @@
 import math
 import operator
 from collections.abc import Mapping, Sequence
-from typing import Any
+from enum import Enum
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dicesim.core import limits
+from dicesim.core.measures.labelled import checked_label
+from dicesim.core.text import listed
 
 MOST_THROWS = 10**7
 NEVER_ENDS = f"one trial threw over {MOST_THROWS:,} dice. Does the game always end?"
 METHODS = (
     "the dice offer d(sides), roll(count, sides), total(roll), chance(probability), choice(faces, weights), "
-    "draw(bag), shuffle(items) and decide(options)"
+    "draw(bag), shuffle(items) and decide(options, sees=...)"
 )
 NEEDS_CHOICES = (
     "dice.decide needs the best choices, which only the exact solver can find. Remove `exact: false`, "
@@ -101,8 +104,28 @@ def shuffle_in_place(dice: Any, items: Any) -> Any:
     return items
 
 
+class _Unsaid:
+    def __repr__(self) -> str:
+        return "..."
+
+
+UNSAID = _Unsaid()
+"""Stands for `sees` where a call does not give it."""
+
+
+class Decision(NamedTuple):
+    options: Sequence[Any]
+    lowest: bool
+    sees: Any
+    player: str | int | None
+
+
 class NeedsChoices(RuntimeError):
     """A game that has not been solved has asked for the best choice."""
+
+    def __init__(self, message: str, says_what_is_seen: bool = True) -> None:
+        super().__init__(message)
+        self.says_what_is_seen = says_what_is_seen
 
 
 class ChoicesDoNotFit(RuntimeError):
@@ -143,10 +166,18 @@ class Dice:
             raise TypeError(f"draw takes an item out of a list, not a {type(bag).__name__}")
         return draw(self, bag)
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        """Choose the option that makes the mean of the game's main measure highest, or lowest."""
-        checked_options(options, lowest)
-        raise NeedsChoices(NEEDS_CHOICES)
+    def decide(
+        self, options: Sequence[Any], lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
+    ) -> Any:
+        """The best option for a chooser who knows the options, `sees`, and what they saw and chose before.
+
+        Args:
+            lowest: The chooser wants the game's main measure low, and not high.
+            sees: All that the chooser is shown now.
+            player: The chooser's name, in a game where each player wants their own best.
+        """
+        checked_decision(options, lowest, sees=sees, player=player)
+        raise NeedsChoices(NEEDS_CHOICES, sees is not UNSAID)
 
     def shuffle(self, items: Any) -> Any:
         """A list or array is shuffled in place, and returned. Anything else gives a new list."""
@@ -186,7 +217,9 @@ def checked_count(count: Any) -> int:
     return operator.index(count)
 
 
-def checked_options(options: Any, lowest: bool = False) -> tuple[Sequence[Any], bool]:
+def checked_decision(
+    options: Any, lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
+) -> Decision:
     if lowest not in (False, True) or isinstance(options, int):
         raise TypeError('decide takes its options in one list, as in decide(["keep", "again"])')
     if isinstance(options, set | frozenset):
@@ -194,7 +227,28 @@ def checked_options(options: Any, lowest: bool = False) -> tuple[Sequence[Any], 
     options = options if type(options) in (list, tuple, range) else list(options)
     if not options:
         raise ValueError("decide needs at least one option")
-    return options, bool(lowest)
+    if player is not None and type(player) is not str:
+        player = _player_named(player)
+    return Decision(options, bool(lowest), sees, player)
+
+
+def _player_named(player: Any) -> str | int:
+    """Names a player as a result does, so that the two can be matched."""
+    if isinstance(player, int | np.integer):
+        return int(player)
+    if not isinstance(player, str | Enum):
+        raise TypeError(f"a player is a name, a whole number or an enum, not a {type(player).__name__}")
+    return checked_label(player, "player")
+
+
+def unsaid_text(variables: Sequence[str]) -> str:
+    """Refuses a decision that does not say what is seen, since no analysis can tell a secret."""
+    known = f" As it stands, the chooser would know {listed(list(variables))}." if variables else ""
+    return (
+        f"The game does not say what its chooser sees.{known}\n"
+        "If the game has no secrets, write @dicesim.model(perfect_information=True) above it.\n"
+        "Otherwise give every dice.decide all that its chooser is shown, as in sees=(my_hand, score)."
+    )
 
 
 def checked_sides(sides: Any) -> int:

@@ -32,8 +32,8 @@ class TellingDice(Dice):
         other.untold = dice
         return other
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        return self.untold.decide(options, lowest)
+    def decide(self, *args: Any, **kwargs: Any) -> Any:
+        return self.untold.decide(*args, **kwargs)
 
     def d(self, sides: int) -> int:
         face = self.untold.d(sides)

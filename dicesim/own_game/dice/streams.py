@@ -1,13 +1,13 @@
 """The dice of a cell's trials, and dice that record them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from dicesim.core import limits
-from dicesim.own_game.dice.base import MOST_THROWS, NEVER_ENDS, Dice, checked_options, checked_sides, choice
+from dicesim.own_game.dice.base import MOST_THROWS, NEVER_ENDS, Dice, checked_decision, checked_sides, choice
 
 BLOCK = 64
 _FACES = limits.FACES
@@ -57,5 +57,5 @@ class RecordingDice(Dice):
         self.throws.append((sides, self._dice.d(sides)))
         return self.throws[-1][1]
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        return choice(self, checked_options(options, lowest)[0])
+    def decide(self, *args: Any, **kwargs: Any) -> Any:
+        return choice(self, checked_decision(*args, **kwargs).options)

@@ -10,13 +10,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTION_PREFIX = "_dicesim_"
 MARK = f"{_OPTION_PREFIX}compiled"
 """Every model has this attribute. Each option of the decorator is kept in one that is named so."""
+PERFECT_INFORMATION = f"{_OPTION_PREFIX}perfect_information"
 
 
 @overload
 def model(function: F, /) -> F: ...
 @overload
-def model(*, compiled: bool = False) -> Callable[[F], F]: ...
-def model(function: Any = None, /, *, compiled: bool = False) -> Any:
+def model(*, compiled: bool = False, perfect_information: bool = False) -> Callable[[F], F]: ...
+def model(function: Any = None, /, *, compiled: bool = False, perfect_information: bool = False) -> Any:
     """Make a function a model that sweeps can name. The function itself is not changed.
 
     Its first argument is the dice, a `dicesim.Dice`, and its other parameters are the sweep's. It returns a
@@ -24,12 +25,14 @@ def model(function: Any = None, /, *, compiled: bool = False) -> Any:
 
     Args:
         compiled: Run it under Numba, with the same counts.
+        perfect_information: A chooser who is given no `sees` knows every variable of the game.
     """
 
     def mark(function: F) -> F:
         if not isfunction(function):
             raise InputError("@dicesim.model goes on a plain function. To compile it, pass compiled=True.")
         setattr(function, MARK, bool(compiled))
+        setattr(function, PERFECT_INFORMATION, bool(perfect_information))
         return function
 
     return mark if function is None else mark(function)

@@ -61,7 +61,8 @@ class Source:
             decorator
             for node in ast.walk(tree)
             for decorator in getattr(node, "decorator_list", ())
-            if isinstance(decorator, ast.Call) and all(word.arg == "compiled" for word in decorator.keywords)
+            if isinstance(decorator, ast.Call)
+            and all(word.arg in ("compiled", "perfect_information") for word in decorator.keywords)
             if not decorator.args
         ]
         for call in sorted(calls, key=lambda call: call.lineno, reverse=True):

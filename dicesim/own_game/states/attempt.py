@@ -24,18 +24,35 @@ def length_at(place: str) -> str:
     return f"length of {place}"
 
 
+def holding_at(place: str) -> str:
+    """Starts the name of each number that the game has looked for in such a list."""
+    return f"{place} holds "
+
+
 @dataclass(frozen=True)
 class Plan:
     sites: frozenset[Site] = frozenset()
     """The game has been seen to throw dice at these."""
     kept: frozenset[str] = frozenset()
     """The shortcuts that are off. Each is one of the names above, or the place of an `append`."""
-    decides: bool = False
     cuts: bool = True
     """If not, the game is played whole, as it was written, once for each way that its dice can fall."""
+    decides: bool = False
+    sees: bool = False
+    """Whether its decisions say what is seen."""
+    has_players: bool = False
+
+    @property
+    def sees_all(self) -> bool:
+        """Whether its choosers know each state. A state must then hold just what they may know."""
+        return self.decides and not self.sees
 
     def allows(self, shortcut: str) -> bool:
         return shortcut not in self.kept and EVERYTHING not in self.kept
+
+    def numbers_asked_for(self, place: str) -> list[int]:
+        start = holding_at(place)
+        return sorted(int(name.removeprefix(start)) for name in self.kept if name.startswith(start))
 
     def keeping(self, shortcut: str) -> "Plan":
         return replace(self, kept=self.kept | {shortcut})
@@ -80,12 +97,14 @@ class Attempt:
         self.appended: dict[int, tuple[list, str]] = {}
         self.replaced: dict[int, Any] = {}
         """Stand-ins for lists that have just been shuffled or drawn from, by the list's id."""
+        self.has_slice_in_doubt = False
+        """Whether this step has thawed a slice of a shuffled list whose cards the game has not looked at."""
         self.extra_work = 0
         if constants:  # A state may hold a hook whose arguments are still to be thrown.
             constants.name(self, "attempt")
 
     def begin_step(self) -> None:
-        self.unordered_by = ""
+        self.unordered_by, self.has_slice_in_doubt = "", False
         self.appended.clear()
         self.replaced.clear()
 

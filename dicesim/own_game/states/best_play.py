@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicesim.core.measures.base import Floats
+from dicesim.core.measures.base import Floats, Integers
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states import reasons
 from dicesim.own_game.states.attempt import OverBudget, Unsolvable
@@ -12,24 +12,34 @@ from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.endings import Endings
 from dicesim.own_game.states.exploring import Explorer, GameFailed
 from dicesim.own_game.states.forecast import Hopeless
-from dicesim.solving.best_choices import TIE, Choices, Endless, best_choices
+from dicesim.solving.best_choices import TIE, BestEdges, Endless, best_choices
+from dicesim.solving.choosers import Choosers
 from dicesim.solving.graph import Graph
+from dicesim.solving.induction import OpenPlay
 
 _FIRST_LOOK, _GROWTH = 2_000, 3
 _SHALLOWEST, _DEEP, _DEEPEST = 20, 120, 30_000
 """Depths are in moves from the start. Choices seldom settle before a game is explored to `_DEEP`."""
 _MARGIN, _SETTLED = 1e3, 1e-14
 _LARGEST_REWARD = 10**280
-_UNBOUNDED = (
+UNBOUNDED = (
     "Best play could go on for ever, or its mean has no limit. Give the game a last turn, or a highest score."
 )
 
 
 class BestPlay(NamedTuple):
     graph: Graph
-    choices: Choices
+    choices: BestEdges
     is_settled: np.ndarray
     """By node: whether its value holds, whatever the unexplored states are worth."""
+    signs: Integers
+    rewards: Floats
+
+    @classmethod
+    def of_players(cls, game: Choosers, play: OpenPlay, signs: Integers) -> "BestPlay":
+        """Its values have a column for each player."""
+        choices = BestEdges(play.values * signs + 0.0, play.edges)
+        return cls(game.graph, choices, np.ones(len(play.edges), bool), game.players, game.payoffs)
 
 
 def best_play(explorer: Explorer) -> BestPlay:
@@ -53,7 +63,7 @@ def best_play(explorer: Explorer) -> BestPlay:
         if is_last and explorer.failures:
             raise GameFailed(next(iter(explorer.failures.values())))
         if is_last:
-            raise Unsolvable(_UNBOUNDED)
+            raise Unsolvable(UNBOUNDED)
         most_states = max(most_states, _GROWTH * len(explorer.states))
 
 
@@ -64,15 +74,18 @@ def _solved(explorer: Explorer) -> BestPlay | None:
     bound = _MARGIN * explorer.depth * (1 + np.abs(rewards).max())
     for beyond in (bound, -bound) if len(unknown) else (0,):
         rewards[unknown] = beyond
-        try:
-            found.append(best_choices(graph, signs, rewards))
-        except Endless as endless:
-            source = explorer.machine.game.source
-            line = reasons.loop_at(explorer, [endless.node, *explorer.deciding], source)
-            raise Unsolvable(f"{_UNBOUNDED}{line}", has_line=True) from None
+        found.append(checked_choices(explorer, graph, signs, rewards))
     high, low = found[0].values, found[-1].values
     doubt = np.abs(high - low) / np.maximum(np.abs(high), 1e-3)
-    return BestPlay(graph, found[0], doubt <= TIE) if doubt[0] <= _SETTLED else None
+    return BestPlay(graph, found[0], doubt <= TIE, signs, rewards) if doubt[0] <= _SETTLED else None
+
+
+def checked_choices(explorer: Explorer, graph: Graph, signs: Integers, rewards: Floats) -> BestEdges:
+    try:
+        return best_choices(graph, signs, rewards)
+    except Endless as endless:
+        line = reasons.loop_at(explorer, [endless.node, *explorer.deciding], explorer.machine.game.source)
+        raise Unsolvable(f"{UNBOUNDED}{line}", has_line=True) from None
 
 
 def _rewards(explorer: Explorer) -> Floats:
@@ -86,7 +99,7 @@ def _rewards(explorer: Explorer) -> Floats:
         except Exception as error:
             raise GameFailed(error) from None
         if abs(reward) > _LARGEST_REWARD:
-            raise Unsolvable(_UNBOUNDED)
+            raise Unsolvable(UNBOUNDED)
         rewards[node] = reward
     if explorer.gains:
         gains = np.array([states[node][2:] for node in explorer.gains], float)

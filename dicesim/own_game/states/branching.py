@@ -1,9 +1,11 @@
 """The dice that the solver hands a game. They fall in each way in turn, or as they are steered."""
 
+import dis
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from types import FrameType
 from typing import Any
@@ -14,6 +16,7 @@ from dicesim.own_game.states.lazy_dice import LazyDice
 from dicesim.own_game.states.tables import Table, Tables
 
 _RAREST_PATH = 1e-30
+_FEW_FACES, _PLAIN = 100, frozenset([int, str])
 
 
 class BranchingDice(LazyDice):
@@ -84,12 +87,12 @@ class BranchingDice(LazyDice):
             self.sites.add((frame.f_globals.get("_ds_label", ""), line or 0, column or 0))
 
     def note_loop(self) -> None:
-        decides = self.attempt.plan.decides
-        if self.looks <= 0 and not decides:
+        sees_all = self.attempt.plan.sees_all
+        if self.looks <= 0 and not sees_all:
             return
         if frame := next(self._own_frames(), None):
             self.sites.add((frame.f_globals.get("_ds_label", ""), frame.f_lineno, LOOP))
-        if decides and (frame is None or frame.f_code.co_name != "_ds_step" or not _is_next(frame)):
+        if sees_all and (frame is None or not _takes_items_openly(frame)):
             self._restart_at_new_sites()
             raise Unsolvable(
                 "It reads through a shuffled list all at once, so a choice would see the order. "
@@ -140,6 +143,10 @@ class BranchingDice(LazyDice):
 
     def pick_face(self, faces: Sequence[Any], weights: list[float] | None) -> int:
         """Repeated faces are one branch."""
+        is_short = type(faces) in (list, tuple) and len(faces) <= _FEW_FACES
+        if is_short and weights is None and _PLAIN.issuperset(map(type, faces)):
+            firsts, chances = _plain_faces(tuple(faces))
+            return firsts[self.pick(chances)]
         self.attempt.extra_work += len(faces) // 4
         items = [faces[position] for position in range(len(faces))]
         positions, totals = dict[Any, int](), Counter[Any]()
@@ -149,7 +156,7 @@ class BranchingDice(LazyDice):
                 totals[key] += weight  # type: ignore[assignment]
         return list(positions.values())[self.pick_by_count(list(totals.values()))]
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+    def decide(self, *args: Any, **kwargs: Any) -> Any:
         self._restart_at_new_sites()
         self.has_been_asked = True
         raise Unsolvable(
@@ -158,7 +165,17 @@ class BranchingDice(LazyDice):
         )
 
 
-def _is_next(frame: FrameType) -> bool:
-    """Whether a step is taking one item for a `for` loop, which `lowering.py` gives no columns."""
+@lru_cache(maxsize=256)
+def _plain_faces(faces: tuple) -> tuple[list[int], list[float]]:
+    """Returns the first position of each different face, and its chance."""
+    counts = Counter(faces)
+    return list(map(faces.index, counts)), [count / len(faces) for count in counts.values()]
+
+
+def _takes_items_openly(frame: FrameType) -> bool:
+    """Whether it unpacks a list into variables, or takes one item for a `for` loop that has been cut."""
+    if dis.opname[frame.f_code.co_code[frame.f_lasti]] == "UNPACK_SEQUENCE":
+        return True
+    # `lowering.py` gives the loop's `next` no columns.
     _, _, start, end = next(islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
-    return not start and not end
+    return frame.f_code.co_name == "_ds_step" and not start and not end

@@ -21,6 +21,7 @@ from dicesim.own_game.states.code.steps import Cut, Shape
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.exploring import Explorer
 from dicesim.own_game.states.machine import Machine
+from dicesim.own_game.states.players import Players
 from dicesim.own_game.states.reasons import line_of, variable_name
 from dicesim.own_game.states.values.constants import UNSET, attributes
 from dicesim.own_game.states.values.hooks import Box
@@ -46,7 +47,9 @@ def plan_from(text: str) -> tuple[Plan, dict[int, Shape]]:
     return plan, {number: Shape(*shape) for number, *shape in stored["shapes"]}
 
 
-def policy_of(explorer: Explorer, best: BestPlay) -> Policy:
+def policy_of(
+    explorer: Explorer, best: BestPlay, players: Players | None = None, notes: Sequence[str] = ()
+) -> Policy:
     machine, by_cut = explorer.machine, defaultdict[int, array](lambda: array("q"))
     for node in explorer.deciding:
         by_cut[explorer.states[node][0]].append(node)
@@ -57,13 +60,19 @@ def policy_of(explorer: Explorer, best: BestPlay) -> Policy:
         variables = _Variables(machine, cut, states)
         if (shape := variables.shape()) is not None:
             shapes[cut.number] = shape
-        places.append(_decisions(machine, cut, states, variables.columns(), nodes, best))
+        columns = variables.columns()
+        if players:
+            columns = [*player_column(players, [players.minds[each] for each in best.signs[nodes]]), *columns]
+        places.append(_decisions(machine, cut, states, with_distinct_names(columns), nodes, best))
     stored = {
         "sites": sorted(machine.plan.sites),
         "kept": sorted(machine.plan.kept),
         "shapes": [(number, *shape) for number, shape in sorted(shapes.items())],
     }
-    policy = Policy(json.dumps(stored), places)
+    return checked_policy(Policy(json.dumps(stored), places, list(notes)))
+
+
+def checked_policy(policy: Policy) -> Policy:
     if not np.diff(policy.choices.keys).all():
         raise Unsolvable("By a rare mishap, two of its positions have one hash. Rename any variable.")
     return policy
@@ -75,17 +84,45 @@ def _decisions(
     graph, choices = best.graph, best.choices
     edges, rows = edges_of(graph, nodes)
     values = np.full((len(nodes), graph.count[nodes].max()), np.nan)
-    values[rows, edges - graph.first[nodes][rows]] = choices.values[graph.targets[edges]]
+    worths = choices.values[graph.targets[edges]]
+    if worths.ndim > 1:
+        worths = worths[np.arange(len(edges)), best.signs[nodes][rows]]
+    values[rows, edges - graph.first[nodes][rows]] = worths
     values[rows[~best.is_settled[graph.targets[edges]]]] = np.nan
     picks = (choices.edges[nodes] - graph.first[nodes]).astype(np.min_scalar_type(values.shape[1]))
     keys = np.fromiter(map(key_of, states), "V8", len(states)).view("<u8")
-    order = np.lexsort([keys, *(column.positions for column in reversed(columns))])
-    *columns, options = (
-        column._replace(positions=column.positions[order])
-        for column in [*columns, _options(machine, cut, states)]
-    )
     line = line_of(cut, machine.game.source).partition(":\n")[0]
-    return Decisions(line, columns, options, picks[order], values[order], keys[order])
+    return in_order(Decisions(line, columns, _options(machine, cut, states), picks, values, keys))
+
+
+def in_order(decisions: Decisions) -> Decisions:
+    order = np.lexsort([decisions.keys, *(column.positions for column in reversed(decisions.variables))])
+    *variables, options = (
+        column._replace(positions=column.positions[order])
+        for column in [*decisions.variables, decisions.options]
+    )
+    arrays = (None if array is None else array[order] for array in decisions[3:])
+    return Decisions(decisions.line, variables, options, *arrays)  # type: ignore[arg-type]
+
+
+def player_column(players: Players, minds: list[Any]) -> list[Column]:
+    """Says whose turn it is, unless there is only one side."""
+    if not players.are_named and len(players.minds) < 2:
+        return []
+    labels = players.minds if players.are_named else ["highest", "lowest"]
+    positions = np.array([players.minds.index(mind) for mind in minds])
+    present, positions = np.unique(positions, return_inverse=True)
+    column = column_of("player" if players.are_named else "side", [labels[at] for at in present], positions)
+    return [column._replace(is_player=True)]
+
+
+def with_distinct_names(columns: list[Column]) -> list[Column]:
+    """The game's own names come first, and a later namesake gains a `_`."""
+    times, names = Counter[str](), {}
+    for at, column in sorted(enumerate(columns), key=lambda pair: pair[1].is_player):
+        names[at] = column.name + "_" * times[column.name]
+        times[column.name] += 1
+    return [column._replace(name=names[at]) for at, column in enumerate(columns)]
 
 
 def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
@@ -94,7 +131,8 @@ def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
     positions = []
     for state in states[:1] if is_fixed else states:
         marker.note_solver_alive()
-        options = machine.options_at(cut, machine.states.thaw(state[1:]))[0]
+        machine.attempt.begin_step()
+        options = machine.decision_at(cut, machine.states.thaw(state[1:]))[0].options
         positions.append(lists.setdefault(tuple(map(label_of, options)), len(lists)))
     return Column(
         "options",
@@ -183,15 +221,11 @@ class _Variables:
             if name == CALLER:
                 values = [_Parts(self._callers(value)) for value in values]
             for part, labels in self._split("" if name == CALLER else variable_name(name), values, 0):
-                column = _column(part, labels, positions)
+                column = column_of(part, labels, positions)
                 if len(column.labels) > 1 or not (
                     name.startswith(OURS) and (name != CALLER or " line" in part)
                 ):
                     columns.append(column)
-        times = Counter[str]()
-        for at, column in enumerate(columns):
-            times[column.name] += 1
-            columns[at] = column._replace(name=column.name + "_" * (times[column.name] - 1))
         return columns
 
     def _callers(self, caller: Any) -> Iterator[tuple[str, Any]]:
@@ -266,7 +300,7 @@ def _is_plain(value: Any) -> bool:
     return value is None or type(value) in (int, bool, str) or isinstance(value, Enum)
 
 
-def _column(name: str, labels: list[Any], positions: np.ndarray) -> Column:
+def column_of(name: str, labels: list[Any], positions: np.ndarray) -> Column:
     """Labels are told apart by type too, since True equals 1."""
     distinct = sorted({(type(label), label) for label in labels}, key=lambda pair: _sort_key(pair[1]))
     number = {pair: at for at, pair in enumerate(distinct)}

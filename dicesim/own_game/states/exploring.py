@@ -4,6 +4,7 @@ import math
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable
+from copy import copy
 from itertools import count, islice
 from typing import Any, NamedTuple
 
@@ -58,6 +59,8 @@ class Explorer:
         """Where each node's edges start, and how many it has. The start is -1 until it has been expanded."""
         self._targets, self._chances = array("i"), array("d")
         self.deciding, self._signs = array("q"), array("b")
+        self.views = array("q")
+        """The number of the observation at each of the deciding nodes."""
         self.endings: list[int] = []
         self.gains: list[int] = []
         self.failures: dict[int, BaseException] = {}
@@ -71,6 +74,7 @@ class Explorer:
         self.witnesses: defaultdict[int, list[Witness]] = defaultdict(list)
         """The witnesses of each branch, by its number."""
         self._node, self._next_watch = 0, 0
+        self._unrolled_nodes: list[int] = []
         self._numbers[(START,)]
         self._take_new_states()
 
@@ -103,6 +107,7 @@ class Explorer:
     def _note_branch(self, branch: int) -> None:
         if self.machine.at_ending:
             node, counters = self.machine.at_ending
+            node = self._unrolled_nodes[node] if self._unrolled_nodes else node
             self.witnesses[branch].append(Witness(node, (), counters))
         else:
             self.witnesses[branch].append(Witness(self._node, self.machine.route_so_far()))
@@ -130,6 +135,24 @@ class Explorer:
         signs = np.zeros(len(self.states), np.int64)
         signs[np.array(self.deciding)] = np.array(self._signs)
         return signs
+
+    def view_array(self) -> Integers:
+        views = np.full(len(self.states), -1)
+        views[np.array(self.deciding)] = np.array(self.views)
+        return views
+
+    def unrolled(self, nodes: Integers) -> "Explorer":
+        """Returns the states and endings of a chain whose nodes stand for these. It cannot explore."""
+        other, listed = copy(self), nodes.tolist()
+        other.states = [self.states[node] for node in listed]
+        other.endings, other.gains = (
+            np.flatnonzero(np.isin(nodes, own)).tolist() for own in (self.endings, self.gains)
+        )
+        other.failures = {at: self.failures[node] for at, node in enumerate(listed) if node in self.failures}
+        other._first = array("q", [self._first[node] for node in listed])
+        other._numbers = defaultdict(None, {s: at for at, s in enumerate(other.states) if s[0] == LEFT_OUT})
+        self._unrolled_nodes = listed
+        return other
 
     def flow(self, graph: Graph | None = None) -> Flow:
         marker.slots[marker.PLACE] = marker.IDLE
@@ -218,6 +241,7 @@ class Explorer:
                     self._routes[node] = self._shared(routes)
                 if type(weights) is str:
                     self.deciding.append(node)
+                    self.views.append(self.machine.latest_view)
                     self._signs.append(1 if weights == HIGHEST else -1)
                     weights = [1.0] * len(later)
                 elif states[node][0] == GAIN:

@@ -87,7 +87,7 @@ class LazyDice(Dice):
             return self.plain_roll(count, sides)
         sides = checked_sides(sides)
         slots = self.script.roll(count, sides) if self.script else []
-        if not self.attempt.plan.decides:
+        if not self.attempt.plan.sees_all:
             return self._unread(Pile([], [], sides), count, slots)
         # A chooser sees the dice, so they cannot wait until they are read.
         faces = self.sorted_faces(count, sides)
@@ -125,7 +125,7 @@ class LazyDice(Dice):
         if not self.attempt.plan.cuts:
             return self._shuffle_at_once(items)
         if is_in_place and not (kind in (list, UnorderedList) and self.is_at_a_cut("shuffle")):
-            if self.attempt.plan.decides:
+            if self.attempt.plan.sees_all:
                 raise Unsolvable(_CANNOT_HIDE)
             return self._shuffle_at_once(items)
         deck = self._unread_deck(items.held if kind is UnorderedList else items)

@@ -2,7 +2,7 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
@@ -10,13 +10,16 @@ from operator import length_hint
 from statistics import median
 from typing import Any
 
-from dicesim.own_game.dice.base import checked_options
+from dicesim.own_game.dice.base import UNSAID, Decision, checked_decision, unsaid_text
+from dicesim.own_game.dice.views import Observation, observation_of
+from dicesim.own_game.loading.decorator import PERFECT_INFORMATION
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
 from dicesim.own_game.states.branching import BranchingDice
 from dicesim.own_game.states.budget import Budget, TooWide
 from dicesim.own_game.states.code.program import Program
 from dicesim.own_game.states.code.steps import Cut
+from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.moves import (
     CHOSEN,
     END,
@@ -35,10 +38,11 @@ from dicesim.own_game.states.stepping import Stepper
 from dicesim.own_game.states.summaries import Summaries
 from dicesim.own_game.states.tables import Repeated, charged_tables, fair_pick
 from dicesim.own_game.states.values.states import TAGS, State
+from dicesim.own_game.states.values.unread import SLICE_IN_DOUBT
 
 _CERTAIN = [1.0]
 _MANY_PATHS = 20_000
-_BYTES_A_PATH = 200
+_BYTES_A_PATH, _BYTES_AN_OBSERVATION = 200, 300
 _LARGEST_GAIN = 2**53
 
 
@@ -55,6 +59,10 @@ class Machine(Stepper):
         """The cut that was left last."""
         self.at_ending: tuple[int, tuple[int | None, ...]] | None = None
         """While a result is worked out from the counters: the node, and those of them that it reads."""
+        self.observations: dict[Observation, int] = {}
+        """A number for each. Where choosers see all, it tells only the call and who is choosing."""
+        self.latest_view = -1
+        """The number of the observation at the decision that was left last."""
         attempt = Attempt(plan, program.constants.copy())
         dice = BranchingDice(attempt, charged_tables(budget), program.is_own_frame)
         super().__init__(program, game, dice, {"_ds_finish": self._finish, "_ds_gain": self._gain})
@@ -279,13 +287,48 @@ class Machine(Stepper):
                 raise Restart(self.plan.keeping(COUNTERS))
         return (GAIN, state, *gains)
 
-    def require_deciding_plan(self) -> None:
-        if not self.plan.decides:
-            raise Restart(replace(self.plan, decides=True, kept=self.plan.kept & {EVERYTHING}))
+    def decision_at(self, cut: Cut, values: list[Any]) -> tuple[Decision, Observation]:
+        """To show the chooser an unread card throws the dice, which the caller must allow for."""
+        plan, decision = self.plan, self._decision(cut, values)
+        sees, has_players = decision.sees is not UNSAID, decision.player is not None
+        if not plan.decides:
+            kept = plan.kept & {EVERYTHING}
+            raise Restart(replace(plan, decides=True, sees=sees, has_players=has_players, kept=kept))
+        if sees != plan.sees or has_players != plan.has_players:
+            word = "player" if sees == plan.sees else "sees"
+            raise Unsolvable(f"It gives `{word}=` in some calls of dice.decide. Give it in all of them.")
+        if sees:
+            return decision, observation_of(cut.site, decision)
+        if not getattr(self.program.function, PERFECT_INFORMATION, False):
+            raise Unsolvable(unsaid_text([name for name in cut.names if not name.startswith(OURS)]))
+        if self.attempt.has_slice_in_doubt:
+            raise Unsolvable(SLICE_IN_DOUBT)
+        return decision, Observation(cut.site, decision.player, decision.lowest)
+
+    def _decision(self, cut: Cut, values: list[Any]) -> Decision:
+        thrown = self.dice.at
+        _, args, kwargs = cut.parts(*values)
+        decision = checked_decision(*args, **kwargs)
+        if self.dice.at > thrown and self.plan.sees_all:
+            raise Unsolvable("Its options are a shuffled list. Give them in a fixed order, as sorted() does.")
+        return decision
+
+    def after_a_look(self, cut: Cut, values: list[Any]) -> State:
+        """Returns the same decision, once the unread cards that its chooser is shown have been thrown."""
+        self.decision_at(cut, values)
+        return self.states.freeze(cut.number, *values)
+
+    def after_option(self, cut: Cut, values: list[Any], at: int) -> State:
+        return cut.step(self._decision(cut, values).options[at], *values)
 
     def _options(self, cut: Cut, state: State, thawed: Any) -> Successors:
-        self.require_deciding_plan()
-        options, lowest = self.options_at(cut, thawed())
+        (options, lowest, _, _), observation = self.decision_at(cut, thawed())
+        if self.dice.path:
+            return self.each_path(cut, lambda: self.after_a_look(cut, thawed()))
+        known = len(self.observations)
+        self.latest_view = self.observations.setdefault(observation, known)
+        if self.latest_view == known:
+            self.budget.hold(_BYTES_AN_OBSERVATION + (0 if known % 64 else 64 * len(repr(observation.sees))))
         found, is_fixed, stride = [], cut.has_fixed_options, self.scales.stride
         self._outcomes = len(options), (left := iter(options))
         for at, option in enumerate(left):
@@ -301,14 +344,3 @@ class Machine(Stepper):
             if not len(found) % stride:
                 self.scales.weigh(self.budget, stride, bytes_of(later))
         return found, LOWEST if lowest else HIGHEST, None
-
-    def options_at(self, cut: Cut, values: list[Any]) -> tuple[Sequence[Any], bool]:
-        thrown = self.dice.at
-        _, args, kwargs = cut.parts(*values)
-        found = checked_options(*args, **kwargs)
-        if self.dice.at > thrown:
-            raise Unsolvable("Its options are a shuffled list. Give them in a fixed order, as sorted() does.")
-        return found
-
-    def after_option(self, cut: Cut, values: list[Any], at: int) -> State:
-        return cut.step(self.options_at(cut, values)[0][at], *values)

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 
 from dicesim.own_game.dice.base import (
+    UNSAID,
     Dice,
     checked_chance,
     checked_count,
-    checked_options,
+    checked_decision,
     checked_sides,
     checked_weights,
     refuse_mapping,
 )
 from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.dice.totals import roll_of
-from dicesim.own_game.states.script import Call, signatures
+from dicesim.own_game.states.script import Call, decision_signature, signatures
 
 _ROUNDING = 1e-9
 _MOST_CALLS_TOLD = 12
@@ -89,13 +90,15 @@ class ScriptedDice(Dice):
             items[:] = [items[positions[earlier]] for earlier in call[2]]
         return items
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
+    def decide(
+        self, options: Sequence[Any], lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
+    ) -> Any:
         method, given, pick, _ = call = next(self._calls, _THE_END)
         if method == "decide" and given is None:  # The options are written out in the call.
             return options[pick]
-        options, lowest = checked_options(options, lowest)
-        _compare(call, "decide", (list(signatures(options)), lowest))
-        return options[pick]
+        decision = checked_decision(options, lowest, sees=sees, player=player)
+        _compare(call, "decide", decision_signature(decision))
+        return decision.options[pick]
 
     def _next(self, method: str, given: Any) -> Any:
         _compare(call := next(self._calls, _THE_END), method, given)

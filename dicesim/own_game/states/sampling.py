@@ -222,9 +222,8 @@ class Sampler:
 
     def _after_a_choice(self, state: State) -> State:
         machine, cut = self._machine, self._cuts[state[0]]
-        machine.require_deciding_plan()
         values = machine.thawer(state)()
-        options, _ = machine.options_at(cut, values)
+        options = machine.decision_at(cut, values)[0].options
         part = self._random.random()
         if self._habits is not None:
             part = self._habits.setdefault(cut.number, part)

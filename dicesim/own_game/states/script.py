@@ -14,7 +14,8 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.own_game.dice.base import Dice
+from dicesim.own_game.dice.base import UNSAID, Decision, Dice
+from dicesim.own_game.dice.views import view_of
 from dicesim.own_game.states.values.constants import attributes
 from dicesim.own_game.states.values.unread import Place
 
@@ -53,6 +54,13 @@ def signatures(items: Any) -> Sequence[Any]:
     if type(items) is range:
         return items
     return list(items) if _PLAIN.issuperset(map(type, items)) else list(map(signature, items))
+
+
+def decision_signature(decision: Decision) -> Any:
+    options, lowest, sees, player = decision
+    if sees is UNSAID:
+        return list(signatures(options)), lowest, player
+    return view_of(options), lowest, player, view_of(sees)
 
 
 class _Slot:

@@ -14,16 +14,14 @@ from dicesim.own_game.plain import Game
 from dicesim.own_game.states import reasons
 from dicesim.own_game.states.answers import AnswerFinder
 from dicesim.own_game.states.attempt import COUNTERS, OverBudget, Plan, Restart, Unsolvable
-from dicesim.own_game.states.best_play import BestPlay, best_play
 from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.checking.following import Disagreement
 from dicesim.own_game.states.checking.plays import check_plays
+from dicesim.own_game.states.choosing import Chosen, chosen
 from dicesim.own_game.states.code.program import Program
-from dicesim.own_game.states.decisions import policy_of
 from dicesim.own_game.states.exploring import Explorer, Flow, GameFailed
 from dicesim.own_game.states.machine import Machine
 from dicesim.own_game.states.values.hooks import CHANGES_A_GLOBAL
-from dicesim.solving.best_choices import following
 from dicesim.solving.flow import TooTangled
 
 _MOST_RESTARTS = 200
@@ -125,11 +123,12 @@ class Solver:
         return self._answers(explorer, explorer.flow())
 
     def _answers(
-        self, explorer: Explorer, flow: Flow, best: BestPlay | None = None, may_go_on: bool = True
+        self, explorer: Explorer, flow: Flow, best: Chosen | None = None, may_go_on: bool = True
     ) -> Solution:
-        if endless := reasons.never_ends(explorer, flow, self._game.source):
+        played = best.explorer if best else explorer
+        if endless := reasons.never_ends(played, flow, self._game.source):
             return Solution({}, NeverEnds(endless))
-        finder = AnswerFinder(explorer, flow)
+        finder = AnswerFinder(played, flow)
         if finder.lost > MOST_LEFT_OUT:
             cause = (
                 "Its numbers grow without limit"
@@ -137,7 +136,7 @@ class Solver:
                 else "It throws too many dice in one step"
             )
             raise Unsolvable(f"{cause}, which leaves a probability of {finder.lost:.2g} unaccounted for.")
-        if abs(flow.mass[explorer.endings].sum() + finder.lost - 1) > MOST_LEFT_OUT:
+        if abs(flow.mass[played.endings].sum() + finder.lost - 1) > MOST_LEFT_OUT:
             raise Unsolvable("It lasts so long that rounding errors would spoil the answer.")
         solution = Solution(finder.answers())
         if finder.wanted_floor and not best and may_go_on and self.budget.left > 0.5 * self.budget.work:
@@ -147,7 +146,7 @@ class Solver:
             self._program.count_work_with(Budget(self.budget.states).tick)
             return self._answers(explorer, explorer.flow(), may_go_on=False)
         if self._untouched and (solution.answers or best):
-            graph, edges = (best.graph, best.choices.edges) if best else (flow.graph, None)
+            graph, edges = (best.graph, best.edges) if best else (flow.graph, None)
             check_plays(explorer, graph, self._untouched, edges)
         if finder.is_whole:
             return solution
@@ -161,8 +160,7 @@ class Solver:
         return solution
 
     def _best_play(self, explorer: Explorer) -> Solution:
-        best = best_play(explorer)
-        self._program.count_work_with(Budget(self.budget.states).tick)
-        policy = policy_of(explorer, best) if explorer.deciding else None
-        flow = explorer.flow(following(best.graph, best.choices.edges))
-        return self._answers(explorer, flow, best)._replace(policy=policy)
+        best = chosen(explorer)
+        solution = self._answers(explorer, best.flow, best)
+        # A game that does not end is never checked, so its choices must not be used.
+        return solution if isinstance(solution.reason, NeverEnds) else solution._replace(policy=best.policy)

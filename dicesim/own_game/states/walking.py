@@ -4,13 +4,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dicesim.own_game.dice.base import checked_chance
+from dicesim.own_game.dice.base import Decision, checked_chance
+from dicesim.own_game.dice.views import Observation
 from dicesim.own_game.states.attempt import TooRare
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.machine import Machine
 from dicesim.own_game.states.moves import CHOSEN, GAIN, INSIDE, LEFT_OUT, RETURNED, START
 from dicesim.own_game.states.replaying import Diverged
-from dicesim.own_game.states.script import Script, signatures
+from dicesim.own_game.states.script import Script, decision_signature
 from dicesim.own_game.states.summaries import Summary
 from dicesim.own_game.states.values.states import State
 
@@ -38,7 +39,7 @@ class Walk:
         self._machine.attempt.begin_step()
 
     def step(self, state: State) -> State:
-        """Returns the next state. It must not be given a decision or an ending."""
+        """Returns the next state. It must not be given an ending, or a decision that is ready to be made."""
         self._dice.begin()
         self._machine.attempt.begin_step()
         try:
@@ -48,16 +49,14 @@ class Walk:
         self.chance, self.picks = self._dice.probability, tuple(self._dice.path)
         return later
 
-    def options(self, state: State) -> tuple[Sequence[Any], bool]:
-        """Returns a decision's options, and whether the lowest is wanted."""
+    def decision(self, state: State) -> tuple[Decision, Observation]:
         self._dice.begin()
         self._machine.attempt.begin_step()
-        return self._machine.options_at(self._cut(state), self._machine.states.thaw(state[1:]))
+        return self._machine.decision_at(self._cut(state), self._machine.states.thaw(state[1:]))
 
-    def choose(self, state: State, position: int) -> State:
-        """Returns the state in which the option has been chosen, and the game has yet to go on."""
-        options, lowest = self.options(state)
-        self.script.calls.append(("decide", (list(signatures(options)), lowest), position, 0.0))
+    def choose(self, state: State, decision: Decision, position: int) -> State:
+        """The state in which the option has been chosen, and the game has yet to go on."""
+        self.script.calls.append(("decide", decision_signature(decision), position, 0.0))
         return CHOSEN, state, position
 
     def _pick(self, chances: Sequence[float]) -> int:
@@ -77,9 +76,13 @@ class Walk:
         cut, values = self._cut(state), machine.states.thaw(state[1:])
         if cut.kind == "pause":
             return cut.step(None, *values)
+        if cut.block.method == "decide":
+            return machine.after_a_look(cut, values)
         if cut.kind == "throw":
             return cut.step(self._thrown(cut, cut.arguments(*values)), *values)
         function, args, kwargs = cut.parts(*values)
+        if machine.is_decide(function):
+            return machine.after_a_look(cut, values)
         if not machine.functions.can_enter(function):
             return machine.call_whole(cut, function, args, kwargs, values)
         if summary := machine.summaries.known(function, args, kwargs):

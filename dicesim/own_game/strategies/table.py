@@ -4,7 +4,6 @@ Only the solver's copy of the game can tell which position a decision is in. So 
 looks the choices up, and the user's untouched function then plays the same dice and choices for the result.
 """
 
-import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,6 @@ from copy import copy, deepcopy
 from functools import lru_cache
 from typing import Any
 
-from dicesim.core.measures.base import Floats
 from dicesim.core.policy import Choices, Policy
 from dicesim.own_game.dice.base import (
     NEVER_ENDS,
@@ -20,7 +18,7 @@ from dicesim.own_game.dice.base import (
     Dice,
     checked_chance,
     checked_count,
-    checked_options,
+    checked_decision,
 )
 from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.dice.story import TellingDice
@@ -32,14 +30,14 @@ from dicesim.own_game.states.decisions import key_of, plan_from
 from dicesim.own_game.states.lazy_dice import LazyDice
 from dicesim.own_game.states.machine import END
 from dicesim.own_game.states.replaying import Diverged, ScriptedDice
-from dicesim.own_game.states.script import Call, Script, signatures
+from dicesim.own_game.states.script import Call, Script, decision_signature
 from dicesim.own_game.states.stepping import Stepper
 from dicesim.own_game.states.values.states import State
 from dicesim.own_game.states.values.unordered import UnorderedList
+from dicesim.own_game.strategies.explaining import worths_text
 
 _DISAGREED = "The solver and the game disagreed, so its best choices cannot be trusted."
 _UNKNOWN = "This trial reached a position that the solver did not foresee."
-_MOST_OPTIONS_TOLD = 12
 _PLAYERS_KEPT = 4
 
 
@@ -113,8 +111,8 @@ class _ExplainingDice(ScriptedDice):
         super().__init__(calls)
         self._teller, self._worths = teller, iter(worths)
 
-    def decide(self, options: Sequence[Any], lowest: bool = False) -> Any:
-        option, worths = super().decide(options, lowest), next(self._worths, "")
+    def decide(self, *args: Any, **kwargs: Any) -> Any:
+        option, worths = super().decide(*args, **kwargs), next(self._worths, "")
         self._teller.note(lambda: f"the choice is {item_text(option)}{worths}")
         return option
 
@@ -227,11 +225,11 @@ class Player(Stepper):
         return self._pick(self.states.freeze(number, *values))
 
     def _decide(self, state: State, /, *args: Any, **kwargs: Any) -> Any:
-        options, lowest = checked_options(*args, **kwargs)
-        self.dice.noted("decide", (list(signatures(options)), lowest), pick := self._pick(state))
+        options = (decision := checked_decision(*args, **kwargs)).options
+        self.dice.noted("decide", decision_signature(decision), pick := self._pick(state))
         if self._policy:
-            values = self._policy.values_at(int.from_bytes(key_of(state), "little"))
-            self._worths.append(_worths(options, values, any(self._counters)))
+            decisions, row = self._policy.row_with(int.from_bytes(key_of(state), "little"))
+            self._worths.append(worths_text(options, decisions.values[row], any(self._counters)))
         return options[pick]
 
     def _chosen(self, pick: int) -> int:
@@ -248,12 +246,3 @@ class Player(Stepper):
 
 def _finished(result: Any) -> State:
     return END, result
-
-
-def _worths(options: Sequence[Any], values: Floats, has_counted: bool) -> str:
-    told = [f"{item_text(o)} {v:.6g}" for o, v in zip(options, values, strict=False) if not math.isnan(v)]
-    if not told:
-        return ""
-    if len(told) > _MOST_OPTIONS_TOLD:
-        told[_MOST_OPTIONS_TOLD:] = ["…"]
-    return f" ({'values from here on' if has_counted else 'values'}: {', '.join(told)})"

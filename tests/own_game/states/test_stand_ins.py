@@ -171,7 +171,7 @@ KINDS = {
     **{name: view(name) for name in ("keys", "values", "items")},
     "shuffled list": unread(UnreadList, list),
     "shuffled deque": unread(UnreadDeque, lambda items: deque(items, 4)),
-    "summed list": (list, lambda items, _, attempt: SummedList(sum(items), len(items), "here", attempt)),
+    "summed list": (list, lambda items, _, attempt: SummedList(sum(items), len(items), "here", (), attempt)),
 }
 CONTENTS = [[], [2], [1, 9, 2]]
 OTHERS = [

@@ -35,6 +35,7 @@ class Follower:
         self._random = random
         self.routes, self.steering = Routes(explorer, graph), Steering(random)
         self._signs, self._endings = explorer.sign_array(), Endings(explorer.machine, explorer.states)
+        self._views = explorer.view_array()
         self._is_ending = set(explorer.endings).__contains__
         self._rows: dict[int, dict[State, tuple[int, float]]] = {}
         self._ways_taken: defaultdict[tuple[int, int], dict[Route, float]] = defaultdict(dict)
@@ -85,11 +86,24 @@ class Follower:
 
     def _decide(self, walk: Walk, node: int, choose: Callable[[int], int]) -> int:
         explorer, graph = self._explorer, self._graph
-        options, lowest = walk.options(state := explorer.states[node])
-        if len(options) != graph.count[node] or lowest != (self._signs[node] < 0):
-            raise Diverged("A decision has other options than the solver listed for it.")
+        decision, observation = walk.decision(state := explorer.states[node])
+        options, is_as_listed = (
+            decision.options,
+            self._machine.observations.get(observation) == self._views[node],
+        )
+        if (
+            len(options) != graph.count[node]
+            or decision.lowest != (self._signs[node] < 0)
+            or not is_as_listed
+        ):
+            raise Diverged(
+                "A decision has other options, or shows other things, than the solver listed for it."
+            )
         position = walk.route.popleft() % len(options) if walk.route else choose(node)
-        chosen, later = walk.choose(state, position), int(graph.targets[graph.first[node] + position])
+        chosen, later = (
+            walk.choose(state, decision, position),
+            int(graph.targets[graph.first[node] + position]),
+        )
         if explorer.states[later] != chosen and explorer.states[later] != walk.step(chosen):
             raise Diverged("An option leads to another position than the solver listed for it.")
         return later

@@ -18,6 +18,7 @@ from dicesim.own_game.states.code.syntax import (
     start_of,
 )
 
+_DECIDE_KEYWORDS = ("lowest", "sees", "player")
 _TABLE_ARGUMENTS = {"d": 1, "chance": 1, "total": 1}
 _WRAPPERS = (f"{OURS}any_order", f"{OURS}untied")
 _OPERANDS = {
@@ -177,9 +178,12 @@ class ExpressionLowering(ComprehensionLowering):
         else:
             first, *given = self.values([wrapper, *given])
             setattr(holder, field, self.saved(first) if saves_all else first)
-        # Saved, `lowest=player == 1` would only be one more variable in each state.
+        # Saved, `lowest=player == 1` or `sees=(a, b)` would only be one more variable in each state.
+        is_decide = method_called(node) == "decide"
         sides = [
-            word.value for word in node.keywords if word.arg == "lowest" and not contains(word, ast.Call)
+            word.value
+            for word in node.keywords
+            if is_decide and word.arg in _DECIDE_KEYWORDS and not contains(word, ast.Call | ast.NamedExpr)
         ]
         # No state can hold a generator. One that is worked out last can be made by the call itself.
         unsaved = [*sides, *(each for each in given[-1:] if isinstance(each, ast.GeneratorExp))]

@@ -88,7 +88,7 @@ class _Lowering(JumpLowering):
 
     def _moves_into(self, statement: ast.stmt, later: list[ast.stmt]) -> bool:
         """A roll that only one later statement uses is thrown there, where its use can be seen."""
-        if not isinstance(statement, ast.Assign) or not self.is_roll(statement.value) or self.plan.decides:
+        if not isinstance(statement, ast.Assign) or not self.is_roll(statement.value) or self.plan.sees_all:
             return False
         name = getattr(statement.targets[0], "id", "")
         roll: Any = statement.value
@@ -200,7 +200,7 @@ class _Lowering(JumpLowering):
                 return self._whole(node)
             items = items.args[0]
         head, body, ended = (self.new_block(node) for _ in range(3))
-        if self.is_roll(items) and not self.plan.decides:
+        if self.is_roll(items) and not self.plan.sees_all:
             count, sides = items.args = list(map(self.saved_copy, self.values(items.args)))
             if not hasattr(items, "announced"):
                 self.announce(items)

@@ -16,6 +16,7 @@ from dicesim.own_game.states.code.closures import box_shared_variables, first_li
 from dicesim.own_game.states.code.files import File
 from dicesim.own_game.states.code.filters import move_filters
 from dicesim.own_game.states.code.imports import files_at_load
+from dicesim.own_game.states.code.named_views import move_named_views
 from dicesim.own_game.states.code.purity import Purity
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.code.watching import watch_functions
@@ -97,7 +98,8 @@ class Program:
         spell_out_classes(tree)
         unboxed = box_shared_variables(tree)
         others = [other for file, other in self._files_at_load.items() if file != path]
-        move_filters(tree, Purity.of(tree, others))
+        move_filters(tree, purity := Purity.of(tree, others))
+        move_named_views(tree, purity)
         self._module_names.add(module.__name__)
         # Stored choices must fit the game wherever its files are, and whatever its own is called.
         label = "" if path == self.source.path else self.source.dependencies.label(Lookup("path", path))

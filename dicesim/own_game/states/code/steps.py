@@ -6,6 +6,7 @@ from functools import cached_property
 from types import FunctionType
 from typing import Any, NamedTuple
 
+from dicesim.own_game.states.attempt import Site
 from dicesim.own_game.states.code.blocks import CALLER, RESULT, Block, reachable
 from dicesim.own_game.states.code.branches import Branches
 from dicesim.own_game.states.code.syntax import (
@@ -90,6 +91,12 @@ class Cut:
         )
         kept = "".join(f"{name if name in needed else None}, " for name in self.names)
         return self.steps.evaluator(expression(f"({kept})", block.call), self, is_raw=True)
+
+    @cached_property
+    def site(self) -> Site:
+        """Where its call ends, which a running game can tell too."""
+        call = self.block.call
+        return self.steps.function.__globals__["_ds_label"], call.end_lineno, call.end_col_offset
 
     @cached_property
     def has_fixed_options(self) -> bool:

@@ -87,7 +87,7 @@ class Hooks(OwnObject):
 
     def appending(self, items: Any, place: str) -> Any:
         may_forget = (
-            self._attempt.constants and not self._attempt.plan.decides and self._attempt.plan.allows(place)
+            self._attempt.constants and not self._attempt.plan.sees_all and self._attempt.plan.allows(place)
         )
         if may_forget and type(items) in (list, UnorderedList, UnreadList):
             self._attempt.appended[id(items)] = items, place
@@ -138,7 +138,7 @@ class Hooks(OwnObject):
             return items.copy()
         if type(items) is UnreadDeque:
             return UnreadList(list(items.entries), self._attempt)
-        if issubclass(type(items), Unordered) and not self._attempt.plan.decides:
+        if issubclass(type(items), Unordered) and not self._attempt.plan.sees_all:
             return UnorderedList(list(items.held), items.shortcut, self._attempt)
         return list(items)
 

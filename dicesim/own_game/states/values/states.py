@@ -31,8 +31,8 @@ _KINDS = "same list bag unread places pile tuple set dict object function call a
 SAME, LIST, BAG, UNREAD, PLACES, PILE, TUPLE, SET, DICT, OBJECT, FUNCTION, CALL, ARRAY = map(
     tag, _KINDS.split()
 )
-_MORE_KINDS = ("summed", "deque", "unread deque", "frozenset")
-SUMMED, DEQUE, UNREAD_DEQUE, FROZENSET = map(tag, _MORE_KINDS)
+_MORE_KINDS = ("summed", "deque", "unread deque", "unread slice", "frozenset")
+SUMMED, DEQUE, UNREAD_DEQUE, UNREAD_SLICE, FROZENSET = map(tag, _MORE_KINDS)
 TAGS = frozenset(map(tag, [*_KINDS.split(), *_MORE_KINDS]))
 _INT = frozenset([int])
 _DICTS = (dict, Counter, defaultdict, OrderedDict)
@@ -144,13 +144,13 @@ class _Freezer:
         place = self._attempt.appended.get(id(items if owner is None else owner), (None, ""))[1]
         plan = self._attempt.plan
         if place and items and plan.allows(total_at(place)) and _INT.issuperset(map(type, items)):
-            return self._by_total(sum(items), len(items), place)
+            return self._by_total(sum(items), len(items), place, items)
         shortcut = shortcut or place
         codes = self._constants.codes_of(items)
         if codes is None:
             return (LIST, *self.all(items))
         # A trial that follows the choices is never thawed, so there a stand-in must stay one.
-        if shortcut and (len(set(codes)) > 1 or self._attempt.plan.decides):
+        if shortcut and (len(set(codes)) > 1 or self._attempt.plan.sees_all):
             return BAG, self._constants.code_of(shortcut), tuple(sorted(codes))
         return codes
 
@@ -159,12 +159,13 @@ class _Freezer:
             items.in_order()
         return self._list(items.held, items.shortcut, items)
 
-    def _by_total(self, total: int, length: int, place: str) -> Any:
+    def _by_total(self, total: int, length: int, place: str, items: Sequence[int] = ()) -> Any:
+        held = tuple([number for number in self._attempt.plan.numbers_asked_for(place) if number in items])
         kept_length = None if self._attempt.plan.allows(length_at(place)) else length
-        return self._summed_list(SummedList(total, kept_length, place, self._attempt))
+        return self._summed_list(SummedList(total, kept_length, place, held, self._attempt))
 
     def _summed_list(self, items: SummedList) -> Any:
-        return SUMMED, *self.all([items.total_so_far, items.length, items.place])
+        return SUMMED, *self.all([items.total_so_far, items.length, items.place, items.held_numbers])
 
     def _deque(self, items: deque) -> Any:
         return DEQUE, *self.all([items.maxlen, *items])
@@ -173,11 +174,13 @@ class _Freezer:
         entries, is_list = items.settled(), type(items) is UnreadList
         if id(items) in self._attempt.appended:  # A hand that began as a roll forgets as any other does.
             place = self._attempt.appended[id(items)][1]
-            if self._attempt.plan.allows(total_at(place)) and (total := items.thrown_total()) is not None:
+            plan = self._attempt.plan
+            is_only_summed = plan.allows(total_at(place)) and not plan.numbers_asked_for(place)
+            if is_only_summed and (total := items.thrown_total()) is not None:
                 return self._by_total(total, len(items), place)
             if (thrown := items.thrown_items()) is not None and self._constants.codes_of(thrown) is not None:
                 return self._list(thrown, owner=items)
-        if Place not in map(type, entries) and not self._attempt.plan.decides:
+        if Place not in map(type, entries) and not self._attempt.plan.sees_all:
             return self._list(entries) if is_list else self._deque(entries)
         self._attempt.extra_work += len(entries) // 4
         runs: list[Any] = []
@@ -189,7 +192,9 @@ class _Freezer:
                 ]
             else:
                 runs.append((PLACES, sum(1 for _ in run), self._one(pile)))
-        return (UNREAD, *runs) if is_list else (UNREAD_DEQUE, self._one(entries.maxlen), *runs)
+        if not is_list:
+            return UNREAD_DEQUE, self._one(entries.maxlen), *runs
+        return UNREAD_SLICE if items.is_slice and Place in map(type, entries) else UNREAD, *runs
 
     def _pile_of_a_new_place(self, entry: Any) -> Pile | None:
         if type(entry) is not Place or entry in self.places:
@@ -345,8 +350,8 @@ class _Thawer:
         return UnorderedList(self.all(codes), self._value_of(shortcut, ""), self._attempt)
 
     def _summed(self, *parts: int) -> SummedList:
-        total, length, place = self.all(parts)
-        return SummedList(total, length, place, self._attempt)
+        total, length, place, held = self.all(parts)
+        return SummedList(total, length, place, held, self._attempt)
 
     def _deque(self, maxlen: int, *frozen: Any) -> deque:
         items = self._note(deque(maxlen=self._value_of(maxlen, maxlen)))
@@ -355,6 +360,11 @@ class _Thawer:
 
     def _unread_list(self, *runs: Any) -> Unread:
         return self._filled(self._note(UnreadList([], self._attempt)), runs)
+
+    def _unread_slice(self, *runs: Any) -> Unread:
+        items = self._unread_list(*runs)
+        items.is_slice = self._attempt.has_slice_in_doubt = True
+        return items
 
     def _unread_deque(self, maxlen: int, *runs: Any) -> Unread:
         entries: deque = deque(maxlen=self._value_of(maxlen, maxlen))
@@ -445,6 +455,7 @@ _MAKERS: dict[Any, Any] = {
     SUMMED: _Thawer._summed,
     DEQUE: _Thawer._deque,
     UNREAD: _Thawer._unread_list,
+    UNREAD_SLICE: _Thawer._unread_slice,
     UNREAD_DEQUE: _Thawer._unread_deque,
     FROZENSET: _Thawer._frozenset,
     PILE: _Thawer._pile,

@@ -11,6 +11,10 @@ from dicesim.own_game.states.values.stand_ins import Reader as Reader
 from dicesim.own_game.states.values.stand_ins import SequenceStandIn, is_plain_operator
 from dicesim.own_game.states.values.unordered import UnorderedList, have_no_ties
 
+SLICE_IN_DOUBT = (
+    "It slices or searches a shuffled list, which leaves in doubt which cards the chooser has seen. "
+    "Give every dice.decide all that its chooser is shown, as in sees=my_hand. Or take cards with pop()."
+)
 _READS_THE_ORDER = (
     "It reads the order of a shuffled list all at once, so a choice would see it. "
     "Take cards with pop(), an index or a loop."
@@ -55,10 +59,12 @@ class Place:
 class Unread(SequenceStandIn):
     """Its `entries` are a real list or deque, with a `Place` for each item that has not been thrown."""
 
-    __slots__ = ("entries",)
+    __slots__ = ("entries", "is_slice")
 
     def __init__(self, entries: Any, attempt: Attempt) -> None:
         self.entries, self.attempt = entries, attempt
+        self.is_slice = False
+        """Where choosers see all: whether it was sliced from a longer list, as a hand or as the rest."""
         attempt.has_stand_ins = True
 
     @property  # type: ignore[misc]
@@ -66,7 +72,20 @@ class Unread(SequenceStandIn):
         return type(self.entries)
 
     def like(self, entries: Any) -> Self:
-        return type(self)(entries, self.attempt)
+        other = type(self)(entries, self.attempt)
+        other.is_slice = self.is_slice
+        return other
+
+    def _refuse_an_open_search(self) -> None:
+        """A chooser who sees all would know each card that the search has passed."""
+        if self.attempt.plan.sees_all and Place in map(type, self.settled()):
+            raise Unsolvable(SLICE_IN_DOUBT)
+
+    def _has_unknown_items(self) -> bool:
+        """Whether the game has yet to look at which items it holds."""
+        if self.is_slice:
+            return Place in map(type, self.settled())
+        return any(sum(pile.counts) != len(own) for pile, own in self._by_pile()[1].items())
 
     def read(self, entry: Any) -> Any:
         if type(entry) is not Place:
@@ -80,12 +99,15 @@ class Unread(SequenceStandIn):
         return self._refill([e.item if type(e) is Place and e.item is not UNSET else e for e in self.entries])
 
     def in_order(self) -> Any:
-        if self.attempt.plan.decides and sum(type(entry) is Place for entry in self.settled()) > 1:
+        is_secret = self.attempt.plan.sees_all and not self.is_slice
+        if is_secret and sum(type(entry) is Place for entry in self.settled()) > 1:
             raise Unsolvable(_READS_THE_ORDER)
         return self._refill(list(map(self.read, self.entries)))
 
     def contents(self) -> list:
         """Throws for which items it holds, but not for their order."""
+        if self.is_slice:  # The game looks at each of its cards, so a chooser knows their order too.
+            return list(map(self.read, self.entries))
         items, piles = self._by_pile()
         for pile, own in piles.items():
             if pile.sides or sum(pile.counts) > len(own):
@@ -102,7 +124,7 @@ class Unread(SequenceStandIn):
     def summands(self) -> list | None:
         """Throws dice only for their total."""
         plan = self.attempt.plan
-        if plan.allows(ROLL_TOTALS) and plan.allows(SUMS) and not plan.decides:
+        if plan.allows(ROLL_TOTALS) and plan.allows(SUMS) and not plan.sees_all:
             items, piles = self._by_pile()
             if piles and all(pile.sides for pile in piles) and all(type(item) is int for item in items):
                 return [*items, *map(self.attempt.dice.add_up, piles.values())]
@@ -167,6 +189,8 @@ class Unread(SequenceStandIn):
         del self.entries[index]
 
     def __contains__(self, item: Any) -> bool:
+        if self.attempt.plan.sees_all and self._has_unknown_items():
+            raise Unsolvable(SLICE_IN_DOUBT)
         return item in self.contents()
 
     def __add__(self, other: Any) -> Any:
@@ -205,7 +229,8 @@ class Unread(SequenceStandIn):
 
     def index(self, item: Any, /, *bounds: Any) -> int:
         """Reads only as far as the item."""
-        if not bounds and not self.attempt.plan.decides and (at := self._find(item)) is not None:
+        self._refuse_an_open_search()
+        if not bounds and (at := self._find(item)) is not None:
             return at
         return self.in_order().index(item, *bounds)
 
@@ -216,6 +241,7 @@ class Unread(SequenceStandIn):
         return self.read(self.entries.pop(*index))
 
     def remove(self, item: Any, /) -> None:
+        self._refuse_an_open_search()
         if (at := self._find(item)) is None:
             self.in_order().remove(item)  # This raises the real type's error.
         else:
@@ -238,12 +264,9 @@ class UnreadList(Unread):
     def __getitem__(self, index: Any) -> Any:
         if type(index) is not slice:
             return self.read(self.entries[index])
-        # A chooser sees a hand that has been dealt, such as `deck[:5]`, but not the rest, such as `deck[5:]`.
-        part = self.entries[index]
-        is_the_rest = (index.start or 0) >= 0 and (index.stop is None or index.stop < 0)
-        if self.attempt.plan.decides and not is_the_rest and len(part) < len(self.entries) - 1:
-            return list(map(self.read, part))
-        return self.like(part)
+        part = self.like(self.entries[index])
+        part.is_slice |= self.attempt.plan.sees_all and len(part) < len(self)
+        return part
 
     def __radd__(self, other: Any) -> Any:
         is_joined = issubclass(type(other), list) and is_plain_operator()
@@ -251,7 +274,7 @@ class UnreadList(Unread):
 
     def remove(self, item: Any, /) -> None:
         """The first of its kind goes, so the rest are no longer in a fair order."""
-        may_forget = not self.attempt.plan.decides and self.attempt.dice.is_at_a_cut("remove")
+        may_forget = not self.attempt.plan.sees_all and self.attempt.dice.is_at_a_cut("remove")
         if may_forget and (items := self.in_any_order()) is not None:
             rest = self.attempt.replaced[id(self)] = UnorderedList(items, SUMS, self.attempt)
             rest.remove(item)

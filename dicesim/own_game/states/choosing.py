@@ -1,0 +1,190 @@
+"""Finds the strategy of a deciding game, by the simplest method that is sound for it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from dicesim.core.policy import Policy
+from dicesim.own_game.guard import marker
+from dicesim.own_game.states import reasons
+from dicesim.own_game.states.attempt import Unsolvable
+from dicesim.own_game.states.best_play import UNBOUNDED, BestPlay, best_play, checked_choices
+from dicesim.own_game.states.budget import Budget
+from dicesim.own_game.states.decisions import policy_of
+from dicesim.own_game.states.exploring import Explorer, Flow, GameFailed
+from dicesim.own_game.states.players import Players
+from dicesim.own_game.states.sights import policy_by_sight
+from dicesim.solving.beliefs import best_by_beliefs
+from dicesim.solving.best_choices import best_edges, following
+from dicesim.solving.choosers import Choosers, Strategy, chain_under, without_needless_memory
+from dicesim.solving.equilibrium import NotProven, equilibrium
+from dicesim.solving.graph import PASSING, Graph, components
+from dicesim.solving.induction import OpenPlay, backward_induction
+from dicesim.solving.knowledge import following_by_sight
+from dicesim.solving.outlook import Outlook
+
+_ROUNDING = 1e-9
+_A_RULE = "Write a rule in place of some of the choices"
+_A_LAST_TURN = "Give the game a last turn, or write a rule in place of the choices."
+_EQUILIBRIUM = (
+    "The choices are an equilibrium, of which there may be others. Only the mean of the main measure belongs "
+    "to the game; the other exact values hold under this equilibrium."
+)
+
+
+class Chosen(NamedTuple):
+    policy: Policy | None
+    graph: Graph
+    """The explored game, with every option."""
+    edges: np.ndarray | None
+    """The option that each of its decisions takes, if that is always the same."""
+    explorer: Explorer
+    """Its nodes are those of `flow`, which tells positions apart by what the choosers remember too."""
+    flow: Flow
+
+
+def chosen(explorer: Explorer) -> Chosen:
+    plan = explorer.machine.plan
+    best = None if plan.has_players else best_play(explorer)
+    if best is None:
+        _explore_all(explorer)
+    explorer.machine.program.count_work_with(Budget(explorer.budget.states).tick)
+    if best and not (plan.sees and explorer.deciding):
+        policy = policy_of(explorer, best) if explorer.deciding else None
+        return _always_the_same(explorer, best, policy)
+    players = Players(explorer)
+    if best:
+        game = Choosers(best.graph, *players.by_node(), np.outer(best.rewards, players.signs))
+        play = _open_play_of(game, best, np.outer(best.choices.values, players.signs))
+    else:
+        game = Choosers(explorer.graph(), *players.by_node(), players.payoffs() * players.signs)
+        play = _open_play_of_players(explorer, game)
+    notes = [] if play.tie_at < 0 else [_tie(explorer, players, game, play.tie_at)]
+    if plan.sees:
+        return _by_sight(explorer, players, game, play, notes)
+    best = BestPlay.of_players(game, play, players.signs)
+    return _always_the_same(explorer, best, policy_of(explorer, best, players, notes))
+
+
+def _always_the_same(explorer: Explorer, best: BestPlay, policy: Policy | None) -> Chosen:
+    flow = explorer.flow(following(best.graph, best.choices.edges))
+    return Chosen(policy, best.graph, best.choices.edges, explorer, flow)
+
+
+def _explore_all(explorer: Explorer) -> None:
+    explorer.spread_from(explorer.unexpanded().tolist(), math.inf)
+    if explorer.failures:
+        raise GameFailed(next(iter(explorer.failures.values())))
+    if len(explorer.unexpanded()):
+        raise Unsolvable(UNBOUNDED)
+    marker.slots[marker.PLACE] = marker.IDLE
+
+
+def _has_constant_sum(game: Choosers) -> bool:
+    sums, is_end = game.payoffs.sum(axis=1), game.graph.count == 0
+    doubt = max(np.ptp(sums[is_end]), np.abs(sums[~is_end]).max())
+    return game.payoffs.shape[1] == 2 and doubt <= 1e-3 * _ROUNDING * np.abs(game.payoffs).max()
+
+
+def _open_play_of(game: Choosers, best: BestPlay, values: np.ndarray) -> OpenPlay:
+    """A decision that is too near the end of what was explored may take any option."""
+    signs = best.signs
+    is_as_good = best_edges(game.graph, signs, best.choices.values)
+    for node in np.flatnonzero((signs != 0) & ~best.is_settled):
+        is_as_good[game.graph.first[node] : game.graph.first[node] + game.graph.count[node]] = True
+    values[~best.is_settled] = np.nan
+    return OpenPlay(values, best.choices.edges, is_as_good)
+
+
+def _open_play_of_players(explorer: Explorer, game: Choosers) -> OpenPlay:
+    if game.payoffs.shape[1] > 1 and not _has_constant_sum(game):
+        order = _order_without_loops(explorer, game, "Its players are not just two opposed sides")
+        return backward_induction(game.graph, order, game.players, game.payoffs)
+    signs, rewards = np.where(game.players < 0, 0, 1 - 2 * game.players), game.payoffs[:, 0].copy()
+    choices = checked_choices(explorer, game.graph, signs, rewards)
+    total = game.payoffs[game.graph.count == 0][0].sum()
+    values = np.stack([choices.values, total - choices.values], axis=1)[:, : game.payoffs.shape[1]]
+    return _open_play_of(
+        game, BestPlay(game.graph, choices, np.ones(len(signs), bool), signs, rewards), values
+    )
+
+
+def _order_without_loops(explorer: Explorer, game: Choosers, because: str) -> np.ndarray:
+    parts = components(game.graph)
+    if len(looping := parts.order[parts.kinds[parts.of_node[parts.order]] != PASSING]):
+        line = reasons.loop_at(explorer, looping.tolist(), explorer.machine.game.source)
+        raise Unsolvable(
+            f"{because}, and a position can come round again. {_A_LAST_TURN}{line}", has_line=True
+        )
+    return parts.order
+
+
+def _tie(explorer: Explorer, players: Players, game: Choosers, node: int) -> str:
+    machine = explorer.machine
+    line = reasons.line_of(machine.functions.cuts[explorer.states[node][0]], machine.game.source)
+    return (
+        f"At {line.partition(':' + chr(10))[0]}, {players.minds[game.players[node]]} can have equally good "
+        "options that give the others different payoffs. The exact values are for taking the first of them."
+    )
+
+
+def _by_sight(
+    explorer: Explorer, players: Players, game: Choosers, play: OpenPlay, notes: list[str]
+) -> Chosen:
+    strategy, value, is_equilibrium = (
+        following_by_sight(game, play, explorer.budget.spend),
+        play.values[0, 0],
+        False,
+    )
+    if strategy is None:
+        if len(explorer.unknown()):
+            game = _whole_game(explorer, players, game)
+        strategy, value = _guessing(explorer, game)
+        is_equilibrium = len(players.minds) == 2
+        notes = [_EQUILIBRIUM] if is_equilibrium else []
+    strategy = without_needless_memory(game, strategy)
+    chain, nodes = chain_under(game, strategy, explorer.budget.spend)
+    unrolled = explorer.unrolled(nodes) if strategy.later.any() else explorer
+    flow, payoffs = unrolled.flow(chain), game.payoffs[nodes, 0]
+    payoffs[unrolled.unknown()] = 0
+    if not reasons.never_ends(unrolled, flow, explorer.machine.game.source):
+        size = max(flow.mass @ np.abs(payoffs), 1e-3 * np.abs(payoffs).max())
+        if abs(flow.mass @ payoffs - value) > 100 * _ROUNDING * size:
+            raise Unsolvable(f"The strategy that was found for it does not gain what it should. {_A_RULE}.")
+    policy = policy_by_sight(explorer, players, game, strategy, notes, is_equilibrium)
+    return Chosen(policy, game.graph, None, unrolled, flow)
+
+
+def _whole_game(explorer: Explorer, players: Players, game: Choosers) -> Choosers:
+    """Open play may settle a game before it is all explored, but a guess needs every position."""
+    if not len(explorer.unexpanded()) and not explorer.failures:
+        return game
+    if explorer.failures:
+        raise GameFailed(next(iter(explorer.failures.values())))
+    _order_without_loops(explorer, game, "Something that matters is hidden")
+    raise Unsolvable(f"Something that matters is hidden, and the game has no last turn. {_A_LAST_TURN}")
+
+
+def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:
+    """Solves a game in which something that matters is hidden."""
+    count, spend = game.payoffs.shape[1], explorer.budget.spend
+    if count > 1 and not _has_constant_sum(game):
+        who = (
+            f"it has {count} players" if count > 2 else "its two players' payoffs do not have a constant sum"
+        )
+        raise Unsolvable(
+            f"Something that matters is hidden, and {who}, so it has no one exact answer. {_A_RULE}, "
+            "leaving one player or two opposed ones."
+        )
+    outlook = Outlook(game, _order_without_loops(explorer, game, "Something that matters is hidden"), spend)
+    if count == 1:
+        return best_by_beliefs(game, outlook, spend)
+
+    def wait_for_the_programme() -> None:
+        marker.slots[marker.PLACE] = marker.IDLE
+
+    try:
+        return equilibrium(game, outlook, spend, wait_for_the_programme)
+    except NotProven:
+        raise Unsolvable(f"Its equilibrium could not be found to nine digits. {_A_RULE}.") from None

@@ -1,0 +1,119 @@
+"""Plays the user's untouched function, and looks each choice up by what its chooser has seen."""
+
+import hashlib
+import sys
+from bisect import bisect, bisect_left
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import accumulate, islice
+from typing import Any, NamedTuple
+
+from dicesim.core.dependencies import Lookup, stream_key
+from dicesim.core.policy import Choices, Policy
+from dicesim.own_game.dice.base import UNSAID, ChoicesDoNotFit, Dice, checked_decision
+from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.paired import at_place
+from dicesim.own_game.dice.story import TellingDice
+from dicesim.own_game.dice.views import CallSite, Observation, key_of, observation_of, text_of_view
+from dicesim.own_game.plain import Game
+from dicesim.own_game.strategies.explaining import chances_text, worths_text
+
+_UNKNOWN = "The solver and the game disagreed. A chooser saw something that the solver did not foresee"
+_THROWS = ("d", "roll", "total", "chance", "choice", "draw", "shuffle")
+_TABLES_KEPT = 4
+_LONGEST_VIEW = 300
+
+
+class GameBySight(Game):
+    def __init__(self, game: Game, choices: Choices, policy: Policy | None = None) -> None:
+        """It is the game, making these choices. With the whole `policy`, it can explain them."""
+        vars(self).update(vars(game))
+        self._seeing = seeing = _SeeingDice(game, choices, policy)
+        self.play = lambda dice: game.play(seeing.throwing(dice))
+
+    def _dice_alone(self, key: str, start: int, stop: int) -> Iterator[tuple[int, Dice]]:
+        for trial, dice in super()._dice_alone(key, start, stop):
+            self._seeing.trial = self.luck or stream_key(key), trial
+            yield trial, dice
+
+
+class _Row(NamedTuple):
+    pick: int
+    bounds: list[float] | None
+    """Where the choice is random: the chance of each option or an earlier one."""
+    later: list[int]
+
+
+@lru_cache(_TABLES_KEPT)
+def _rows_met(digest: str) -> dict[tuple[int, Observation], _Row]:
+    """Holds the rows that trials have needed so far, since a hash takes far longer than a dict."""
+    return {}
+
+
+class _SeeingDice(Dice):
+    def __init__(self, game: Game, choices: Choices, policy: Policy | None) -> None:
+        self._source, self._choices, self._policy = game.source, choices, policy
+        self._keys, self._rows = choices.keys.astype("u8", copy=False).data, _rows_met(choices.digest)
+        self._sites: dict[tuple[Any, int], CallSite] = {}
+        self._dice = Dice()
+        self._memories: dict[Any, int] = {}
+        self.trial, self._random_choices = ("", 0), 0
+
+    def throwing(self, dice: Dice) -> "_SeeingDice":
+        """Starts a play, whose throws are those of other dice."""
+        if dice is not self._dice:
+            self._dice = dice
+            vars(self).update({name: getattr(dice, name) for name in _THROWS})
+        self._memories, self._random_choices = {}, 0
+        return self
+
+    def _at(self, place: int) -> Dice:
+        return at_place(self._dice, place)
+
+    def decide(
+        self, options: Sequence[Any], lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
+    ) -> Any:
+        frame, decision = sys._getframe(1), checked_decision(options, lowest, sees=sees, player=player)
+        site = self._sites.get((frame.f_code, frame.f_lasti)) or self._site(frame.f_code, frame.f_lasti)
+        observation = observation_of(site, decision)
+        memory = self._memories.get(observation.mind, 0) if self._memories else 0
+        pick, bounds, later = self._rows.get((memory, observation)) or self._row(memory, observation)
+        if bounds:
+            pick = bisect(bounds, self._fraction() * bounds[-1])
+        if later:
+            self._memories[observation.mind] = later[pick]
+        if self._policy and isinstance(self._dice, TellingDice):
+            self._dice.note(lambda: self._told(memory, observation, decision.options, pick))
+        return decision.options[pick]
+
+    def _site(self, code: Any, instruction: int) -> CallSite:
+        _, line, _, column = next(islice(code.co_positions(), instruction // 2, None))
+        is_main = code.co_filename == self._source.path
+        label = "" if is_main else self._source.dependencies.label(Lookup("path", code.co_filename))
+        return self._sites.setdefault((code, instruction), (label, line, column))
+
+    def _row(self, memory: int, observation: Observation) -> _Row:
+        choices, key = self._choices, key_of(memory, observation)
+        if (at := bisect_left(self._keys, key)) == len(self._keys) or self._keys[at] != key:
+            raise ChoicesDoNotFit(f"{_UNKNOWN}: {text_of_view(observation.sees)[:_LONGEST_VIEW]}.")
+        is_random = choices.chances is not None and choices.chances[at].max() < 1
+        bounds = list(accumulate(choices.chances[at].tolist())) if is_random else None  # type: ignore[index]
+        later = [] if choices.later is None else choices.later[at].tolist()
+        return self._rows.setdefault((memory, observation), _Row(int(choices.picks[at]), bounds, later))
+
+    def _fraction(self) -> float:
+        """Random choices have a stream of their own, so that they leave the dice as they are."""
+        self._random_choices += 1
+        seed = f"choices {self.trial} {self._random_choices}".encode()
+        return (int.from_bytes(hashlib.blake2b(seed, digest_size=8).digest()) >> 11) / 2**53
+
+    def _told(self, memory: int, observation: Observation, options: Sequence[Any], pick: int) -> str:
+        decisions, row = self._policy.row_with(key_of(memory, observation))  # type: ignore[union-attr]
+        chooser = "the player" if observation.player is None else observation.player
+        if observation.player is None and any(column.is_player for column in decisions.variables):
+            chooser = f"the {'lowest' if observation.lowest else 'highest'} side"
+        chances = "" if decisions.chances is None else chances_text(options, decisions.chances[row])
+        return (
+            f"{chooser} sees {text_of_view(observation.sees)[:_LONGEST_VIEW]} "
+            f"and chooses {item_text(options[pick])}{chances}{worths_text(options, decisions.values[row])}"
+        )

@@ -1,0 +1,29 @@
+"""The words in which a trial's story explains a choice."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from dicesim.core.measures.base import Floats
+from dicesim.own_game.dice.item_text import item_text
+
+_MOST_OPTIONS_TOLD = 12
+
+
+def worths_text(options: Sequence[Any], values: Floats, has_counted: bool = False) -> str:
+    told = [f"{item_text(o)} {v:.6g}" for o, v in zip(options, values, strict=False) if not math.isnan(v)]
+    return _in_brackets("values from here on" if has_counted else "values", told)
+
+
+def chances_text(options: Sequence[Any], chances: Floats) -> str:
+    """Says nothing of a choice that is certain."""
+    told = [
+        f"{item_text(o)} {chance:.1%}" for o, chance in zip(options, chances, strict=False) if 0 < chance < 1
+    ]
+    return _in_brackets("chances", told)
+
+
+def _in_brackets(title: str, told: list[str]) -> str:
+    if len(told) > _MOST_OPTIONS_TOLD:
+        told = [*told[:_MOST_OPTIONS_TOLD], "…"]
+    return f" ({title}: {', '.join(told)})" if told else ""
