@@ -26,7 +26,7 @@ def duel(dice: Dice, count: int = 2, sides: int = 6, hero: int = 20, monster: in
     return Duel(False, rounds)
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def pig(dice: Dice, goal: int = 100) -> bool:
     scores, player = [0, 0], 0
     while True:

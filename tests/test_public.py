@@ -22,7 +22,7 @@ OPTIONS = "trials=None, workers=None, scheduler=None, cluster=None, wait=600"
 FUNCTIONS = {
     "best": "dataset, among, *, show=None, lowest=False, simulated=False, places=1, closest_to=None, "
     "within=None",
-    "model": "function=None, /, *, compiled=False",
+    "model": "function=None, /, *, compiled=False, perfect_information=False",
     "odds": "roll, params=None, measure=None, *, trials=None",
     "open": "dir, measure=None, *, given=None, revision=None",
     "play": "function, params=None, seed=0",
@@ -46,7 +46,7 @@ DICE_METHODS = {
     "total": "roll",
     "chance": "probability",
     "draw": "bag",
-    "decide": "options lowest",
+    "decide": "options lowest sees player",
 }
 ODDS = """roll reading method expected_value std_dev probability at_least truncated
     trials expected_value_low expected_value_high why_not_exact"""

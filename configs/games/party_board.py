@@ -24,7 +24,7 @@ def throw(dice: dicesim.Dice, die: str) -> tuple[int, int]:
     return (0, int(face)) if face[0] in "+-" else (int(face), 0)
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def party(dice: dicesim.Dice, die: str, strategy: Strategy = "best", turns: int = 10) -> Party:
     """Buy a star on passing it. Coins come from the space where a move ends. The way is always the best."""
     space, coins, stars = 0, 5, 0

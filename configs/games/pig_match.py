@@ -7,7 +7,7 @@ import dicesim
 Strategy = Literal["best", "hold at 10", "hold at 15", "hold at 20", "hold at 25"]
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def match(dice: dicesim.Dice, strategy: Strategy = "best", goal: int = 50) -> bool:
     """Does the first player win? A 1 loses the pot and the turn. Holding banks the pot."""
     scores, player, pot = [0, 0], 0, 0

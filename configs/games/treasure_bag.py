@@ -13,7 +13,7 @@ class Haul(NamedTuple):
     bust: bool
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def dig(dice: dicesim.Dice, strategy: Strategy = "best", skulls: int = 3) -> Haul:
     """Each tile is worth 1, 2 or 3 gems, or is a skull. The second skull loses everything."""
     bag = [1] * 5 + [2] * 3 + [3] * 2 + [SKULL] * skulls

@@ -10,7 +10,7 @@ import dicesim
 
 GAME = """import dicesim
 {top}
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def game(dice{more}){returns}:
     return {result}
 """

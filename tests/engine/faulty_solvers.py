@@ -24,7 +24,7 @@ def game(dice, sides: int = 6) -> int:
 """,
     "deciding": """import dicesim
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def game(dice, sides: int = 6) -> int:
     first = dice.d(sides)
     return first if dice.decide([True, False]) else dice.d(sides)

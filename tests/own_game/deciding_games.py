@@ -5,7 +5,7 @@ from itertools import combinations
 import dicesim
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def pig_turn(dice):
     pot = 0
     while dice.decide(["roll", "hold"]) == "roll":
@@ -16,7 +16,7 @@ def pig_turn(dice):
     return pot
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def red_and_black(dice):
     deck, won = dice.shuffle([1, -1] * 26), 0
     while deck and dice.decide([True, False]):
@@ -24,7 +24,7 @@ def red_and_black(dice):
     return won
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def guess_colours(dice):
     right = 0
     deck = dice.shuffle(["red", "black"] * 26)
@@ -33,7 +33,7 @@ def guess_colours(dice):
     return right
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def secretary(dice, candidates=10):
     for seen in range(1, candidates + 1):
         if dice.d(seen) == 1 and dice.decide(["hire", "wait"]) == "hire":
@@ -41,13 +41,13 @@ def secretary(dice, candidates=10):
     return False
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def monty_hall(dice):
     switches = dice.decide([False, True])
     return (dice.d(3) == 1) != switches
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def bold_play(dice, purse=3, goal=8):
     while 0 < purse < goal:
         stake = dice.decide(range(1, min(purse, goal - purse) + 1))
@@ -55,7 +55,7 @@ def bold_play(dice, purse=3, goal=8):
     return purse == goal
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def shut_the_box(dice):
     tiles = [1, 2, 3, 4, 5, 6]
     while tiles:
@@ -78,7 +78,7 @@ class Racer:
             self.left -= face
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def race_to_land(dice):
     racer, turns = Racer(dice), 0
     while racer.left:
@@ -92,7 +92,7 @@ def rerolled(dice, hand):
     return list(kept) + dice.roll(3 - len(kept), 6)
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def keep_some(dice):
     hand = dice.roll(3, 6)
     for _ in range(2):
@@ -100,7 +100,7 @@ def keep_some(dice):
     return sum(hand)
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def nim(dice):
     """Whoever takes the last stone wins. The first player loses only a heap that is a multiple of 4."""
     heap, player = dice.d(6), 0
@@ -109,7 +109,7 @@ def nim(dice):
     return player == 0
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def piglet(dice):
     """Neller and Presser's Pig with a coin, to 2 points."""
     scores, player, pot = [0, 0], 0, 0
@@ -123,12 +123,12 @@ def piglet(dice):
     return player == 0
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def face_down(dice):
     card = dice.choice(["red", "black"])
     return dice.decide(["red", "black"]) == card
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def drawn_afterwards(dice):
     return dice.decide(["red", "black"]) == dice.choice(["red", "black"])

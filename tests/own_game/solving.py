@@ -24,8 +24,11 @@ def rules_of(game, function="play", **params):
 
 
 def game_text(body, signature="dice", before=""):
+    """A game that decides, and gives no `sees`, is declared to have no secrets."""
     lines = "".join(f"    {line}\n" for line in body.strip("\n").splitlines())
-    return f"import dicesim\n{before}\n@dicesim.model\ndef play({signature}):\n{lines}"
+    is_open = "decide" in before + body and "sees=" not in before + body
+    options = "(perfect_information=True)" if is_open else ""
+    return f"import dicesim\n{before}\n@dicesim.model{options}\ndef play({signature}):\n{lines}"
 
 
 def merged(rules):

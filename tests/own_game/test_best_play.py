@@ -230,7 +230,7 @@ def test_totals_are_never_mixed_across_other_choices(run, sweep):
 
 def test_cells_with_the_same_choices_keep_their_own_values(run, cli):
     Path("gamble.py").write_text(
-        "import dicesim\n@dicesim.model\ndef gamble(dice, sides) -> int:\n"
+        "import dicesim\n@dicesim.model(perfect_information=True)\ndef gamble(dice, sides) -> int:\n"
         "    return 2 if dice.decide(['take', 'roll']) == 'take' else dice.d(sides)\n"
     )
 

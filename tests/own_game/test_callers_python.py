@@ -30,7 +30,7 @@ def play(dice, sides: int = 6) -> int:
     return dice.d(sides) + BONUS + int(os.environ.get("NO_SUCH_BONUS", 0))
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def choose(dice) -> int:
     first = dice.d(6)
     return BONUS + (first if dice.decide([True, False]) else dice.d(6))

@@ -83,7 +83,8 @@ class _Writer:
         signature = ", ".join(["dice", *(f"{name}={rng.randint(1, 5)}" for name in parameters)])
         result = "Result" if self._returns_pair else "int"
         body = _indented(self._with_variables(body, parameters))
-        text = f"{helper}@dicesim.model\ndef play({signature}) -> {result}:\n{body}\n"
+        options = "(perfect_information=True)" if self._decisions else ""
+        text = f"{helper}@dicesim.model{options}\ndef play({signature}) -> {result}:\n{body}\n"
         for definition in reversed(TOP_LEVEL):
             if _mentions(text, _name_of(definition)):
                 text = f"{definition}\n{text}"

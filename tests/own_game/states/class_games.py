@@ -149,7 +149,7 @@ class Turn:
         self.pot += face
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def pig_turn(dice) -> int:
     turn = Turn(dice)
     with suppress(GameOver):
@@ -298,7 +298,7 @@ class Bag:
             raise GameOver
 
 
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def potion(dice) -> int:
     bag = Bag(dice)
     try:
