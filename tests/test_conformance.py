@@ -23,7 +23,7 @@ SWEEPS = {path.stem: load_sweep(path) for path in sorted((ROOT / "configs").glob
 UNSOLVED = {"skirmish", "monopoly-4"}
 """Sweeps, and single samples, that are too large to solve or have shuffled decks."""
 UNSOLVED |= {name for name, sweep in SWEEPS.items() if sweep.resolved.model == "monopoly-game"}
-DECIDING = {"pig-match", "treasure-bag", "party-board"}
+DECIDING = {"pig-match", "treasure-bag", "party-board", "smuggler"}
 """They have no trials until they are solved, and are tried with best play."""
 
 
