@@ -14,8 +14,9 @@ from dicesim.core.measures.base import Measure
 from dicesim.core.presentation import Where
 from dicesim.core.terminal import say
 from dicesim.core.text import one_line
+from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.rules import FunctionRules
-from dicesim.sweep.loading import Sweep
+from dicesim.sweep.loading import Sweep, advising_on_stored_game
 
 T = TypeVar("T")
 
@@ -41,6 +42,9 @@ class Replay:
             )
         self._rules = reloaded.rules[key]
         if results.records[cell].choices.digest and cell in results.distrusted:
+            if isinstance(self._rules, FunctionRules):
+                with advising_on_stored_game(results.storage.location):
+                    refuse_unsaid_secrets({key: self._rules})
             raise DicesimError(
                 "These trials followed choices that an earlier dicesim found, and cannot be replayed. Run "
                 f"the sweep again first: {folder_command('resume', results.storage.location, '--trust')}"

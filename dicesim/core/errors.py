@@ -36,6 +36,10 @@ class ParameterError(InputError):
         return printable(self.message)
 
 
+class UnsaidSecrets(InputError):
+    """A game decides, and does not say what its chooser sees."""
+
+
 class TrialError(DicesimError):
     """One trial failed, and those before it are sound."""
 

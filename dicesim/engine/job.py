@@ -27,7 +27,7 @@ from dicesim.sweep.dependencies import (
     with_first_trials_lookups,
     with_lookups,
 )
-from dicesim.sweep.loading import Sweep, SweepSource, load_sweep, reload_sweep
+from dicesim.sweep.loading import Sweep, SweepSource, advising_on_stored_game, load_sweep, reload_sweep
 from dicesim.sweep.resolved import ResolvedSweep
 
 _LIBRARIES = ("numpy", "numba", "dask", "prefect", "xarray", "zarr")
@@ -83,7 +83,8 @@ def job_of_sweep(source: SweepSource, out: str | os.PathLike[str] | None, option
 def job_of_folder(location: str | os.PathLike[str], options: Options, trust: bool = False) -> Job:
     storage = open_storage(location)
     sweep = reload_sweep(with_game_files(storage, required_sweep(storage)), options.target, trust)
-    return _checked_job(sweep, options, storage, is_resumed=True)
+    with advising_on_stored_game(storage.location):
+        return _checked_job(sweep, options, storage, is_resumed=True)
 
 
 def unusable_folder(error: StorageError, is_resumed: bool) -> DicesimError:

@@ -6,7 +6,7 @@ A choice that only a rare trial asks for fails its cell instead.
 import traceback
 from collections.abc import Mapping
 
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, UnsaidSecrets
 from dicesim.own_game.dice.base import Dice, NeedsChoices, unsaid_text
 from dicesim.own_game.dice.streams import BLOCK
 from dicesim.own_game.interrupts import raise_if_interrupt
@@ -28,7 +28,7 @@ def refuse_unsaid_secrets(cells: Mapping[str, FunctionRules]) -> None:
     for key in keys[:: len(keys) // _MOST_CELLS + 1]:
         why = cells[key].try_out(_what_is_unsaid, key)
         if why:
-            raise InputError(why)
+            raise UnsaidSecrets(why)
         if why is None:  # The game has said what is seen, or is too slow to try.
             return
 

@@ -3,16 +3,18 @@
 import hashlib
 import json
 import os
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from dicesim.core import limits
+from dicesim.core.commands import quoted_word
 from dicesim.core.datafiles import DataFiles, read_limited
 from dicesim.core.documents.document import Document, document_from_mapping
 from dicesim.core.documents.yaml_reader import read_yaml
-from dicesim.core.errors import InputError
+from dicesim.core.errors import InputError, UnsaidSecrets
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
 from dicesim.own_game.loading.capture import capture
@@ -87,6 +89,18 @@ def reload_sweep(stored: ResolvedSweep, trials: int | None = None, trust: bool =
     return _expand(
         document, DataFiles(None, stored.files, stored.dependencies), stored.name, trials or stored.trials
     )
+
+
+@contextmanager
+def advising_on_stored_game(location: str) -> Iterator[None]:
+    """No edit reaches the copy of a game that a folder holds, so the advice to edit it needs another step."""
+    try:
+        yield
+    except UnsaidSecrets as error:
+        raise UnsaidSecrets(
+            f"{error}\nThe results folder keeps the game as it was. So make the change in your own file or "
+            f"notebook, and run the sweep again from there: dicesim run SWEEP --out {quoted_word(location)}"
+        ) from None
 
 
 def _expand(document: Document, files: DataFiles, default_name: str, trials: int | None) -> Sweep:

@@ -77,9 +77,10 @@ def test_a_deciding_cell_is_played_again_and_its_old_trials_win_no_merge(cli):
     shutil.copytree("results", "old")
     assert len(cli("policy", "results", "--format", "json").json()) == 4 + 6
     done = cli("replay", "results", "--where", "sides=6", "--trust")
-    assert (done.status, "Run the sweep again" in done.err) == (1, True)
+    assert (done.status, "run the sweep again" in done.err) == (2, True)
 
-    done = cli("resume", "results", "--trust", "--trials", 200, "--no-prefect", "--no-report")
+    sweep = archives.upgraded_sweep()
+    done = cli("run", sweep, "--out", "results", "--trials", 200, "--no-prefect", "--no-report")
     assert "are played again" in done.err
     assert "Simulated 400 trials" in done.err
     shutil.copytree("old/ledger/segments", "results/ledger/segments", dirs_exist_ok=True)

@@ -246,7 +246,7 @@ def unsaid_text(variables: Sequence[str]) -> str:
     known = f" As it stands, the chooser would know {listed(list(variables))}." if variables else ""
     return (
         f"The game does not say what its chooser sees.{known}\n"
-        "If the game has no secrets, write @dicesim.model(perfect_information=True) above it.\n"
+        "If the game has no secrets, change its decorator to @dicesim.model(perfect_information=True).\n"
         "Otherwise give every dice.decide all that its chooser is shown, as in sees=(my_hand, score)."
     )
 

@@ -19,7 +19,7 @@ from dicesim.own_game.loading.decorator import MARK
 from dicesim.own_game.loading.dependencies import disk
 from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
-from dicesim.own_game.loading.migrations import text_to_hash
+from dicesim.own_game.loading.migrations import NOTEBOOK_FILE, text_to_hash
 
 _FRAMES_SHOWN = 3
 _BYTES_IN_EVERY_BATCH = 50_000
@@ -60,7 +60,7 @@ class Source:
         calls = [
             decorator
             for node in ast.walk(tree)
-            for decorator in getattr(node, "decorator_list", ())
+            for decorator in self._decorators_at(node)
             if isinstance(decorator, ast.Call)
             and all(word.arg in ("compiled", "perfect_information") for word in decorator.keywords)
             if not decorator.args
@@ -70,6 +70,13 @@ class Source:
             kept = lines[first][: call.func.end_col_offset] + lines[last - 1][call.end_col_offset :]
             lines[first:last] = [kept]
         return hashlib.sha256(b"\n".join(lines)).hexdigest()
+
+    def _decorators_at(self, node: ast.AST) -> list[ast.expr]:
+        """A notebook's function that lacks the `@` line is written out with `_model(...)(function)`."""
+        match node:
+            case ast.Call(func=ast.Call(func=ast.Name("_model")) as decorator) if self.name == NOTEBOOK_FILE:
+                return [decorator]
+        return getattr(node, "decorator_list", [])
 
     def function(self) -> FunctionType:
         """Loads the game in this process, which the driver must never do."""
