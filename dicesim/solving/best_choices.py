@@ -62,6 +62,23 @@ def following(graph: Graph, edges: Integers) -> Graph:
     )
 
 
+def without_stalling(graph: Graph, signs: Integers, is_best: NDArray) -> NDArray:
+    """Returns those of the best edges that can be taken in any mixture, and still end the game.
+
+    To wait is as good as the best move, but only for a chooser who will one day make that move.
+    """
+    may_stall = _distances(graph, is_best, signs != 0) < 0
+    if not may_stall.any():
+        return is_best
+    nodes, of_node = np.flatnonzero(may_stall & (signs != 0)), components(graph).of_node
+    distances = _distances(graph, is_best, np.zeros(len(signs), bool))
+    edges, places = edges_of(graph, nodes)
+    sources, targets, is_kept = nodes[places], graph.targets[edges], is_best.copy()
+    stays = may_stall[targets] & (of_node[targets] == of_node[sources])
+    is_kept[edges[stays & (distances[targets] >= distances[sources])]] = False
+    return is_kept
+
+
 def _refuse_a_standoff(graph: Graph, parts: Components, signs: Integers, is_best: NDArray) -> None:
     """Each side would rather that the other ended the game, and neither can be made to."""
     for side in (1, -1):

@@ -54,6 +54,12 @@ def strategy_of(rows: Sequence[Row]) -> Strategy:
     )
 
 
+def payoff_range(game: Choosers) -> float:
+    """Where counters hold the payoffs, the largest gain at a single place stands for their range."""
+    gains, is_end = game.payoffs[:, 0], game.graph.count == 0
+    return float(max(np.ptp(gains[is_end]), np.abs(gains[~is_end]).max()))
+
+
 def without_needless_memory(game: Choosers, strategy: Strategy) -> Strategy:
     """A player who does the same at a view whatever came before needs only one row for it."""
     _, first, of_row = np.unique(game.views[strategy.nodes], return_index=True, return_inverse=True)

@@ -6,17 +6,18 @@ in a choice. A situation is a sequence and the view that follows it. Nothing is 
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from dicesim.core.measures.base import Floats
-from dicesim.solving.choosers import Choosers, Row, Spend, Strategy, strategy_of
+from dicesim.solving.choosers import Choosers, Row, Spend, Strategy, payoff_range, strategy_of
 from dicesim.solving.outlook import Ahead, Outlook
 
 _MOST_GAIN = 1e-9
 """The most that a best response may gain, as a share of the payoffs' range."""
-_NEVER = 1e-13
+_NEVER, _ROUNDING, _WIDEST_RATIO = 1e-13, 1e-13, 1e14
 _UNITS_A_HISTORY, _UNITS_A_SEQUENCE = 4, 300
 """The second pays for the linear programme, in advance."""
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
@@ -85,21 +86,32 @@ def equilibrium(
     form = _SequenceForm(game, outlook, spend)
     trees, payoffs = form.trees, form.payoffs()
     before_solving()
-    ends = game.payoffs[game.graph.count == 0, 0]
-    # Where counters hold the payoffs, the mean gain at a single place stands for their range.
-    size = max(np.ptp(ends), np.abs(game.payoffs[game.graph.count > 0, 0]).max()) or 1.0
-    for method in ("highs-ds", "highs-ipm"):
-        if (found := _solved(trees, payoffs / size, method)) is None:
+    for method, scale in product(("highs-ds", "highs-ipm"), _scales(payoffs)):
+        if (found := _solved(trees, payoffs / scale, method)) is None:
             continue
         (first, x), (second, y) = (tree.cleaned(plan) for tree, plan in zip(trees, found, strict=True))
-        gains, value = (payoffs @ y, -(payoffs.T @ x)), float(x @ payoffs @ y)
-        if (
-            max(trees[0].totals(gains[0])[0] - value, trees[1].totals(gains[1])[0] + value)
-            <= _MOST_GAIN * size
-        ):
-            rows = [*form.rows(0, first, x, y, gains[0]), *form.rows(1, second, y, x, gains[1])]
-            return strategy_of(rows), value + form.start
+        if _is_proven(trees, payoffs, x, y, payoff_range(game)):
+            rows = [*form.rows(0, first, x, y, payoffs @ y), *form.rows(1, second, y, x, -(x @ payoffs))]
+            return strategy_of(rows), float(x @ payoffs @ y) + form.start
     raise NotProven
+
+
+def _scales(payoffs: Any) -> list[float]:
+    """HiGHS takes a very small entry for 0, so the second try makes the smallest one count."""
+    sizes = np.abs(payoffs.data[payoffs.data != 0])
+    return [sizes.max(), max(sizes.min(), sizes.max() / _WIDEST_RATIO)] if len(sizes) else [1.0]
+
+
+def _is_proven(trees: tuple[_Tree, _Tree], payoffs: Any, x: Floats, y: Floats, extent: float) -> bool:
+    """A best response must gain next to nothing, both for the payoffs' `extent` and for what is at stake.
+
+    The stake leaves out a huge penalty that nobody incurs, beside which any mistake would look small.
+    """
+    sizes, value = abs(payoffs), x @ payoffs @ y
+    most = _MOST_GAIN * min(extent, x @ sizes @ y)
+    first = trees[0].totals(payoffs @ y - _ROUNDING * (sizes @ y))[0]
+    second = trees[1].totals(-(x @ payoffs) - _ROUNDING * (x @ sizes))[0]
+    return bool(max(first - value, second + value) <= most)
 
 
 def _solved(trees: tuple[_Tree, _Tree], payoffs: Any, method: str) -> tuple[Floats, Floats] | None:

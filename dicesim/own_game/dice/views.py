@@ -4,6 +4,7 @@ import dataclasses
 import hashlib
 import math
 from collections import deque
+from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
@@ -20,6 +21,10 @@ _AS_THEY_ARE = frozenset([int, str, type(None)])
 _ALLOWED = "numbers, text, enums and None, in tuples, lists, sets, dicts, named tuples and dataclasses"
 CallSite = tuple[str, int, int]
 """A file's label, and the line and column at which a call of `decide` ends."""
+
+
+class CannotBeShown(TypeError):
+    """`sees` or an option holds a value that has no view."""
 
 
 class Observation(NamedTuple):
@@ -53,16 +58,16 @@ def view_of(value: Any, depth: int = 0) -> Any:
     if kind in _AS_THEY_ARE:
         return value
     if depth > limits.NESTING:
-        raise ValueError("what a chooser sees is nested too deeply, or holds itself")
+        raise CannotBeShown("what a chooser sees is nested too deeply, or holds itself")
     if kind is tuple or kind is list:
         return _views(value, depth)
     if issubclass(kind, dict):
-        held = getattr(value, "held", value)  # The solver's stand-in would not tell its order.
+        held = _held(value)
         keys, order = _in_order(_views(held, depth))
         values = _views(held.values(), depth)
         return DICT, keys, *[values[position] for position in order]
     if issubclass(kind, set | frozenset):
-        return SET, *_in_order(_views(getattr(value, "held", value), depth))[0]
+        return SET, *_in_order(_views(_held(value), depth))[0]
     if issubclass(kind, Enum):
         return MEMBER, kind.__name__, value.name or str(value.value)
     if names := _field_names(kind):
@@ -71,7 +76,12 @@ def view_of(value: Any, depth: int = 0) -> Any:
         return _views(value, depth)
     if issubclass(kind, np.ndarray | np.generic):
         return view_of(value.tolist(), depth + 1)
-    return _view_of_a_number(value)
+    return _view_of_a_single_value(value)
+
+
+def _held(value: Any) -> Any:
+    """The solver's stand-in for a dict or a set would not tell its order, which a view does not need."""
+    return value if type(value) is value.__class__ else value.held
 
 
 def _views(values: Any, depth: int) -> tuple:
@@ -81,19 +91,23 @@ def _views(values: Any, depth: int) -> tuple:
     return tuple([view_of(part, depth + 1) for part in parts])
 
 
-def _view_of_a_number(value: Any) -> Any:
+def _view_of_a_single_value(value: Any) -> Any:
     if isinstance(value, bool):
         return YES if value else NO
     if isinstance(value, Fraction):
         return int(value) if value.denominator == 1 else (FRACTION, value.numerator, value.denominator)
+    if isinstance(value, Decimal):
+        return _view_of_a_single_value(Fraction(value) if value.is_finite() else float(value))
+    if isinstance(value, int | str):  # It is of a class that the game has made from one of these.
+        return int(value) if isinstance(value, int) else str.__str__(value)
     if not isinstance(value, float):
-        raise TypeError(
+        raise CannotBeShown(
             f"a chooser cannot be shown a {value.__class__.__name__}. "
             f"`sees` and the options may hold {_ALLOWED}"
         )
     if math.isnan(value):
-        raise ValueError("a chooser cannot be shown NaN. Use None for no value")
-    return int(value) if value.is_integer() else value
+        raise CannotBeShown("a chooser cannot be shown NaN. Use None for no value")
+    return int(value) if value.is_integer() else float(value)
 
 
 @lru_cache(maxsize=4096)

@@ -16,15 +16,15 @@ from dicesim.own_game.states.exploring import Explorer, Flow, GameFailed
 from dicesim.own_game.states.players import Players
 from dicesim.own_game.states.sights import policy_by_sight
 from dicesim.solving.beliefs import best_by_beliefs
-from dicesim.solving.best_choices import best_edges, following
-from dicesim.solving.choosers import Choosers, Strategy, chain_under, without_needless_memory
+from dicesim.solving.best_choices import TIE, best_edges, following, without_stalling
+from dicesim.solving.choosers import Choosers, Strategy, chain_under, payoff_range, without_needless_memory
 from dicesim.solving.equilibrium import NotProven, equilibrium
-from dicesim.solving.graph import PASSING, Graph, components
+from dicesim.solving.graph import PASSING, Graph, components, edges_of
 from dicesim.solving.induction import OpenPlay, backward_induction
 from dicesim.solving.knowledge import following_by_sight
 from dicesim.solving.outlook import Outlook
 
-_ROUNDING = 1e-9
+_ROUNDING, _NOISE = 1e-9, 1e-13
 _A_RULE = "Write a rule in place of some of the choices"
 _A_LAST_TURN = "Give the game a last turn, or write a rule in place of the choices."
 _EQUILIBRIUM = (
@@ -82,19 +82,35 @@ def _explore_all(explorer: Explorer) -> None:
 
 
 def _has_constant_sum(game: Choosers) -> bool:
-    sums, is_end = game.payoffs.sum(axis=1), game.graph.count == 0
-    doubt = max(np.ptp(sums[is_end]), np.abs(sums[~is_end]).max())
-    return game.payoffs.shape[1] == 2 and doubt <= 1e-3 * _ROUNDING * np.abs(game.payoffs).max()
+    """Each sum may be off by its own rounding, so that one huge payoff cannot cover for the rest."""
+    sums, sizes = game.payoffs.sum(axis=1), np.abs(game.payoffs).sum(axis=1)
+    ends = np.flatnonzero(game.graph.count == 0)
+    smallest = ends[sizes[ends].argmin()]
+    sums[ends] -= sums[smallest]
+    return game.payoffs.shape[1] == 2 and (np.abs(sums) <= _NOISE * (sizes + sizes[smallest])).all()
 
 
 def _open_play_of(game: Choosers, best: BestPlay, values: np.ndarray) -> OpenPlay:
     """A decision that is too near the end of what was explored may take any option."""
     signs = best.signs
-    is_as_good = best_edges(game.graph, signs, best.choices.values)
+    is_as_good = without_stalling(game.graph, signs, _close_to_best(game, best))
     for node in np.flatnonzero((signs != 0) & ~best.is_settled):
         is_as_good[game.graph.first[node] : game.graph.first[node] + game.graph.count[node]] = True
     values[~best.is_settled] = np.nan
     return OpenPlay(values, best.choices.edges, is_as_good)
+
+
+def _close_to_best(game: Choosers, best: BestPlay) -> np.ndarray:
+    """Where every payoff is near one large number, a tie must be close for their range too."""
+    graph, values = game.graph, best.choices.values
+    is_best, nodes = best_edges(graph, best.signs, values), np.flatnonzero(best.signs)
+    edges, places = edges_of(graph, nodes)
+    worths = values[nodes[places]]
+    is_far = np.abs(values[graph.targets[edges]] - worths) > TIE * payoff_range(game) + _NOISE * np.abs(
+        worths
+    )
+    is_best[edges[is_far]] = False
+    return is_best
 
 
 def _open_play_of_players(explorer: Explorer, game: Choosers) -> OpenPlay:
@@ -177,14 +193,28 @@ def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:
             f"Something that matters is hidden, and {who}, so it has no one exact answer. {_A_RULE}, "
             "leaving one player or two opposed ones."
         )
-    outlook = Outlook(game, _order_without_loops(explorer, game, "Something that matters is hidden"), spend)
-    if count == 1:
-        return best_by_beliefs(game, outlook, spend)
+    order = _order_without_loops(explorer, game, "Something that matters is hidden")
+    game, base = _without_a_base(game)
+    outlook = Outlook(game, order, spend)
 
     def wait_for_the_programme() -> None:
         marker.slots[marker.PLACE] = marker.IDLE
 
     try:
-        return equilibrium(game, outlook, spend, wait_for_the_programme)
+        if count == 1:
+            strategy, value = best_by_beliefs(game, outlook, spend)
+        else:
+            strategy, value = equilibrium(game, outlook, spend, wait_for_the_programme)
     except NotProven:
         raise Unsolvable(f"Its equilibrium could not be found to nine digits. {_A_RULE}.") from None
+    return strategy._replace(values=strategy.values + base[game.players[strategy.nodes], None]), value + base[
+        0
+    ]
+
+
+def _without_a_base(game: Choosers) -> tuple[Choosers, np.ndarray]:
+    """Takes from every ending what each player gets in any case, which would use up digits."""
+    payoffs, is_end = game.payoffs.copy(), game.graph.count == 0
+    base = np.clip(0, payoffs[is_end].min(axis=0), payoffs[is_end].max(axis=0))
+    payoffs[is_end] -= base
+    return game._replace(payoffs=payoffs), base

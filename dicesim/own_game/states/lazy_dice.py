@@ -98,6 +98,7 @@ class LazyDice(Dice):
     def choice(self, faces: Any, weights: Sequence[float] | None = None) -> Any:
         refuse_mapping(faces)
         if weights is None and issubclass(type(faces), Unread):
+            faces.refuse_a_peek()
             faces = faces.contents()
         elif weights is None and type(faces) is UnorderedList:
             faces = faces.held
@@ -114,6 +115,8 @@ class LazyDice(Dice):
         kind, is_in_place = type(items), isinstance(items, list | np.ndarray)
         if isinstance(items, set | frozenset) or (isinstance(items, np.ndarray) and items.ndim > 1):
             return super().shuffle(items)
+        if issubclass(kind, Unread):
+            items.refuse_a_peek()
         if kind is UnreadDeque:
             items = items.contents()
         items = self._own(items) if is_in_place else list(items)

@@ -11,7 +11,7 @@ from statistics import median
 from typing import Any
 
 from dicesim.own_game.dice.base import UNSAID, Decision, checked_decision, unsaid_text
-from dicesim.own_game.dice.views import Observation, observation_of
+from dicesim.own_game.dice.views import CannotBeShown, Observation, observation_of
 from dicesim.own_game.loading.decorator import PERFECT_INFORMATION
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
@@ -298,7 +298,10 @@ class Machine(Stepper):
             word = "player" if sees == plan.sees else "sees"
             raise Unsolvable(f"It gives `{word}=` in some calls of dice.decide. Give it in all of them.")
         if sees:
-            return decision, observation_of(cut.site, decision)
+            try:
+                return decision, observation_of(cut.site, decision)
+            except CannotBeShown as error:
+                raise Unsolvable(f"In a call of dice.decide, {error}.") from None
         if not getattr(self.program.function, PERFECT_INFORMATION, False):
             raise Unsolvable(unsaid_text([name for name in cut.names if not name.startswith(OURS)]))
         if self.attempt.has_slice_in_doubt:

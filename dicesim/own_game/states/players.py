@@ -72,4 +72,5 @@ class Players:
             return [float(result == str(mind)) for mind in self.minds]
         if result.casefold() != DRAW:
             raise Unsolvable(f"{start} It can be {result!r}, but the players who choose are {names}.")
-        return [1 / len(self.minds)] * len(self.minds)
+        # Even a lone player would rather win.
+        return [1 / max(2, len(self.minds))] * len(self.minds)

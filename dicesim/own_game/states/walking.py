@@ -52,7 +52,13 @@ class Walk:
     def decision(self, state: State) -> tuple[Decision, Observation]:
         self._dice.begin()
         self._machine.attempt.begin_step()
-        return self._machine.decision_at(self._cut(state), self._machine.states.thaw(state[1:]))
+        values = self._machine.states.thaw(state[1:])
+        # An unread card that can be only one thing is shown without a throw, and is still unread afterwards.
+        self._dice.script = None
+        try:
+            return self._machine.decision_at(self._cut(state), values)
+        finally:
+            self._dice.script = self.script
 
     def choose(self, state: State, decision: Decision, position: int) -> State:
         """The state in which the option has been chosen, and the game has yet to go on."""

@@ -54,7 +54,9 @@ class _SeeingDice(Dice):
     def __init__(self, game: Game, choices: Choices, policy: Policy | None) -> None:
         self._source, self._choices, self._policy = game.source, choices, policy
         self._keys, self._rows = choices.keys.astype("u8", copy=False).data, _rows_met(choices.digest)
-        self._sites: dict[tuple[Any, int], CallSite] = {}
+        self._sites: dict[tuple[int, int], CallSite] = {}
+        self._codes: list[Any] = []
+        """Sites go by a code's id, since like functions in two files are equal. This keeps the ids in use."""
         self._dice = Dice()
         self._memories: dict[Any, int] = {}
         self.trial, self._random_choices = ("", 0), 0
@@ -74,7 +76,7 @@ class _SeeingDice(Dice):
         self, options: Sequence[Any], lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
     ) -> Any:
         frame, decision = sys._getframe(1), checked_decision(options, lowest, sees=sees, player=player)
-        site = self._sites.get((frame.f_code, frame.f_lasti)) or self._site(frame.f_code, frame.f_lasti)
+        site = self._sites.get((id(frame.f_code), frame.f_lasti)) or self._site(frame.f_code, frame.f_lasti)
         observation = observation_of(site, decision)
         memory = self._memories.get(observation.mind, 0) if self._memories else 0
         pick, bounds, later = self._rows.get((memory, observation)) or self._row(memory, observation)
@@ -90,7 +92,8 @@ class _SeeingDice(Dice):
         _, line, _, column = next(islice(code.co_positions(), instruction // 2, None))
         is_main = code.co_filename == self._source.path
         label = "" if is_main else self._source.dependencies.label(Lookup("path", code.co_filename))
-        return self._sites.setdefault((code, instruction), (label, line, column))
+        self._codes.append(code)
+        return self._sites.setdefault((id(code), instruction), (label, line, column))
 
     def _row(self, memory: int, observation: Observation) -> _Row:
         choices, key = self._choices, key_of(memory, observation)

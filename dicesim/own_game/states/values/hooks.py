@@ -137,14 +137,16 @@ class Hooks(OwnObject):
         if type(items) in (UnreadList, UnorderedList, SummedList):
             return items.copy()
         if type(items) is UnreadDeque:
-            return UnreadList(list(items.entries), self._attempt)
+            made = UnreadList([], self._attempt)
+            made.extend(items)
+            return made
         if issubclass(type(items), Unordered) and not self._attempt.plan.sees_all:
             return UnorderedList(list(items.held), items.shortcut, self._attempt)
         return list(items)
 
     def deque_of(self, items: Any, *maxlen: Any, **options: Any) -> Any:
         if issubclass(type(items), Unread):
-            return UnreadDeque(deque(items.entries, *maxlen, **options), self._attempt)
+            return UnreadDeque.of(items, *maxlen, **options)
         return deque(items, *maxlen, **options)
 
     def collected(

@@ -24,7 +24,7 @@ from dicesim.own_game.states.values.constants import UNSET, attributes, mark_of,
 from dicesim.own_game.states.values.stand_ins import Reader
 from dicesim.own_game.states.values.summed import SummedList
 from dicesim.own_game.states.values.unordered import UnorderedDict, UnorderedList, UnorderedSet
-from dicesim.own_game.states.values.unread import Pile, Place, Unread, UnreadDeque, UnreadList
+from dicesim.own_game.states.values.unread import SLICE_IN_DOUBT, Pile, Place, Unread, UnreadDeque, UnreadList
 
 State = tuple[Any, ...]
 _KINDS = "same list bag unread places pile tuple set dict object function call array"
@@ -192,9 +192,12 @@ class _Freezer:
                 ]
             else:
                 runs.append((PLACES, sum(1 for _ in run), self._one(pile)))
-        if not is_list:
-            return UNREAD_DEQUE, self._one(entries.maxlen), *runs
-        return UNREAD_SLICE if items.is_slice and Place in map(type, entries) else UNREAD, *runs
+        is_in_doubt = items.is_slice and Place in map(type, entries)
+        if is_list:
+            return UNREAD_SLICE if is_in_doubt else UNREAD, *runs
+        if is_in_doubt:
+            raise Unsolvable(SLICE_IN_DOUBT)
+        return UNREAD_DEQUE, self._one(entries.maxlen), *runs
 
     def _pile_of_a_new_place(self, entry: Any) -> Pile | None:
         if type(entry) is not Place or entry in self.places:

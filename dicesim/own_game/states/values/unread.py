@@ -81,6 +81,11 @@ class Unread(SequenceStandIn):
         if self.attempt.plan.sees_all and Place in map(type, self.settled()):
             raise Unsolvable(SLICE_IN_DOUBT)
 
+    def refuse_a_peek(self) -> None:
+        """Call it before a use that needs its contents, although the game does not look at each item."""
+        if self.attempt.plan.sees_all and self._has_unknown_items():
+            raise Unsolvable(SLICE_IN_DOUBT)
+
     def _has_unknown_items(self) -> bool:
         """Whether the game has yet to look at which items it holds."""
         if self.is_slice:
@@ -183,14 +188,29 @@ class Unread(SequenceStandIn):
         return self.read(self.entries[index])
 
     def __setitem__(self, index: Any, value: Any) -> None:
-        self.entries[index] = _entries(value) if type(index) is slice else value
+        if type(index) is slice:
+            self._note_a_slice(index)
+            value = self._taken_in(value)
+        self.entries[index] = value
 
     def __delitem__(self, index: Any) -> None:
+        if type(index) is slice:
+            self._note_a_slice(index)
         del self.entries[index]
 
+    def _note_a_slice(self, gone: slice) -> None:
+        """What is left when a part goes is a slice too."""
+        self.is_slice |= self.attempt.plan.sees_all and 0 < len(self.entries[gone]) < len(self)
+
+    def _taken_in(self, items: Any) -> list:
+        """Returns the entries of other items, which are about to join its own."""
+        if not issubclass(type(items), Unread):
+            return list(items)
+        self.is_slice |= items.is_slice and Place in map(type, items.settled())
+        return list(items.entries)
+
     def __contains__(self, item: Any) -> bool:
-        if self.attempt.plan.sees_all and self._has_unknown_items():
-            raise Unsolvable(SLICE_IN_DOUBT)
+        self.refuse_a_peek()
         return item in self.contents()
 
     def __add__(self, other: Any) -> Any:
@@ -208,6 +228,7 @@ class Unread(SequenceStandIn):
         return self.copy()
 
     def __deepcopy__(self, memo: dict) -> Any:
+        self.refuse_a_peek()
         if self.attempt.constants.codes_of(self.contents()) is None:
             return deepcopy(self.in_order(), memo)
         return self.copy()
@@ -225,7 +246,7 @@ class Unread(SequenceStandIn):
         return self.contents().count(item)
 
     def extend(self, other: Any, /) -> None:
-        self.entries.extend(_entries(other))
+        self.entries.extend(self._taken_in(other))
 
     def index(self, item: Any, /, *bounds: Any) -> int:
         """Reads only as far as the item."""
@@ -293,6 +314,12 @@ class UnreadDeque(Unread):
     __slots__ = ()
     entries: deque
 
+    @classmethod
+    def of(cls, items: Unread, *maxlen: Any, **options: Any) -> "UnreadDeque":
+        made = cls(deque(items.entries, *maxlen, **options), items.attempt)
+        made.is_slice = items.is_slice or (items.attempt.plan.sees_all and len(made) < len(items))
+        return made
+
     @property
     def maxlen(self) -> int | None:
         return self.entries.maxlen
@@ -301,14 +328,10 @@ class UnreadDeque(Unread):
         self.entries.appendleft(item)
 
     def extendleft(self, other: Any, /) -> None:
-        self.entries.extendleft(_entries(other))
+        self.entries.extendleft(self._taken_in(other))
 
     def popleft(self) -> Any:
         return self.read(self.entries.popleft())
 
     def rotate(self, steps: int = 1, /) -> None:
         self.entries.rotate(steps)
-
-
-def _entries(items: Any) -> list:
-    return list(items.entries if issubclass(type(items), Unread) else items)
