@@ -9,8 +9,7 @@ from dataclasses import replace
 from dicesim.core.errors import DicesimError, InputError, TrialDiverged, TrialError, TrialStopped
 from dicesim.core.measures.base import Totals, add_totals
 from dicesim.core.measures.disagreement import disagreement_in
-from dicesim.core.measures.record import ChoicesMark, Record
-from dicesim.core.policy import seen
+from dicesim.core.measures.record import Record
 from dicesim.core.reasons import Disagreed, Interrupted
 from dicesim.core.rules import Solution
 from dicesim.core.terminal import say
@@ -87,7 +86,7 @@ def _with_trials(
     record = Record(answers=solution.answers, why_not_exact=solution.why_not)
     if solution.policy:
         rules = rules.following(solution.policy)
-        record = replace(record, choices=ChoicesMark(seen=seen(solution.policy)))
+        record = replace(record, choices=solution.policy.mark(0))
     try:
         if trials:
             totals = rules.guarded(rules.totals, key, 0, trials)[0]

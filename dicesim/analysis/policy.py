@@ -10,7 +10,7 @@ from dicesim.analysis.results import Results
 from dicesim.core.commands import folder_command
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
-from dicesim.core.policy import Decisions, Policy
+from dicesim.core.policy import NO_CHANCE, Column, Decisions, Policy
 from dicesim.core.presentation import Where
 from dicesim.core.text import free_name
 from dicesim.store.policies import read_policy
@@ -47,37 +47,74 @@ def policy_rows(
         raise InputError("No cell here has best choices. A game asks for them with dice.decide(options).")
     axes, policies = results.sweep.axes, {cell: stored_policy(results, cell) for cell in cells}
     places = [place for policy in policies.values() for place in policy.places]
+    variables = [column for place in places for column in place.variables]
+    theirs = {free_name(column.name, axes) for column in variables if not column.is_ours}
+    taken = {*axes, *theirs, *results.sweep.measure_names}
+
+    def name_of(column: Column) -> str:
+        return free_name(column.name.rstrip("_"), taken) if column.is_ours else free_name(column.name, axes)
+
     labels: dict[str, dict[Any, None]] = {}
-    for column in (column for place in places for column in place.variables):
-        labels.setdefault(free_name(column.name, axes), {}).update(dict.fromkeys(column.labels))
+    for column in sorted(variables, key=lambda column: (not column.is_player, column.is_history)):
+        labels.setdefault(name_of(column), {}).update(dict.fromkeys(column.labels))
     where = narrow({name: [v for v in values if v is not None] for name, values in labels.items()})
     options = dict.fromkeys(key_text(o) for place in places for each in place.options.labels for o in each)
     is_wide = len(options) <= _MOST_VALUE_COLUMNS
-    line, choice, values = (free_name(name, {*axes, *labels}) for name in ("line", "choice", "values"))
-    value_columns = [f"value of {option}" for option in options] if is_wide else [values]
-    columns = [*axes, line, *labels, choice, *value_columns]
+    kinds = ["chance", "value"] if any(place.chances is not None for place in places) else ["value"]
+    line, choice = (free_name(name, taken) for name in ("line", "choice"))
+    if is_wide:
+        headings = {(kind, option): f"{kind} of {option}" for kind in kinds for option in options}
+    else:
+        headings = {(kind, ""): f"{kind}s" for kind in kinds}
+    headings = {key: free_name(heading, taken) for key, heading in headings.items()}
+    columns = [*axes, line, *labels, choice, *headings.values()]
+
+    def numbers(place: Decisions, row: int) -> Row:
+        found: Row = {}
+        for kind in kinds:
+            by_option = _chances(place, row) if kind == "chance" else _values(place, row)
+            if is_wide:
+                found |= {headings[kind, option]: number for option, number in by_option.items()}
+            else:
+                told = (each for each in by_option.items() if each[1] or kind == "value")
+                found[headings[kind, ""]] = [f"{option}: {number:.9g}" for option, number in told]
+        return found
 
     def rows() -> Iterator[Row]:
         for cell, policy in policies.items():
             for place in policy.places:
                 start = dict.fromkeys(columns) | results.sweep.labels(cell) | {line: place.line}
-                names = [free_name(column.name, axes) for column in place.variables]
+                names = list(map(name_of, place.variables))
                 for row in _rows_where(place, names, where):
                     seen = (column.labels[column.positions[row]] for column in place.variables)
-                    own = map(key_text, place.options.labels[place.options.positions[row]])
-                    worths = dict(zip(own, place.values[row].tolist(), strict=False))
-                    worths = (
-                        {f"value of {o}": v for o, v in worths.items()}
-                        if is_wide
-                        else {values: [f"{o}: {v:.9g}" for o, v in worths.items()]}
-                    )
-                    yield start | dict(zip(names, seen, strict=True)) | {choice: place.choice(row)} | worths
+                    chosen = {choice: place.choice(row)} | numbers(place, row)
+                    yield start | dict(zip(names, seen, strict=True)) | chosen
 
     return Rows(columns, rows())
 
 
+def _options(place: Decisions, row: int) -> list[str]:
+    return list(map(key_text, place.options.labels[place.options.positions[row]]))
+
+
+def _values(place: Decisions, row: int) -> dict[str, float]:
+    return dict(zip(_options(place, row), place.values[row].tolist(), strict=False))
+
+
+def _chances(place: Decisions, row: int) -> dict[str, float]:
+    """An option that is offered twice has the sum of its chances."""
+    options = _options(place, row)
+    chances = dict.fromkeys(options, 0.0)
+    if place.chances is None:
+        return chances | {options[place.picks[row]]: 1.0}
+    for option, chance in zip(options, place.chances[row].tolist(), strict=False):
+        if chance > NO_CHANCE:
+            chances[option] += chance
+    return chances
+
+
 def _rows_where(place: Decisions, names: list[str], where: Mapping[str, Sequence[Any]]) -> list[int]:
-    is_wanted = ~np.isnan(place.values[:, 0]) & (where.keys() <= set(names))
+    is_wanted = place.known_rows() & (where.keys() <= set(names))
     for name, column in zip(names, place.variables, strict=True):
         if name in where:
             is_wanted &= np.array([label in where[name] for label in column.labels])[column.positions]

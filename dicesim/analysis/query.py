@@ -127,7 +127,10 @@ def cell_keys(results: Results, where: Where) -> "xr.DataArray":
 
 def query(table: MeasureTable, show: Sequence[str] = (), where: Where | None = None) -> Rows:
     """The rows stream from the ledger without xarray, whose import alone takes longer than a query."""
-    selection = Selection(table, shown_variables(table, show), where)
+    shown = shown_variables(table, show)
+    if any(map(table.depends_on_equilibrium, shown)):
+        shown = list(dict.fromkeys([*shown, table.under_equilibrium]))
+    selection = Selection(table, shown, where)
     return Rows([*_label_columns(selection), *selection.variables], _rows(selection))
 
 

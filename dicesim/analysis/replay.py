@@ -16,6 +16,7 @@ from dicesim.core.terminal import say
 from dicesim.core.text import one_line
 from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.rules import FunctionRules
+from dicesim.own_game.telling import without_earlier_prints
 from dicesim.sweep.loading import Sweep, advising_on_stored_game
 
 T = TypeVar("T")
@@ -58,7 +59,7 @@ class Replay:
     def _played(self, call: Callable[..., T], *trials: int) -> T:
         if not isinstance(self._rules, FunctionRules):
             return call(self._key, *trials)
-        answer, printed = self._rules.guarded(call, self._key, *trials)
+        answer, printed = self._rules.guarded(without_earlier_prints, call, self._key, *trials)
         if printed:  # It is not data.
             say(printed.rstrip("\n"))
         return answer

@@ -13,7 +13,14 @@ from dicesim.analysis.cautions import table_cautions
 from dicesim.analysis.completion import hit_the_cap, is_done, needs_solving
 from dicesim.analysis.given import given_that
 from dicesim.analysis.selection import Selection
-from dicesim.analysis.trust import disagreement_caution, distrust_caution, readable, trust_attrs
+from dicesim.analysis.trust import (
+    choice_cautions,
+    disagreement_caution,
+    distrust_caution,
+    games_own_part,
+    readable,
+    trust_attrs,
+)
 from dicesim.core import limits
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
@@ -126,7 +133,10 @@ class Results:
         return [cell for cell, record in enumerate(self.records) if record.has_disagreed]
 
     def exact_cautions(self, with_remedy: bool = True) -> list[str]:
-        """Warn about exact answers that are withheld, or not trusted."""
+        """Warn about exact answers that are withheld, not trusted, or true only of the choices found."""
+        return [*self._doubts(with_remedy), *choice_cautions(self.sweep, self.records)]
+
+    def _doubts(self, with_remedy: bool = True) -> list[str]:
         cautions = []
         if self.disagreed:
             cautions.append(disagreement_caution(self.sweep, self.records, self.disagreed))
@@ -214,6 +224,7 @@ class Results:
         return whole_dataset(table).assign_attrs(self.attrs(table.measure.name))
 
     def select(self, measure: str, *show: str, where: Where | None = None) -> "xr.Dataset":
+        """Returns what verdicts and charts go by, which leaves out exact values that are not the game's."""
         table, show = self.table(measure), show or ("expected_value",)
         for name in show:
             table.offer(name)
@@ -221,9 +232,11 @@ class Results:
             n for name in show for n in (*estimate_names(name), f"{name}_se", *RANKED_VARIABLES.get(name, ()))
         ]
         names += [*(PAIRING if "expected_value" in show else ()), "trials", table.valid, table.stopped_early]
-        return with_sample_sizes(
-            Selection(table, filter(table.variables.__contains__, names), where).dataset()
+        data = Selection(
+            table, filter(table.variables.__contains__, [*names, table.under_equilibrium]), where
         )
+        own = games_own_part(data.dataset(), ranks_spread="std_dev" in show)
+        return with_sample_sizes(own.drop_vars(table.under_equilibrium, errors="ignore"))
 
     def is_small(self) -> bool:
         """Whether publishing takes no more than a moment."""
@@ -277,7 +290,7 @@ def open_dataset(
     if results._condition:
         for caution in results._condition[1]:
             warnings.warn(caution, stacklevel=2)
-    for caution in results.exact_cautions():
+    for caution in results._doubts():
         warnings.warn(printable(caution), stacklevel=2)
     for path in results.damaged:
         warnings.warn(f"{path} is damaged, and was left out. Resume the run to recompute it.", stacklevel=2)

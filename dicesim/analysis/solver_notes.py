@@ -3,7 +3,7 @@
 from dicesim.analysis.results import Results
 from dicesim.analysis.trust import cells_text
 
-_MOST_TOLD = 3
+_MOST_TOLD, _MOST_CHOICES_TOLD = 3, 9
 
 
 def solver_notes(results: Results) -> list[str]:
@@ -23,5 +23,8 @@ def solver_notes(results: Results) -> list[str]:
         notes.append(f"{lack}{cells_text(results.sweep, cells)}. {results.why_not_exact[cells[0]]}")
     seen = dict.fromkeys(line for record in results.records for line in record.choices.seen.splitlines())
     if seen:
-        notes.append("\n".join(list(seen)[: 3 * _MOST_TOLD]))
+        lines = list(seen)
+        if len(lines) > _MOST_CHOICES_TOLD:
+            lines[_MOST_CHOICES_TOLD:] = ["`dicesim policy` shows what the other choices see."]
+        notes.append("\n".join(lines))
     return notes

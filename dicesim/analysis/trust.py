@@ -1,5 +1,6 @@
 """Which exact answers a reader may go by, and what to say of the rest."""
 
+import json
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,6 +10,7 @@ import numpy as np
 
 from dicesim.core.commands import folder_command
 from dicesim.core.measures.record import NOT_RUN, Record
+from dicesim.core.measures.table import UNDER_EQUILIBRIUM
 from dicesim.core.statistics import RACE
 from dicesim.core.text import counted
 from dicesim.store.migrations import is_unchecked_release
@@ -23,6 +25,11 @@ _NOT_TRUSTED = (
     "The exact answers{cells} are not trusted: an earlier dicesim did not check them against the game, "
     "and some such answers are wrong. Verdicts therefore go by the trials."
 )
+_EQUILIBRIUM = (
+    "The choices{cells} are an equilibrium, of which there may be others. Only the main measure's mean "
+    "belongs to the game. Other exact values hold under this equilibrium, so their verdicts go by the trials."
+)
+_MOST_NOTES = 3
 
 
 def readable(sweep: ResolvedSweep, record: Record) -> Record:
@@ -60,6 +67,15 @@ def distrust_caution(
     return caution
 
 
+def choice_cautions(sweep: ResolvedSweep, records: Sequence[Record]) -> list[str]:
+    """Says where other choices, just as good, would have given other exact values."""
+    notes = dict.fromkeys(note for record in records for note in record.choices.notes.splitlines())
+    cautions = list(notes)[:_MOST_NOTES]
+    if cells := [cell for cell, record in enumerate(records) if record.choices.is_equilibrium]:
+        cautions.append(_EQUILIBRIUM.format(cells=cells_text(sweep, cells)))
+    return cautions
+
+
 def trust_attrs(sweep: ResolvedSweep, has_distrusted: bool, cautions: Sequence[str]) -> dict[str, Any]:
     attrs: dict[str, Any] = {}
     if sweep.holds_code and not is_unchecked_release(sweep) and not has_distrusted:
@@ -69,8 +85,36 @@ def trust_attrs(sweep: ResolvedSweep, has_distrusted: bool, cautions: Sequence[s
     return attrs
 
 
-def trusted_part(dataset: "xr.Dataset") -> "xr.Dataset":
-    """Blanks the exact values of a user's game that were never checked, and warns if there are any."""
+def games_own_part(dataset: "xr.Dataset", ranks_spread: bool = False) -> "xr.Dataset":
+    """Blanks the exact values that another equilibrium could change.
+
+    Unless it is to be ranked, an exact mean keeps its spread, which tells how closely two means must agree.
+    """
+    marked = [name for name in dataset.data_vars if UNDER_EQUILIBRIUM in dataset[name].attrs]
+    if not marked:
+        return dataset
+    marks = [name for name in map(str, dataset.data_vars) if name.rstrip("_") == UNDER_EQUILIBRIUM]
+    is_sure: Any = dataset[marks[0]] == 0 if marks else np.False_
+    kept = {}
+    for name in marked:
+        values, keeps = dataset[name], is_sure
+        spared = json.loads(values.attrs[UNDER_EQUILIBRIUM])
+        for dim in values.coords:
+            if spared and str(dim).rstrip("_") in ("outcome", "key") and dim not in dataset["trials"].coords:
+                keeps = values[dim].astype(str).isin(spared) | is_sure
+        kept[name] = values.where(keeps)
+    if "expected_value_exact" in dataset:
+        has_mean = kept.get("expected_value_exact", dataset["expected_value_exact"]).notnull()
+        if "std_dev_exact" in kept and not ranks_spread:
+            kept["std_dev_exact"] = dataset["std_dev_exact"].where(has_mean | is_sure)
+        if "truncated" in dataset and "expected_value_exact" in kept:  # Or the mean would seem not to exist.
+            kept["truncated"] = dataset["truncated"].where(is_sure)
+    return dataset.assign(kept)
+
+
+def trusted_part(dataset: "xr.Dataset", ranks_spread: bool = False) -> "xr.Dataset":
+    """Blanks the exact values that support no verdict, and warns of any that were never checked."""
+    dataset = games_own_part(dataset, ranks_spread)
     if ":" not in str(dataset.attrs.get("model", "")) or dataset.attrs.get(CHECKED):
         return dataset
     names = [name for name in map(str, dataset.data_vars) if name.endswith("_exact") or name == "truncated"]

@@ -109,7 +109,8 @@ def best(
         raise InputError('among and show each take one name, as in among="strategy".')
     is_labelled = "expected_value" not in dataset and "probability" in dataset
     show = ranked_variable(show or ("probability" if is_labelled else "expected_value"), dataset.data_vars)
-    measure, dataset = dataset.attrs.get("measure", "the measure"), with_sample_sizes(trusted_part(dataset))
+    measure = dataset.attrs.get("measure", "the measure")
+    dataset = with_sample_sizes(trusted_part(dataset, ranks_spread=show == "std_dev"))
     goal: dict[str, Any] = {"lowest": lowest, "closest_to": closest_to}
     whole, asked = dataset, show
     if share := quantile_share(show):

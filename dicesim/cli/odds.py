@@ -67,6 +67,8 @@ def odds(
     for caution in chain.from_iterable(cautions):
         say(caution)
     for answer in answers:
+        for note in answer.notes:
+            say(note)
         if answer.why_not_exact and answer.method == "exact":
             say(f"There are no exact chances. {answer.why_not_exact}")
         elif answer.why_not_exact:

@@ -6,11 +6,11 @@ from dicesim.core.terminal import say
 
 
 def policy(dir: str, /, *, where: Repeated = None, format: Format = "table") -> None:
-    """Print the best choice, and each option's value, at every decision of a game. It runs no stored code.
+    """Print who chooses what on seeing what, with each option's chance and value. It runs no stored code.
 
     Args:
         dir: The results folder.
-        where: NAME=VALUE, for an axis or a variable of the game, such as pot=15..25. May be repeated.
+        where: NAME=VALUE, for an axis, the player or something seen, such as pot=15..25. May be repeated.
         format: How to print.
     """
     from dicesim.analysis.policy import deciding_cells, policy_rows

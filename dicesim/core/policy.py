@@ -12,11 +12,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.measures.base import Floats, Label
+from dicesim.core.measures.record import ChoicesMark
 from dicesim.core.text import listed
 
 BY_SIGHT = "by sight"
 """The plan of a policy whose keys are what a chooser saw, and not states of the solver's."""
-_MOST_NAMED = 30
+NO_CHANCE = 1e-12
+"""An option's chance of no more than this is an error of rounding."""
+_MOST_NAMED, _MOST_AT_RANDOM = 30, 4
+_SPECK = 1e-12
 _ARRAYS = ("picks", "values", "keys", "chances", "later")
 
 
@@ -28,6 +32,13 @@ class Column(NamedTuple):
     """The position of each decision's value among the labels."""
     is_player: bool = False
     """Whether it says whose turn it is, and is not something that the chooser sees."""
+    is_history: bool = False
+    """Whether it tells what the chooser saw and chose earlier."""
+
+    @property
+    def is_ours(self) -> bool:
+        """Whether dicesim named it, so that the name must give way to a user's."""
+        return self.is_player or self.is_history
 
 
 class Decisions(NamedTuple):
@@ -54,8 +65,15 @@ class Decisions(NamedTuple):
             return self.chances
         return (np.arange(self.values.shape[1]) == self.picks[:, None]).astype(float)
 
+    def known_rows(self) -> NDArray:
+        return ~np.isnan(self.values[:, 0])
+
     def choice(self, row: int) -> Label:
-        return self.options.labels[self.options.positions[row]][self.picks[row]]
+        """Returns the option that is taken, or else words that name all that may be."""
+        options = self.options.labels[self.options.positions[row]]
+        if self.chances is not None and len(taken := np.flatnonzero(self.chances[row] > NO_CHANCE)) > 1:
+            return f"{listed([str(options[at]) for at in taken], 'or', _MOST_AT_RANDOM)}, at random"
+        return options[self.picks[row]]
 
 
 class Choices(NamedTuple):
@@ -78,6 +96,21 @@ class Policy:
     notes: list[str] = field(default_factory=list)
     """What a reader of the exact values must be told."""
     is_equilibrium: bool = False
+    sure_labels: tuple[str, ...] = ()
+    """The labels of the main measure whose means are the same in every equilibrium."""
+
+    def mark(self, generation: int) -> ChoicesMark:
+        has_players = any(column.is_player for place in self.places for column in place.variables)
+        return ChoicesMark(
+            generation,
+            self.digest,
+            seen(self),
+            self.values_digest,
+            has_choosers=self.plan == BY_SIGHT or has_players,
+            notes="" if self.is_equilibrium else "\n".join(self.notes),  # An equilibrium has its own caution.
+            is_equilibrium=self.is_equilibrium,
+            sure_labels=self.sure_labels,
+        )
 
     @cached_property
     def choices(self) -> Choices:
@@ -135,6 +168,7 @@ class Policy:
             "places": places,
             "notes": self.notes,
             "equilibrium": self.is_equilibrium,
+            "sure_labels": self.sure_labels,
         }
         index, content = json.dumps(fields).encode(), io.BytesIO()
         np.savez(content, index=np.frombuffer(index, np.uint8), **arrays)
@@ -146,16 +180,18 @@ class Policy:
             index, places = json.loads(archive["index"].tobytes()), []
             for number, place in enumerate(index["places"]):
                 *variables, options = (
-                    Column(name, labels, archive[f"{number}_{at}"], *is_player)
-                    for at, (name, labels, *is_player) in enumerate(place["columns"])
+                    Column(name, labels, archive[f"{number}_{at}"], *roles)
+                    for at, (name, labels, *roles) in enumerate(place["columns"])
                 )
                 arrays = (archive.get(f"{number}_{name}") for name in _ARRAYS)
                 places.append(Decisions(place["line"], variables, options, *arrays))
-        return cls(index["plan"], places, index.get("notes", []), index.get("equilibrium", False))
+        notes, sure_labels = index.get("notes", []), tuple(index.get("sure_labels", ()))
+        return cls(index["plan"], places, notes, index.get("equilibrium", False), sure_labels)
 
 
 def _stored(column: Column) -> list[Any]:
-    return [column.name, column.labels, True] if column.is_player else [column.name, column.labels]
+    roles = [column.is_player, column.is_history] if column.is_ours else []
+    return [column.name, column.labels, *roles]
 
 
 def _stacked(tables: list[NDArray], dtype: str) -> NDArray:
@@ -167,12 +203,21 @@ def _stacked(tables: list[NDArray], dtype: str) -> NDArray:
 
 def seen(policy: Policy) -> str:
     """A sentence for each line that decides. A secret among the names shows a mistake in the game."""
-    names: dict[str, dict[str, None]] = {}
+    columns_at: dict[str, list[Column]] = {}
     for place in policy.places:
-        variables = (re.split(r"\[|: ", column.name)[0] for column in place.variables if not column.is_player)
-        names.setdefault(place.line, {}).update(dict.fromkeys(variables))
-    lines = [
-        f"The choice at {line} sees {listed(list(sees), 'and', _MOST_NAMED) if sees else 'no variables'}."
-        for line, sees in names.items()
-    ]
-    return "\n".join([*policy.notes, *lines])
+        columns_at.setdefault(place.line, []).extend(place.variables)
+    lines = []
+    for line, columns in columns_at.items():
+        names = dict.fromkeys(re.split(r"\[|: ", each.name)[0] for each in columns if not each.is_ours)
+        sees = listed(list(names), "and", _MOST_NAMED) if names else "only its options"
+        recalls = ", and recalls earlier turns" if any(each.is_history for each in columns) else ""
+        lines.append(f"The choice at {line} sees {sees}{recalls}.")
+    return "\n".join(lines)
+
+
+def without_noise(values: Floats, payoffs: Floats) -> Floats:
+    """Where gains and losses cancel, rounding leaves a speck in place of 0. A tiny chance is no speck."""
+    is_opposed = payoffs.ndim > 1 and payoffs.shape[1] > 1
+    if not payoffs.any() or not (is_opposed or payoffs.min() < 0 < payoffs.max()):
+        return values
+    return np.where(np.abs(values) < _SPECK * np.abs(payoffs[payoffs != 0]).min(), 0.0, values)

@@ -36,6 +36,9 @@ def status_of(results: Results) -> dict[str, Any]:
         ],
         "disagreed": [sweep.labels(cell) for cell in results.disagreed],
         "not_trusted": [sweep.labels(cell) for cell in results.distrusted],
+        "under_equilibrium": [
+            sweep.labels(cell) for cell, record in enumerate(records) if record.choices.is_equilibrium
+        ],
         "capped": [sweep.labels(cell) for cell in results.capped],
         "damaged": results.damaged,
     }

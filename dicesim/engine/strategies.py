@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 
 from dicesim.analysis.completion import needs_solving
 from dicesim.core.measures.record import CHECKED_EDITION, NO_CHOICES, ChoicesMark, Record
-from dicesim.core.policy import Policy, seen
+from dicesim.core.policy import Policy
 from dicesim.core.rules import Rules
 from dicesim.store.migrations import followed_unchecked_choices, minor_python
 from dicesim.store.policies import read_policy, store_policy
@@ -47,7 +47,7 @@ class Strategies:
         earlier, mark = before.choices, NO_CHOICES
         is_unsound = followed_unchecked_choices(self._sweep, before)
         if policy:
-            mark = ChoicesMark(earlier.generation + 1, policy.digest, seen(policy), policy.values_digest)
+            mark = policy.mark(earlier.generation + 1)
             store_policy(self._storage, mark, policy)
             self._following.cache_clear()
         elif not is_unsound:

@@ -13,7 +13,7 @@ from dicesim.core.cautions import few_trials_cautions, withheld_cautions
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
 from dicesim.core.measures.kinds import table_of
-from dicesim.core.measures.record import Record
+from dicesim.core.measures.record import ChoicesMark, Record
 from dicesim.core.measures.table import Cells
 from dicesim.core.text import printable
 from dicesim.core.truncation import LeftOut, exact_chances
@@ -23,6 +23,10 @@ _DICE_TO_SIMULATE = 10**9
 _FEWEST_TRIALS, _MOST_TRIALS = 10**5, 10**7
 _LONGEST_NAME = 60
 _SAME_WITHIN = 1e-11
+_EQUILIBRIUM = (
+    "The choices are an equilibrium, of which there may be others. Only the main measure's mean belongs to "
+    "the game. Other values hold under this equilibrium."
+)
 _AMONG_SOME = "These odds are among only the plays that have a value."
 _ROUNDED = "The chances are of results that were rounded down to four significant digits."
 
@@ -120,6 +124,8 @@ class Odds:
     """This and `expected_value_low` are the 95% interval of a simulated mean."""
     why_not_exact: str | None = None
     """Why a game had to be simulated, and what to change."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what a game's choices see, and on whether other choices would give other odds."""
 
     @cached_property
     def at_most(self) -> dict[int, float]:
@@ -146,6 +152,7 @@ class Odds:
             )
             facts.insert(0, f"Mean {mean}, standard deviation {self.std_dev:,.6g}.")
         lines = [f"{self.roll}: {self.reading}", " ".join(facts), *filter(None, [self.why_not_exact])]
+        lines += self.notes
         return "".join(map(html_text, lines)) + html_odds_chart(self.probability, self.at_least)
 
 
@@ -197,6 +204,11 @@ def _is_rounded(odds: Odds) -> bool:
     return not odds.expected_value - math.fsum(parts) <= _SAME_WITHIN * sum(map(abs, parts))
 
 
+def _choice_notes(mark: ChoicesMark) -> tuple[str, ...]:
+    notes = [*mark.seen.splitlines(), *mark.notes.splitlines()]
+    return (*notes, _EQUILIBRIUM) if mark.is_equilibrium else tuple(notes)
+
+
 def odds_from(
     name: str, reading: str, measure: Measure, record: Record, kind: type[Odds] = Odds
 ) -> tuple[Odds, list[str]]:
@@ -224,6 +236,7 @@ def odds_from(
         at_least=_Tails(zip(outcomes, tails, strict=True)) if tails else {},
         truncated=0.0 if record.trials else found["truncated"],
         why_not_exact=record.why_not_exact or None,
+        notes=_choice_notes(record.choices),
     )
     answer: Any = record.answers.get(measure.name)
     if not record.trials and answer.left_out:
@@ -231,9 +244,7 @@ def odds_from(
         odds = _without_inexact_chances(
             odds, _Listed(dict(zip(outcomes, chances, strict=True)), answer.left_out)
         )
-    notes = record.choices.seen.split()
-    if measure.optional:
-        notes.insert(0, _AMONG_SOME)
+    notes = [_AMONG_SOME] if measure.optional else []
     if _is_rounded(odds):
         odds, notes = replace(odds, at_least=_RoundedTails(odds.at_least)), [*notes, _ROUNDED]
     if notes:

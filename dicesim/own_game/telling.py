@@ -1,14 +1,37 @@
 """Plays one trial of a user's game for its story."""
 
+import sys
 from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, redirect_stderr, redirect_stdout
 from typing import Any
 
 from dicesim.core.errors import DicesimError
 from dicesim.own_game.dice.base import Dice
 from dicesim.own_game.dice.story import TellingDice
+from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.plain import Game
+
+
+class _FromTrial:
+    """A stream that drops what the trials before one print."""
+
+    def __init__(self, stream: Any, first: int) -> None:
+        self._stream, self._first = stream, first
+
+    def write(self, text: str) -> int:
+        if 0 <= marker.slots[marker.PLACE] < self._first:
+            return len(text)
+        return self._stream.write(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+def without_earlier_prints(call: Callable[..., Any], key: str, first: int, *more: int) -> Any:
+    """The earlier trials of a block are played only to use up their draws. It runs in the guard's process."""
+    with redirect_stdout(_FromTrial(sys.stdout, first)), redirect_stderr(_FromTrial(sys.stderr, first)):  # type: ignore[type-var]
+        return call(key, first, *more)
 
 
 def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) -> tuple[Any, list[str]]:

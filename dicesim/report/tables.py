@@ -89,7 +89,8 @@ def _numbers(row: Row, table: MeasureTable) -> list[str]:
     trials = f"{row[table.valid or 'trials']:,}"
     if row.get(table.stopped_early):
         trials += ", stopped early"
-    return [_number(mean), interval, _number(exact), trials]
+    mark = ", under this equilibrium" if row.get(table.under_equilibrium) and not math.isnan(exact) else ""
+    return [_number(mean), interval, _number(exact) + mark, trials]
 
 
 def _number(value: float) -> str:

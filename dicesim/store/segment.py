@@ -12,7 +12,7 @@ from dicesim.core.measures.base import Stored
 from dicesim.core.measures.kinds import STORED_CLASSES
 from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, Record
 from dicesim.core.measures.splits import SPLITS, Splits
-from dicesim.store.format import FORMAT_VERSION, check_format
+from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, check_format
 
 _OPTIONAL = {
     "slow_trial": "slow_trial",
@@ -67,7 +67,7 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
             for name, parts in (("splits", record.totals), ("exact_splits", record.answers))
             if SPLITS in parts
         }
-        | ({"choices": record.choices} if record.choices.digest else {})
+        | _choices(record.choices)
         | {stored: value for stored, field in _OPTIONAL.items() if (value := getattr(record, field))}
         for key, record in records.items()
     }
@@ -75,6 +75,8 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
         part for record in records.values() for part in (*record.totals.values(), *record.answers.values())
     )
     version = max((part.format_version() for part in parts), default=FORMAT_VERSION)
+    if any(record.choices.has_choosers for record in records.values()):
+        version = max(version, FORMAT_WITH_CHOOSERS)
     index = json.dumps({"format": version, "cells": cells}, separators=(",", ":")).encode()
     buffer = io.BytesIO()
     np.savez(
@@ -85,6 +87,17 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
         floats=pools["floats"].joined(),
     )
     return buffer.getvalue()
+
+
+def _choices(mark: ChoicesMark) -> dict[str, Any]:
+    if not mark.digest:
+        return {}
+    return {"choices": mark if mark.has_choosers else mark[: mark._fields.index("has_choosers")]}
+
+
+def _mark(stored: list[Any]) -> ChoicesMark:
+    mark = ChoicesMark(*stored)
+    return mark._replace(sure_labels=tuple(mark.sure_labels))
 
 
 def _details(record: Record) -> dict[str, Any]:
@@ -124,7 +137,7 @@ def decode_segment(content: bytes) -> dict[str, Record]:
             cell["solver"],
             {name: answer(cell, name) for name in cell["exact"]} | splits(cell, "exact_splits"),
             cell["failure"],
-            choices=ChoicesMark(*cell["choices"]) if "choices" in cell else NO_CHOICES,
+            choices=_mark(cell["choices"]) if "choices" in cell else NO_CHOICES,
             **{field: cell[stored] for stored, field in _OPTIONAL.items() if stored in cell},
         )
         for key, cell in index["cells"].items()

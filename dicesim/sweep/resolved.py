@@ -103,7 +103,8 @@ class ResolvedSweep:
             is_out = [reason == "out" for reason in rulings.reasons] or [False] * self.size
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
-        return table_of(Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race))
+        cells = Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
+        return table_of(cells._replace(is_main=measure == self.layouts[0][0].name))
 
     @property
     def most_states(self) -> int | None:

@@ -18,6 +18,14 @@ class ChoicesMark(NamedTuple):
     """What the decisions see, in words."""
     values: str = ""
     """A digest of the options' values, in which cells with the same choices may differ."""
+    has_choosers: bool = False
+    """The choices go by what is seen, or say whose they are. The fields below are empty otherwise."""
+    notes: str = ""
+    """What a reader of the exact values must be told, with a line for each note."""
+    is_equilibrium: bool = False
+    """Only the main measure's mean then belongs to the game."""
+    sure_labels: tuple[str, ...] = ()
+    """If the main measure has labels, these are the ones whose means belong to the game."""
 
     @property
     def file_name(self) -> str:

@@ -1,5 +1,6 @@
 """One measure's dataset, before any of it is computed. Each kind of measure fills in its own estimates."""
 
+import json
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,9 @@ from dicesim.core.statistics import (
 from dicesim.core.text import free_name
 
 Arrays = dict[str, NDArray]
+UNDER_EQUILIBRIUM = "under_equilibrium"
+"""It names the variable that marks the cells which play an equilibrium, and an attribute of each exact
+variable that another equilibrium could change. The attribute lists, as JSON, any labels that are spared."""
 
 
 class Cells(NamedTuple):
@@ -42,6 +46,8 @@ class Cells(NamedTuple):
     """The values of N that the sweep asks for, if it does."""
     is_paired: bool = False
     race: "RaceMarks | None" = None
+    is_main: bool = False
+    """Whether this is the measure that a game's choosers play for."""
 
 
 class RaceMarks(NamedTuple):
@@ -84,6 +90,11 @@ class MeasureTable(ABC):
         if cells.race:
             attrs = {"long_name": "ruled out by a race, and so perhaps unlucky", RACE: cells.race.question}
             self.variables[self.stopped_early] = Variable((), attrs, np.bool_)
+        self._equilibria = [record.choices for record in cells.records if record.choices.is_equilibrium]
+        self.under_equilibrium = self.free_name(UNDER_EQUILIBRIUM) if self._equilibria else ""
+        if self.under_equilibrium:
+            attrs = {"long_name": "played by an equilibrium, of which there may be others"}
+            self.variables[self.under_equilibrium] = Variable((), attrs, np.bool_)
         self.valid = self.free_name("valid") if self.measure.optional else ""
         if self.valid:
             self.variables[self.valid] = Variable((), {"long_name": "trials that had a value"}, np.int64)
@@ -125,6 +136,9 @@ class MeasureTable(ABC):
         arrays = {self.valid: valid, "trials": trials}
         if race := self.cells.race:
             arrays[self.stopped_early] = np.array([race.is_out[cell] for cell in cells], bool)
+        if self.under_equilibrium:
+            marks = [self.cells.records[cell].choices.is_equilibrium for cell in cells]
+            arrays[self.under_equilibrium] = np.array(marks, bool)
         if self.batch and set(PAIRING) & set(names):
             arrays |= self._batches(cells)
         if others := [name for name in names if name not in arrays]:
@@ -135,6 +149,24 @@ class MeasureTable(ABC):
     def is_yes_or_no(self) -> bool:
         """Whether every cell's mean is a chance."""
         return all(version.binary for version in self.cells.versions)
+
+    def depends_on_equilibrium(self, variable: str) -> bool:
+        return UNDER_EQUILIBRIUM in self.variables[variable].attrs
+
+    def _equilibrium_attrs(self, variable: str, own_dims: tuple[str, ...]) -> dict[str, str]:
+        if not self._equilibria or not variable.endswith("_exact"):
+            return {}
+        spared: set[str] = set()
+        # A mean among only some of the trials is not what the choosers play for.
+        if self.cells.is_main and not self.measure.optional:
+            is_mean = variable == "expected_value_exact"
+            if (is_mean and not own_dims) or all(version.binary for version in self.cells.versions):
+                return {}
+            if is_mean or variable == "probability_exact":
+                spared = set.intersection(*(set(mark.sure_labels) for mark in self._equilibria))
+                if spared and spared >= set(map(str, self.coords[own_dims[0]].values.tolist())):
+                    return {}
+        return {UNDER_EQUILIBRIUM: json.dumps(sorted(spared))}
 
     def dims(self, variable: str) -> tuple[str, ...]:
         return self.axes + self.variables[variable].own_dims
@@ -217,7 +249,8 @@ class MeasureTable(ABC):
         self._declare("std_dev_exact", f"{spread}, exact", dims, units)
 
     def _declare(self, name: str, long_name: str, dims: tuple[str, ...], units: str = "") -> None:
-        self.variables[name] = Variable(dims, {"long_name": long_name} | ({"units": units} if units else {}))
+        attrs = {"long_name": long_name} | ({"units": units} if units else {})
+        self.variables[name] = Variable(dims, attrs | self._equilibrium_attrs(name, dims))
 
 
 def dimension(name: str, labels: Sequence[Label] | NDArray, long_name: str = "") -> Labels:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.policy import Column, Decisions, Policy
+from dicesim.core.policy import Column, Decisions, Policy, without_noise
 from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states.attempt import DRAWS, Plan, Unsolvable
@@ -21,8 +21,9 @@ from dicesim.own_game.states.code.steps import Cut, Shape
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.exploring import Explorer
 from dicesim.own_game.states.machine import Machine
+from dicesim.own_game.states.plain_names import TO_COME, PlainNames, to_come
 from dicesim.own_game.states.players import Players
-from dicesim.own_game.states.reasons import line_of, variable_name
+from dicesim.own_game.states.reasons import line_of
 from dicesim.own_game.states.values.constants import UNSET, attributes
 from dicesim.own_game.states.values.hooks import Box
 from dicesim.own_game.states.values.stand_ins import Reader
@@ -34,6 +35,7 @@ from dicesim.solving.graph import edges_of
 
 _MOST_PARTS, _DEEPEST_PART = 16, 4
 _LONGEST_TEXT = 1_000
+_SIDES = "highest", "lowest"
 
 
 def key_of(state: State) -> bytes:
@@ -54,6 +56,7 @@ def policy_of(
     for node in explorer.deciding:
         by_cut[explorer.states[node][0]].append(node)
     places, shapes = [], {}
+    has_sides = not players and best.signs.min() < 0 < best.signs.max()
     for cut in sorted(map(machine.functions.cuts.__getitem__, by_cut), key=lambda c: (c.line, c.number)):
         nodes = np.array(by_cut[cut.number])
         states = [explorer.states[node] for node in by_cut[cut.number]]
@@ -63,6 +66,8 @@ def policy_of(
         columns = variables.columns()
         if players:
             columns = [*player_column(players, [players.minds[each] for each in best.signs[nodes]]), *columns]
+        elif has_sides:
+            columns = [_turn_column("side", _SIDES, (best.signs[nodes] < 0).astype(int)), *columns]
         places.append(_decisions(machine, cut, states, with_distinct_names(columns), nodes, best))
     stored = {
         "sites": sorted(machine.plan.sites),
@@ -87,7 +92,7 @@ def _decisions(
     worths = choices.values[graph.targets[edges]]
     if worths.ndim > 1:
         worths = worths[np.arange(len(edges)), best.signs[nodes][rows]]
-    values[rows, edges - graph.first[nodes][rows]] = worths
+    values[rows, edges - graph.first[nodes][rows]] = without_noise(worths, best.rewards)
     values[rows[~best.is_settled[graph.targets[edges]]]] = np.nan
     picks = (choices.edges[nodes] - graph.first[nodes]).astype(np.min_scalar_type(values.shape[1]))
     keys = np.fromiter(map(key_of, states), "V8", len(states)).view("<u8")
@@ -109,17 +114,19 @@ def player_column(players: Players, minds: list[Any]) -> list[Column]:
     """Says whose turn it is, unless there is only one side."""
     if not players.are_named and len(players.minds) < 2:
         return []
-    labels = players.minds if players.are_named else ["highest", "lowest"]
-    positions = np.array([players.minds.index(mind) for mind in minds])
+    name, labels = ("player", players.minds) if players.are_named else ("side", _SIDES)
+    return [_turn_column(name, labels, np.array([players.minds.index(mind) for mind in minds]))]
+
+
+def _turn_column(name: str, labels: Sequence[Any], positions: np.ndarray) -> Column:
     present, positions = np.unique(positions, return_inverse=True)
-    column = column_of("player" if players.are_named else "side", [labels[at] for at in present], positions)
-    return [column._replace(is_player=True)]
+    return column_of(name, [labels[at] for at in present], positions)._replace(is_player=True)
 
 
 def with_distinct_names(columns: list[Column]) -> list[Column]:
     """The game's own names come first, and a later namesake gains a `_`."""
     times, names = Counter[str](), {}
-    for at, column in sorted(enumerate(columns), key=lambda pair: pair[1].is_player):
+    for at, column in sorted(enumerate(columns), key=lambda pair: pair[1].is_ours):
         names[at] = column.name + "_" * times[column.name]
         times[column.name] += 1
     return [column._replace(name=names[at]) for at, column in enumerate(columns)]
@@ -147,10 +154,7 @@ def label_of(value: Any) -> Any:
     if type(value) is SummedList:
         return f"a list whose sum is {value.total_so_far}"
     if type(value) is Reader:
-        items = value.items.entries if issubclass(type(value.items), Unread) else value.items
-        value = [
-            "?" if type(item) is Place else item for item in list(getattr(items, "held", items))[value.at :]
-        ]
+        value = to_come(value)
     if issubclass(type(value), Unordered):
         value = sorted(value.held, key=_sort_key) if type(value) is UnorderedList else value.held
     return None if value is UNSET else item_text(value, _LONGEST_TEXT)
@@ -179,6 +183,7 @@ class _Variables:
 
     def __init__(self, machine: Machine, cut: Cut, states: list[State]) -> None:
         self._machine, self._cut = machine, cut
+        self._names: dict[int, PlainNames] = {}
         self._frozen: list[list[Any]] = []
         self._positions: list[np.ndarray] = []
         for place in range(1, len(cut.names) + 1):
@@ -205,28 +210,50 @@ class _Variables:
         return Shape(shape, max(range(len(sizes)), key=sizes.__getitem__, default=-1))
 
     def columns(self) -> list[Column]:
-        columns = []
+        columns, ours = [], []
+        holds_options = {getattr(each, "id", "") for each in self._cut.block.call.args}
         for place, name in enumerate(self._cut.names):
-            if name.startswith(OURS) and name in (
-                getattr(each, "id", "") for each in self._cut.block.call.args
-            ):
-                continue  # It holds the options.
-            if self._is_nested[place]:
-                values, positions = [each[place] for each in self._whole], np.arange(len(self._whole))
-            else:
-                values, positions = (
-                    [self._machine.states.thaw([v])[0] for v in self._frozen[place]],
-                    self._positions[place],
-                )
             if name == CALLER:
-                values = [_Parts(self._callers(value)) for value in values]
-            for part, labels in self._split("" if name == CALLER else variable_name(name), values, 0):
-                column = column_of(part, labels, positions)
-                if len(column.labels) > 1 or not (
-                    name.startswith(OURS) and (name != CALLER or " line" in part)
-                ):
-                    columns.append(column)
-        return columns
+                values, positions = self._values([place])
+                frames = [_Parts(self._callers(caller)) for (caller,) in values]
+                columns += [
+                    column
+                    for column in self._columns("", frames, positions)
+                    if len(column.labels) > 1 or not (" line" in column.name or TO_COME in column.name)
+                ]
+            elif not name.startswith(OURS):
+                values, positions = self._values([place])
+                columns += self._columns(name, [value for (value,) in values], positions)
+            elif name not in holds_options:
+                ours.append(place)
+        if ours:
+            names, plain = [self._cut.names[place] for place in ours], self._plain_names(self._cut)
+            values, positions = self._values(ours)
+            told = [_Parts(_distinct(plain.told(dict(zip(names, each, strict=True))))) for each in values]
+            columns += [column for column in self._columns("", told, positions) if len(column.labels) > 1]
+        return [column for column in columns if not _goes_without_saying(column, columns)]
+
+    def _values(self, places: list[int]) -> tuple[list[list[Any]], np.ndarray]:
+        """Returns the values that these variables take together, and each state's position among them."""
+        if any(self._is_nested[place] for place in places):
+            return [[each[place] for place in places] for each in self._whole], np.arange(len(self._whole))
+        positions = self._positions[places[0]]
+        for place in places[1:]:
+            joined = positions * len(self._frozen[place]) + self._positions[place]
+            positions = np.unique(joined, return_inverse=True)[1]
+        frozen = (
+            [self._frozen[place][self._positions[place][row]] for place in places]
+            for row in np.unique(positions, return_index=True)[1]
+        )
+        return [list(self._machine.states.thaw(each)) for each in frozen], positions
+
+    def _columns(self, name: str, values: list[Any], positions: np.ndarray) -> list[Column]:
+        return [column_of(part, labels, positions) for part, labels in self._split(name, values, 0)]
+
+    def _plain_names(self, cut: Cut) -> PlainNames:
+        if cut.number not in self._names:
+            self._names[cut.number] = PlainNames(cut, self._machine.game.source)
+        return self._names[cut.number]
 
     def _callers(self, caller: Any) -> Iterator[tuple[str, Any]]:
         depth = Counter[str]()
@@ -237,8 +264,9 @@ class _Variables:
             depth[cut.steps.function.__name__] += 1
             values = dict(zip(cut.names, caller[1:], strict=True))
             caller = values.pop(CALLER, None)
-            yield f"{function} at line", cut.line
-            yield from ((f"{function}.{variable_name(n)}", v) for n, v in values.items() if v is not None)
+            yield f"called by {function} on line", cut.line
+            told = _distinct(self._plain_names(cut).told(values))
+            yield from ((f"{function}.{name}", value) for name, value in told if value is not None)
 
     def _split(self, name: str, values: Sequence[Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
         marker.note_solver_alive()
@@ -281,6 +309,28 @@ class _Variables:
                 f".{name}": part for name, part in attributes(value).items() if part is not self._machine.dice
             }
         return None
+
+
+def _distinct(told: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    times = Counter[str]()
+    for name, value in told:
+        # What is still to come stays one column, however many items it has.
+        is_whole = name.endswith(TO_COME) and type(value) is list
+        yield name + "_" * times[name], label_of(value) if is_whole else value
+        times[name] += 1
+
+
+def _goes_without_saying(column: Column, columns: list[Column]) -> bool:
+    """Whether it says what a loop has yet to reach, when the loop's own variable already tells that."""
+    if not column.name.endswith(TO_COME):
+        return False
+    variable = column.name.removesuffix(TO_COME).replace("repeats of ", "")
+    return any(
+        len(np.unique(each.positions.astype(np.int64) * len(column.labels) + column.positions))
+        == len(each.labels)
+        for each in columns
+        if each.name == variable
+    )
 
 
 def _unread_parts(deck: Unread) -> _Counts:

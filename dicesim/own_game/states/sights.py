@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.policy import BY_SIGHT, Column, Decisions, Policy
+from dicesim.core.measures.labelled import Labelled
+from dicesim.core.policy import BY_SIGHT, Column, Decisions, Policy, without_noise
 from dicesim.own_game.dice.views import (
     CallSite,
     Observation,
@@ -46,9 +47,8 @@ def policy_by_sight(
     marker.slots[marker.PLACE] = marker.IDLE
     observations = [players.observations[view] for view in game.views[strategy.nodes].tolist()]
     # A side that wants the lowest result is told the result itself, and not its negative.
-    strategy = strategy._replace(
-        values=strategy.values * players.signs[game.players[strategy.nodes], None] + 0.0
-    )
+    values = strategy.values * players.signs[game.players[strategy.nodes], None] + 0.0
+    strategy = strategy._replace(values=without_noise(values, game.payoffs))
     histories, rows_at = _histories(strategy, observations, game), defaultdict[CallSite, list[int]](list)
     for row, observation in enumerate(observations):
         rows_at[observation.site].append(row)
@@ -62,7 +62,18 @@ def policy_by_sight(
                 histories.get(pair, "") for pair in zip(game.players[own.nodes], own.memories, strict=True)
             ]
         places.append(_decisions(explorer, cut, players, own, seen, earlier))
-    return checked_policy(Policy(BY_SIGHT, places, notes, is_equilibrium))
+    sure_labels = _sure_labels(explorer, players, game) if is_equilibrium else ()
+    return checked_policy(Policy(BY_SIGHT, places, notes, is_equilibrium, sure_labels))
+
+
+def _sure_labels(explorer: Explorer, players: Players, game: Choosers) -> tuple[str, ...]:
+    """Each player's mean payoff is sure. So is a chance to win, unless two draws can stand in for a win."""
+    if not players.are_named:
+        return ()
+    names_a_winner = isinstance(explorer.machine.game.outcomes[0], Labelled)
+    if names_a_winner and not np.isin(game.payoffs, (0, 1)).all():
+        return ()
+    return tuple(map(str, players.minds))
 
 
 def _decisions(
@@ -77,9 +88,10 @@ def _decisions(
     written = _sees_as_written(source.text_of(cut.steps.function.__code__.co_filename), seen[0].site)
     columns = player_column(players, [each.mind for each in seen])
     for name, views in _parts(_name_of(written), written, [each.sees for each in seen], 0):
-        columns.append(_column_of_views(name, views))
+        if any(view is not None for view in views) or name != "sees":
+            columns.append(_column_of_views(name, views))
     if earlier:
-        columns.append(column_of(EARLIER, earlier, rows))
+        columns.append(column_of(EARLIER, earlier, rows)._replace(is_history=True))
     lists: dict[tuple, int] = {}
     positions = np.array([lists.setdefault(each.options, len(lists)) for each in seen])
     options = Column("options", [list(map(label_of_view, each)) for each in lists], positions)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from dicesim.core.measures.base import Floats
+from dicesim.core.policy import NO_CHANCE
 from dicesim.own_game.dice.item_text import item_text
 
 _MOST_OPTIONS_TOLD = 12
@@ -18,9 +19,11 @@ def worths_text(options: Sequence[Any], values: Floats, has_counted: bool = Fals
 def chances_text(options: Sequence[Any], chances: Floats) -> str:
     """Says nothing of a choice that is certain."""
     told = [
-        f"{item_text(o)} {chance:.1%}" for o, chance in zip(options, chances, strict=False) if 0 < chance < 1
+        f"{item_text(option)} {100 * chance:.4g}%"
+        for option, chance in zip(options, chances, strict=False)
+        if chance > NO_CHANCE
     ]
-    return _in_brackets("chances", told)
+    return _in_brackets("at random", told) if len(told) > 1 else ""
 
 
 def _in_brackets(title: str, told: list[str]) -> str:
