@@ -48,7 +48,7 @@ def play(dice) -> str:
         return "ann"
     player = dice.d(2)
     dice.decide(["wait"], player="bob", sees={"player": player})
-    return dice.decide(["ann", "bob"], player="cy", sees=None)
+    return dice.decide(["bob", "ann"], player="cy", sees=None)
 """
 PENNIES = """
 @dicesim.model
@@ -69,9 +69,9 @@ def test_kuhn_poker_shows_its_chances_and_gives_exact_verdicts_on_the_mean_alone
     gain = run(sweep_of(KUHN, sweep={"ante": [1, 2]}))
     rows = cli("policy", "out", "--where", "ante=1", "--where", "side=lowest", "--format", "json").json()
     # The second player's strategy is the same in every equilibrium (Kuhn, 1950).
-    [calling] = [row for row in rows if row["card"] == 2 and row["chance of call"] is not None]
-    assert (calling["choice"], calling["chance of call"]) == ("fold or call, at random", pytest.approx(1 / 3))
-    assert {row["choice"] for row in rows if row["card"] == 3} == {"call", "bet"}
+    checked = {row["card"]: row for row in rows if row["chance of bet"] is not None}
+    assert [checked[card]["choice"] for card in (1, 2, 3)] == ["check or bet, at random", "check", "bet"]
+    assert [checked[card]["chance of bet"] for card in (1, 2, 3)] == pytest.approx([1 / 3, 0, 1])
     results = Results.read("out")
     assert any("for the lowest side" in chart.title for chart in policy_maps(results))
 
@@ -141,7 +141,8 @@ def policy_of(body) -> Policy:
     sweep_of(
         f"@dicesim.model(perfect_information=True)\ndef play(dice, faces: tuple[int, ...] = (6, 4)):\n{body}"
     )
-    solution = one_cell("game.py:play", None)[2].solution(None)
+    rules = one_cell("game.py:play", None)[2]
+    solution = rules.guarded(rules.solution, None)[0]
     assert solution.policy, solution.why_not
     return solution.policy
 

@@ -82,7 +82,7 @@ def test_one_variable_makes_a_strip():
 
 def test_the_report_maps_a_cell_whose_choice_varies(run):
     Path("game.py").write_text("""import dicesim
-@dicesim.model
+@dicesim.model(perfect_information=True)
 def game(dice, sides, offer) -> int:
     face = dice.d(sides)
     return face if dice.decide(["keep", "sell"]) == "keep" else offer
