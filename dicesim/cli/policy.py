@@ -23,4 +23,6 @@ def policy(dir: str, /, *, where: Repeated = None, format: Format = "table") -> 
     cells = deciding_cells(results, read_where(of_axes, results.axes))
     write_rows(*policy_rows(results, cells, lambda labels: read_where(others, labels)), format)
     if format == "table":
+        if any(results.records[cell].choices.has_choosers for cell in cells):
+            say("A position that cannot arise when everybody makes these choices may be left out.")
         say("A running total that the choice does not see, such as a count of turns, counts from here on.")

@@ -108,6 +108,7 @@ def test_races_diffs_and_pages_go_by_the_trials_for_other_measures(run, cli):
     assert [row["difference_exact"] for row in changes] == [None, None]
 
 
+@pytest.mark.thorough
 def test_a_chance_to_win_belongs_to_the_game_unless_it_can_be_drawn(run):
     for draws in (False, True):
         data = run(sweep_of(PENNIES, sweep={"draws": [draws]}), f"out{draws}")
@@ -167,6 +168,15 @@ def test_a_loop_is_told_in_the_games_words(loop, columns):
 def test_a_value_that_waits_for_a_choice_is_named_by_its_code():
     [place] = policy_of("    return (dice.d(3) - 2) * dice.decide([1, -1])").places
     assert [(each.name, each.labels) for each in place.variables] == [("dice.d(3) - 2", [-1, 0, 1])]
+
+
+def test_a_chooser_who_must_remember_is_said_to_recall_and_not_to_see():
+    look = "    secret = dice.d(2)\n    dice.decide([0], sees=secret)\n"
+    sweep_of(f"@dicesim.model\ndef play(dice):\n{look}    return dice.decide([1, 2], sees=None) == secret")
+    assert dicesim.odds("game.py:play").notes == (
+        "The choice at game.py, line 5 sees secret.",
+        "The choice at game.py, line 6 sees only its options, and recalls earlier turns.",
+    )
 
 
 def test_rounding_noise_is_zero_but_a_tiny_chance_is_not():

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import marshal
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -35,6 +36,8 @@ from dicesim.solving.graph import edges_of
 
 _MOST_PARTS, _DEEPEST_PART = 16, 4
 _LONGEST_TEXT = 1_000
+_OUR_WORDS = re.compile(f"^line reached in | so far|{TO_COME}")
+"""A column with these words is the solver's own, and is left out if it never varies."""
 _SIDES = "highest", "lowest"
 
 
@@ -219,7 +222,7 @@ class _Variables:
                 columns += [
                     column
                     for column in self._columns("", frames, positions)
-                    if len(column.labels) > 1 or not (" line" in column.name or TO_COME in column.name)
+                    if len(column.labels) > 1 or not _OUR_WORDS.search(column.name)
                 ]
             elif not name.startswith(OURS):
                 values, positions = self._values([place])
@@ -264,7 +267,7 @@ class _Variables:
             depth[cut.steps.function.__name__] += 1
             values = dict(zip(cut.names, caller[1:], strict=True))
             caller = values.pop(CALLER, None)
-            yield f"called by {function} on line", cut.line
+            yield f"line reached in {function}", cut.line
             told = _distinct(self._plain_names(cut).told(values))
             yield from ((f"{function}.{name}", value) for name, value in told if value is not None)
 

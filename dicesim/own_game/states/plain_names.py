@@ -42,7 +42,9 @@ class PlainNames:
                 step = values.get(f"{OURS}{int(number) + 2}_loop_{line}_step", 1)
                 yield from self._loop(int(line), value, stop, step)
             elif kind == "items":
-                yield f"gathered so far on line {line}", value
+                # `max` and `min` keep their best item, if there is one yet, in a tuple.
+                gathered = next(iter(value), None) if type(value) is tuple and len(value) < 2 else value
+                yield f"gathered so far on line {line}", gathered
             elif kind == "value":
                 yield self._operand(int(line), values), value
             elif not kind:
