@@ -30,7 +30,7 @@ class _FromTrial:
 
 def without_earlier_prints(call: Callable[..., Any], key: str, first: int, *more: int) -> Any:
     """The earlier trials of a block are played only to use up their draws. It runs in the guard's process."""
-    with redirect_stdout(_FromTrial(sys.stdout, first)), redirect_stderr(_FromTrial(sys.stderr, first)):  # type: ignore[type-var]
+    with redirect_stdout(_FromTrial(sys.stdout, first)), redirect_stderr(_FromTrial(sys.stderr, first)):
         return call(key, first, *more)
 
 

@@ -18,7 +18,7 @@ TO_COME = " still to come"
 """It ends the name of what a loop has yet to reach."""
 _TEMPORARY = re.compile(rf"{OURS}(\d+)_(?:(loop|value|items)_(\d+)(_stop|_step)?|(.*))")
 _LONGEST_NAME = 40
-_SEQUENCE_ITERATORS = (type(iter([])), type(iter(())), type(iter("")), type(iter("é")))
+_SEQUENCE_ITERATORS: tuple[type, ...] = (type(iter([])), type(iter(())), type(iter("")), type(iter("é")))
 
 
 class PlainNames:
