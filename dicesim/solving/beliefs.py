@@ -13,6 +13,7 @@ from dicesim.solving.choosers import Choosers, Row, Spend, Strategy, strategy_of
 from dicesim.solving.outlook import Ahead, Outlook
 
 _DIGITS = 12
+_BYTES_A_BELIEF, _BYTES_A_POSITION, _BYTES_AN_OPTION, _BYTES_A_VIEW = 1_000, 170, 200, 90
 
 
 @dataclass(eq=False, slots=True)
@@ -75,7 +76,7 @@ class _Beliefs:
             work += 2 + len(ahead.choices)
             for node, chance in ahead.choices:
                 by_view[self._views[node]][node] += mass * chance
-        self._spend(work)
+        self._spend(work, _BYTES_AN_OPTION + _BYTES_A_VIEW * len(by_view))
         totals = [(masses, sum(masses.values())) for masses in by_view.values()]
         return gain, [(self._belief(masses, total), total) for masses, total in totals if total]
 
@@ -84,7 +85,7 @@ class _Beliefs:
         chances = {node: masses[node] / total for node in sorted(masses)}
         key = (*chances, *[f"{chance:.{_DIGITS}e}" for chance in chances.values()])
         if key not in self._known:
-            self._spend(20 + 10 * len(masses))  # For the memory that it keeps.
+            self._spend(20, _BYTES_A_BELIEF + _BYTES_A_POSITION * len(masses))
             self._known[key] = _Belief(chances)
             self._found.append(self._known[key])
         return self._known[key]

@@ -1,16 +1,20 @@
 """A game in which choosers see only part of each position, and a strategy for them."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from dicesim.core.measures.base import Floats, Integers
 from dicesim.solving.graph import Graph, edges_of
 
-Spend = Callable[[float], None]
-"""Pays for work, in units of one short step in Python. It raises when the budget has run out."""
 _SAME_VALUE = 1e-9
+_BYTES_A_NODE, _BYTES_AN_EDGE = 400, 100
+
+
+class Spend(Protocol):
+    def __call__(self, units: float, size_bytes: float = 0) -> None:
+        """Pays for work, in short steps of Python, and for memory. It raises when the budget has run out."""
 
 
 class Choosers(NamedTuple):
@@ -130,7 +134,7 @@ def _with_memories(game: Choosers, strategy: Strategy, spend: Spend) -> tuple[Gr
                 for at, later in enumerate(strategy.later[row].tolist())
                 if strategy.chances[row, at] > 0
             ]
-        spend(3 + len(moves))
+        spend(3 + len(moves), _BYTES_A_NODE + _BYTES_AN_EDGE * len(moves))
         counts.append(len(moves))
         for target, chance, after in moves:
             if (pair := (target, after if choosing[target] else blank)) not in numbers:

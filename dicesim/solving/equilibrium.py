@@ -19,7 +19,8 @@ _MOST_GAIN = 1e-9
 """The most that a best response may gain, as a share of the payoffs' range."""
 _NEVER, _ROUNDING, _WIDEST_RATIO = 1e-13, 1e-13, 1e14
 _UNITS_A_HISTORY, _UNITS_A_SEQUENCE = 4, 300
-"""The second pays for the linear programme, in advance."""
+_BYTES_A_HISTORY, _BYTES_A_SEQUENCE = 200, 2_000
+"""The second of each pair pays for the linear programme, in advance."""
 _TOLERANCES = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
 _STEPS_A_SEQUENCE = 20
 
@@ -150,10 +151,11 @@ class _SequenceForm:
         nodes = np.flatnonzero(game.players >= 0)
         for node in nodes[np.argsort(outlook.ranks[nodes])].tolist():
             aheads, before = outlook.after_options(node), self.trees[0].size + self.trees[1].size
-            ways = sum(1 + len(ahead.choices) for ahead in aheads)
-            spend(_UNITS_A_HISTORY * len(self._histories[node]) * ways)
+            ways = len(self._histories[node]) * sum(1 + len(ahead.choices) for ahead in aheads)
+            spend(_UNITS_A_HISTORY * ways, _BYTES_A_HISTORY * ways)
             self._leave(node, int(game.players[node]), int(game.views[node]), aheads)
-            spend(_UNITS_A_SEQUENCE * (self.trees[0].size + self.trees[1].size - before))
+            new = self.trees[0].size + self.trees[1].size - before
+            spend(_UNITS_A_SEQUENCE * new, _BYTES_A_SEQUENCE * new)
 
     def _leave(self, node: int, player: int, view: int, aheads: list[Ahead]) -> None:
         tree = self.trees[player]

@@ -14,6 +14,8 @@ from dicesim.solving.choosers import Choosers, Row, Spend, Strategy, shared_valu
 from dicesim.solving.graph import edges_of
 from dicesim.solving.induction import OpenPlay
 
+_BYTES_A_MEMORY, _BYTES_A_NODE, _BYTES_A_ROW = 1_000, 80, 400
+
 
 class _MustGuess(Exception):
     """A chooser cannot tell apart positions that have no best option in common."""
@@ -67,11 +69,12 @@ def _remembering(
     for memory, starts in waiting:
         for nodes in _next_choices(game, player, starts, spend):
             if nodes not in known:
-                spend(60 + len(nodes))
+                spend(60 + len(nodes), _BYTES_A_MEMORY + _BYTES_A_NODE * len(nodes))
                 found = _one_row_each(game, play, np.array(nodes), np.zeros(len(nodes), np.int64))
                 later, pick = next(numbers), found.chances[0].argmax()
                 known[nodes] = 0, nodes[0], found.chances[0], [later] * found.chances.size, found.values[0]
                 waiting.append((later, game.graph.targets[game.graph.first[list(nodes)] + pick].tolist()))
+            spend(1, _BYTES_A_ROW)
             rows.append((memory, *known[nodes][1:]))
     return rows
 

@@ -9,6 +9,8 @@ from dicesim.core.measures.base import Integers
 from dicesim.solving.choosers import Choosers, Spend, leads_to_a_choice
 from dicesim.solving.induction import backward_induction
 
+_BYTES_AN_ENTRY = 120
+
 
 class Ahead(NamedTuple):
     gain: float
@@ -56,4 +58,5 @@ class Outlook:
                     if later not in masses:
                         heappush(waiting, self.ranks[later])
                     masses[later] = masses.get(later, 0.0) + mass * chance
+        self._spend(0, _BYTES_AN_ENTRY * (3 + len(choices)))
         return Ahead(gain, [(node, mass) for node, mass in choices if mass > 0])

@@ -25,6 +25,10 @@ class OutOfMemory(OverBudget):
     """The states and tables take too many bytes."""
 
 
+class TooManyHistories(OverBudget):
+    """The positions are known, but the choosers can come to them in too many ways."""
+
+
 class Paused(Signal):
     """The work has reached `Budget.pause_at`. The step that was running can be run again later."""
 
@@ -40,6 +44,7 @@ class Budget:
         self.ticks_a_unit = _TICKS_A_DECIDING_UNIT if decides else TICKS_A_UNIT
         self.most_bytes = _BYTES_A_STATE * states + _LEAST_BYTES
         self.bytes_held = 0.0
+        self.spent_on_histories = 0.0
         self.pause_at = math.inf
         """`expect` raises `Paused` rather than let the work pass this."""
         self._units = 0.0
@@ -67,6 +72,15 @@ class Budget:
         self._units += units
         if self.left < 0:
             raise OverBudget
+
+    def spend_on_histories(self, units: float, size_bytes: float = 0) -> None:
+        """Pays for work and memory that go into what choosers have seen, and not into finding positions."""
+        self.spent_on_histories += units
+        self.bytes_held += size_bytes
+        marker.note_solver_alive()
+        self._units += units
+        if self.left < 0 or self.bytes_held > self.most_bytes:
+            raise TooManyHistories
 
     def expect(self, units: float) -> None:
         """Raises if one step cannot go on to spend this much."""

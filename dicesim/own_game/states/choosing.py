@@ -149,7 +149,7 @@ def _by_sight(
     explorer: Explorer, players: Players, game: Choosers, play: OpenPlay, notes: list[str]
 ) -> Chosen:
     strategy, value, is_equilibrium = (
-        following_by_sight(game, play, explorer.budget.spend),
+        following_by_sight(game, play, explorer.budget.spend_on_histories),
         play.values[0, 0],
         False,
     )
@@ -160,7 +160,7 @@ def _by_sight(
         is_equilibrium = len(players.minds) == 2
         notes = [_EQUILIBRIUM] if is_equilibrium else []
     strategy = without_needless_memory(game, strategy)
-    chain, nodes = chain_under(game, strategy, explorer.budget.spend)
+    chain, nodes = chain_under(game, strategy, explorer.budget.spend_on_histories)
     unrolled = explorer.unrolled(nodes) if strategy.later.any() else explorer
     flow, payoffs = unrolled.flow(chain), game.payoffs[nodes, 0]
     payoffs[unrolled.unknown()] = 0
@@ -184,7 +184,7 @@ def _whole_game(explorer: Explorer, players: Players, game: Choosers) -> Chooser
 
 def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:
     """Solves a game in which something that matters is hidden."""
-    count, spend = game.payoffs.shape[1], explorer.budget.spend
+    count, spend = game.payoffs.shape[1], explorer.budget.spend_on_histories
     if count > 1 and not _has_constant_sum(game):
         who = (
             f"it has {count} players" if count > 2 else "its two players' payoffs do not have a constant sum"

@@ -9,7 +9,7 @@ import numpy as np
 
 from dicesim.core.text import listed
 from dicesim.own_game.loading.source import Source
-from dicesim.own_game.states.budget import Budget, OutOfMemory, TooWide
+from dicesim.own_game.states.budget import Budget, OutOfMemory, TooManyHistories, TooWide
 from dicesim.own_game.states.code.blocks import CALLER
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.exploring import Explorer, Flow
@@ -53,6 +53,13 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
     line = where_it_was(signal, source, explorer)
     if explorer is None:
         return f"{_TOO_WIDE}{line}\n{fix}"
+    if isinstance(signal, TooManyHistories):
+        cuts = Counter(explorer.states[node][0] for node in explorer.deciding)
+        line = line_of(explorer.machine.functions.cuts[cuts.most_common(1)[0][0]], source)
+        return (
+            f"Its choosers have too many different histories to remember for the budget, as at\n{line}\n"
+            f"Give the game fewer turns, options or secrets, or raise `exact` above {budget.states:,}."
+        )
     if isinstance(signal, Hopeless):
         return _hopeless(signal, source, explorer, fix)
     if isinstance(signal, OutOfMemory):

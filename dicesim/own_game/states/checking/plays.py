@@ -17,7 +17,7 @@ from dicesim.own_game.states.machine import Route
 from dicesim.solving.graph import Graph
 
 _LEAST_THROWS, _WORK_A_THROW = 1_500, 250
-"""A check may throw this many dice, and one more for so many units of work that the solving took."""
+"""A check may throw this many dice, and one more for so many units of work that the exploring took."""
 _THROWS_A_PLAY, _UNITS_A_THROW = 4, 20
 """What a play costs beyond its dice, and how much of the game's own work costs as much as a throw."""
 _FEWEST_PLAYS, _PLAYS_A_TRANSITION = 6, 4
@@ -55,7 +55,7 @@ class _Plays:
 
     def sample(self) -> None:
         explorer, follower, random = self._explorer, self._follower, self._random
-        throws = _LEAST_THROWS + (explorer.budget.work - explorer.budget.left) / _WORK_A_THROW
+        throws = _LEAST_THROWS + (explorer.budget.spent - explorer.budget.spent_on_histories) / _WORK_A_THROW
         for number in range(_FEWEST_PLAYS + _PLAYS_A_TRANSITION * explorer.transitions):
             if throws < 0 and number >= _FEWEST_PLAYS:
                 return

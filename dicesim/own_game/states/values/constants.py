@@ -92,7 +92,8 @@ class Constants:
         return code
 
     def codes_of(self, values: Any) -> tuple[int, ...] | None:
-        codes = tuple([value if type(value) is int else self.code_of(value) for value in values])
+        known = self.codes.get
+        codes = tuple([v if type(v) is int else known(id(v)) or self.code_of(v) for v in values])
         return None if None in codes else codes  # type: ignore[return-value]
 
     def _description(self, value: Any, kind: type) -> Any:
