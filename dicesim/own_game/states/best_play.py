@@ -18,7 +18,7 @@ from dicesim.solving.graph import Graph
 from dicesim.solving.induction import OpenPlay
 
 _FIRST_LOOK, _GROWTH = 2_000, 3
-_SHALLOWEST, _DEEP, _DEEPEST = 20, 120, 30_000
+_SHALLOWEST, _DEEP, DEEPEST = 20, 120, 30_000
 """Depths are in moves from the start. Choices seldom settle before a game is explored to `_DEEP`."""
 _MARGIN, _SETTLED = 1e3, 1e-14
 _LARGEST_REWARD = 10**280
@@ -55,7 +55,7 @@ def best_play(explorer: Explorer) -> BestPlay:
             if explorer.depth >= _SHALLOWEST and (found := _solved(explorer)):
                 return found
             raise
-        is_last = not len(explorer.unexpanded()) or explorer.has_huge_numbers or explorer.depth >= _DEEPEST
+        is_last = not len(explorer.unexpanded()) or explorer.has_huge_numbers or explorer.depth >= DEEPEST
         if is_last:
             explorer.stop_exploring()
         if (is_last or explorer.depth >= _DEEP) and (found := _solved(explorer)):

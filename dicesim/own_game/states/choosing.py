@@ -9,7 +9,7 @@ from dicesim.core.policy import Policy
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states import reasons
 from dicesim.own_game.states.attempt import Unsolvable
-from dicesim.own_game.states.best_play import UNBOUNDED, BestPlay, best_play, checked_choices
+from dicesim.own_game.states.best_play import DEEPEST, UNBOUNDED, BestPlay, best_play, checked_choices
 from dicesim.own_game.states.budget import Budget
 from dicesim.own_game.states.decisions import policy_of
 from dicesim.own_game.states.exploring import Explorer, Flow, GameFailed
@@ -25,6 +25,8 @@ from dicesim.solving.knowledge import following_by_sight
 from dicesim.solving.outlook import Outlook
 
 _ROUNDING, _NOISE = 1e-9, 1e-13
+_FURTHER = 30
+"""A last turn is looked for among so many times the positions that settled open play."""
 _A_RULE = "Write a rule in place of some of the choices"
 _A_LAST_TURN = "Give the game a last turn, or write a rule in place of the choices."
 _EQUILIBRIUM = (
@@ -148,14 +150,12 @@ def _tie(explorer: Explorer, players: Players, game: Choosers, node: int) -> str
 def _by_sight(
     explorer: Explorer, players: Players, game: Choosers, play: OpenPlay, notes: list[str]
 ) -> Chosen:
-    strategy, value, is_equilibrium = (
-        following_by_sight(game, play, explorer.budget.spend_on_histories),
-        play.values[0, 0],
-        False,
-    )
+    strategy = following_by_sight(game, play, explorer.budget.spend_on_histories)
+    value, is_equilibrium = play.values[0, 0], False
     if strategy is None:
-        if len(explorer.unknown()):
-            game = _whole_game(explorer, players, game)
+        if len(explorer.unexpanded()) or explorer.failures:
+            _explore_to_the_last_turn(explorer, game)
+            return chosen(explorer)
         strategy, value = _guessing(explorer, game)
         is_equilibrium = len(players.minds) == 2
         notes = [_EQUILIBRIUM] if is_equilibrium else []
@@ -172,14 +172,17 @@ def _by_sight(
     return Chosen(policy, game.graph, None, unrolled, flow)
 
 
-def _whole_game(explorer: Explorer, players: Players, game: Choosers) -> Choosers:
+def _explore_to_the_last_turn(explorer: Explorer, game: Choosers) -> None:
     """Open play may settle a game before it is all explored, but a guess needs every position."""
-    if not len(explorer.unexpanded()) and not explorer.failures:
-        return game
+    if not explorer.failures:
+        _order_without_loops(explorer, game, "Something that matters is hidden")
+    if explorer.depth < DEEPEST and len(explorer.unexpanded()):
+        explorer.machine.program.count_work_with(explorer.budget.tick)
+        explorer.spread_from(explorer.unexpanded().tolist(), _FURTHER * len(explorer.states), DEEPEST)
     if explorer.failures:
         raise GameFailed(next(iter(explorer.failures.values())))
-    _order_without_loops(explorer, game, "Something that matters is hidden")
-    raise Unsolvable(f"Something that matters is hidden, and the game has no last turn. {_A_LAST_TURN}")
+    if len(explorer.unexpanded()):
+        raise Unsolvable(f"Something that matters is hidden, and the game has no last turn. {_A_LAST_TURN}")
 
 
 def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:

@@ -233,6 +233,24 @@ def test_what_was_seen_earlier_is_remembered_in_a_game_with_loops(body):
     assert_trials_fit(rules, solution, 200)
 
 
+def test_a_last_turn_is_found_although_open_play_is_settled_long_before_it():
+    body = """
+secret = dice.d(2)
+for _ in range(100):
+    if dice.decide([1, 2], sees=None) == secret or dice.d(10) > 1:
+        break
+return dice.decide([1, 2], sees=None) == secret"""
+    assert mean(solved(rules_of(game_text(body))).answers["result"]) == pytest.approx(0.55)
+
+
+def test_players_may_be_members_of_an_enum():
+    body = """
+ours, theirs = [dice.decide([1, 2], player=seat, sees=None) for seat in list(Seat)]
+return {Seat.NORTH: ours * (ours == theirs), Seat.SOUTH: -ours * (ours == theirs)}"""
+    rules = rules_of(game_text(body, before="import enum\nSeat = enum.Enum('Seat', 'NORTH SOUTH')"))
+    assert solved(rules).answers["result"].moments["NORTH"][0] == pytest.approx(2 / 3)
+
+
 def test_a_chooser_who_could_put_off_a_guess_for_ever_is_not_taken_to_know_the_answer():
     body = """
 if dice.decide(["settle", "dare"], lowest=True, sees=None) == "settle":

@@ -176,6 +176,15 @@ def test_secrets_in_a_game_with_loops_are_refused(body):
     assert_points_at(why, text, "while")
 
 
+def test_secrets_in_a_game_that_counts_its_turns_for_ever_are_refused():
+    body = """
+secret, turn = dice.d(2), 0
+while dice.d(10) == 1:
+    turn += 1
+return dice.decide([1, 2], sees=turn) == secret"""
+    assert "hidden, and the game has no last turn. Give the game a last turn" in refusal(game_text(body))
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [
