@@ -59,14 +59,15 @@ class _SeeingDice(Dice):
         """Sites go by a code's id, since like functions in two files are equal. This keeps the ids in use."""
         self._dice = Dice()
         self._memories: dict[Any, int] = {}
-        self.trial, self._random_choices = ("", 0), 0
+        self._random_choices: dict[Any, int] = {}
+        self.trial = "", 0
 
     def throwing(self, dice: Dice) -> "_SeeingDice":
         """Starts a play, whose throws are those of other dice."""
         if dice is not self._dice:
             self._dice = dice
             vars(self).update({name: getattr(dice, name) for name in _THROWS})
-        self._memories, self._random_choices = {}, 0
+        self._memories, self._random_choices = {}, {}
         return self
 
     def _at(self, place: int) -> Dice:
@@ -81,7 +82,7 @@ class _SeeingDice(Dice):
         memory = self._memories.get(observation.mind, 0) if self._memories else 0
         pick, bounds, later = self._rows.get((memory, observation)) or self._row(memory, observation)
         if bounds:
-            pick = bisect(bounds, self._fraction() * bounds[-1])
+            pick = bisect(bounds, self._fraction(observation.mind) * bounds[-1])
         if later:
             self._memories[observation.mind] = later[pick]
         if self._policy and isinstance(self._dice, TellingDice):
@@ -104,10 +105,10 @@ class _SeeingDice(Dice):
         later = [] if choices.later is None else choices.later[at].tolist()
         return self._rows.setdefault((memory, observation), _Row(int(choices.picks[at]), bounds, later))
 
-    def _fraction(self) -> float:
-        """Random choices have a stream of their own, so that they leave the dice as they are."""
-        self._random_choices += 1
-        seed = f"choices {self.trial} {self._random_choices}".encode()
+    def _fraction(self, mind: Any) -> float:
+        """Each chooser has a stream of its own, which neither moves the dice nor is moved by a secret."""
+        count = self._random_choices[mind] = self._random_choices.get(mind, 0) + 1
+        seed = f"choices {self.trial} {mind!r} {count}".encode(errors="backslashreplace")
         return (int.from_bytes(hashlib.blake2b(seed, digest_size=8).digest()) >> 11) / 2**53
 
     def _told(self, memory: int, observation: Observation, options: Sequence[Any], pick: int) -> str:
