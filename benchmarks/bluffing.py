@@ -9,7 +9,7 @@ from benchmarks.measure import Row
 from benchmarks.own_solver import rules_of
 
 GAMES = Path(__file__).with_name("secret_games.py").read_text(encoding="utf-8")
-_GAP, _MOST_SECONDS, _ITERATIONS_A_LOOK = 1e-4, 20, 25
+_GAP, _MOST_SECONDS, _ITERATIONS_A_LOOK = 1e-4, 10, 25
 
 
 def rows() -> Iterator[Row]:

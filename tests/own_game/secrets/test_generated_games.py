@@ -72,7 +72,7 @@ def generated(random, sides):
     return game_text("\n".join([*start, *lines]), before=before).replace("(dice):", "(dice) -> Result:")
 
 
-@pytest.mark.thorough(keep_every=25)
+@pytest.mark.thorough(keep_every=67)
 @pytest.mark.parametrize("seed", range(200))
 @pytest.mark.parametrize("sides", [[False], [False, True]], ids=["alone", "two sides"])
 def test_a_generated_game_has_the_value_that_brute_force_finds(sides, seed):

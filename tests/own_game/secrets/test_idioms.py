@@ -10,16 +10,16 @@ from tests.own_game.solving import game_text, mean, rules_of
 
 BEFORE = "from collections import Counter\nfrom decimal import Decimal"
 SIDES = {
-    "options that are unread cards": """
-deck = dice.shuffle([1, 2, 3])
-ours, theirs = deck[:2], deck[2:3]
-card = dice.decide(ours, sees=None)
-return int(card > theirs[0]) * dice.decide([2, 3], lowest=True, sees=theirs) - card""",
     "an unread card that can be only one thing": """
 deck = dice.shuffle([1, 2, 2])
 total = sum(deck[:2])
 dice.decide([0], sees=deck[:1])
 return total * (dice.decide(deck[:2], sees=deck[:1]) == deck[-1])""",
+    "options that are unread cards": """
+deck = dice.shuffle([1, 2, 3])
+ours, theirs = deck[:2], deck[2:3]
+card = dice.decide(ours, sees=None)
+return int(card > theirs[0]) * dice.decide([2, 3], lowest=True, sees=theirs) - card""",
     "options that give a card away": """
 secret = dice.d(3)
 seen = dice.decide([secret > 1], sees=None)
@@ -111,6 +111,7 @@ return int(dice.decide([1, 2], sees=Decimal(secret) / 4) == secret)""",
 }
 
 
+@pytest.mark.thorough(keep_every=3)
 @pytest.mark.parametrize("body", SIDES.values(), ids=SIDES)
 def test_no_strategy_beats_the_one_that_is_found(body):
     assert_best(rules_of(game_text(body, before=BEFORE)))

@@ -65,6 +65,7 @@ def test_morra_is_worth_a_twelfth_to_the_player_who_calls_odd():
     assert (moments["odd"][0], moments["even"][0]) == pytest.approx((1 / 12, -1 / 12), abs=1e-9)
 
 
+@pytest.mark.thorough
 def test_three_contestants_at_the_big_wheel_have_their_published_chances():
     published = {"first": 0.3082, "second": 0.3296, "third": 0.3622}  # Coe and Butterworth, 1995.
     assert main_answer(rules_of(GAMES, "big_wheel")).chances == pytest.approx(published, abs=5e-5)
@@ -75,6 +76,7 @@ def test_three_firms_in_turn_each_make_half_as_much_as_the_one_before():
     assert [moments[firm][0] for firm in range(3)] == [8 * 2, 4 * 2, 2 * 2]
 
 
+@pytest.mark.thorough(keep_every=2)
 @pytest.mark.parametrize("is_named", [False, True])
 def test_pig_by_sight_is_worth_what_the_equations_of_neller_and_presser_give(is_named):
     goal, wins = 10, defaultdict(lambda: 1.0)

@@ -34,8 +34,8 @@ def test_a_game_that_does_not_say_what_is_seen_is_told_both_ways_on():
         assert words in why
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("chance", [1, 1e-3, 1e-9, 1e-25])
+@pytest.mark.thorough(keep_every=4)
+@pytest.mark.parametrize("chance", [1e-9, 1, 1e-3, 1e-25])
 def test_it_is_refused_however_seldom_it_decides(chance, cli, tmp_path):
     body = f"secret = dice.d(6)\nreturn dice.chance({chance}) and dice.decide([1, 2]) == secret"
     (tmp_path / "game.py").write_text(text := undeclared(body))
@@ -65,6 +65,7 @@ def test_sees_and_player_are_given_in_every_call_or_in_none(first, second, word)
     assert_points_at(why, text, "[3]")
 
 
+@pytest.mark.thorough(keep_every=3)
 @pytest.mark.parametrize(
     "cut",
     [
@@ -176,6 +177,7 @@ def test_secrets_in_a_game_with_loops_are_refused(body):
     assert_points_at(why, text, "while")
 
 
+@pytest.mark.thorough
 def test_secrets_in_a_game_that_counts_its_turns_for_ever_are_refused():
     body = """
 secret, turn = dice.d(2), 0

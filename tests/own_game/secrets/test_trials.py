@@ -72,7 +72,7 @@ def test_random_choices_leave_the_dice_as_they_are_and_do_not_depend_on_shards(l
     assert plain.trials(KEY, 0, 300)["luck"].tolist() == whole["luck"].tolist()
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_paired_sweep_of_a_game_in_two_files_and_a_class_fits_its_exact_values(run):
     Path("seats.py").write_text("""
 class Seat:
@@ -97,7 +97,7 @@ return stake * showdown if second.dares() else 1"""
     assert results.expected_value.values.tolist() == pytest.approx(values, abs=0.08)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough(keep_every=2)
 @pytest.mark.parametrize("other", ["secret", "dice.decide([0, 1], lowest=True, sees=None)"])
 def test_a_game_with_too_many_histories_is_refused_for_that(other):
     body = f"""
