@@ -186,13 +186,13 @@ def test_without_the_solver_a_deciding_cell_is_refused_before_any_trial(run, swe
 def test_policy_and_replay_show_the_choices(run, cli, sweep):
     run(sweep, no_report=False)
     rows = cli("policy", "out", "--where", "face=4", "--format", "json").json()
-    assert [(row["tries"], row["loop on line 6"], row["choice"]) for row in rows] == [
+    assert [(row["tries"], row["repeats still to come"], row["choice"]) for row in rows] == [
+        (3, 0, "keep"),
         (3, 1, "reroll"),
-        (3, 2, "keep"),
     ]
-    assert [row["value of reroll"] for row in rows] == [4.25, 3.5]
+    assert [row["value of reroll"] for row in rows] == [3.5, 4.25]
     assert Path("out/figures/best-choices.png").exists()
-    assert "sees face and loop on line 6" in cli("status", "out").out
+    assert "sees face and repeats still to come" in cli("status", "out").out
     story = cli("replay", "out", "--where", "tries=3", "--range", "0", "--trust").out.splitlines()
     face = int(story[0].removeprefix("d6 shows "))
     assert story[
