@@ -289,11 +289,14 @@ class Machine(Stepper):
 
     def decision_at(self, cut: Cut, values: list[Any]) -> tuple[Decision, Observation]:
         """To show the chooser an unread card throws the dice, which the caller must allow for."""
-        plan, decision = self.plan, self._decision(cut, values)
-        sees, has_players = decision.sees is not UNSAID, decision.player is not None
-        if not plan.decides:
+        plan = self.plan
+        if not plan.decides:  # This comes before the call is checked, so that a bad one is a refusal.
+            _, _, given = cut.parts(*values)
+            sees, has_players = given.get("sees", UNSAID) is not UNSAID, given.get("player") is not None
             kept = plan.kept & {EVERYTHING}
             raise Restart(replace(plan, decides=True, sees=sees, has_players=has_players, kept=kept))
+        decision = self._decision(cut, values)
+        sees, has_players = decision.sees is not UNSAID, decision.player is not None
         if sees != plan.sees or has_players != plan.has_players:
             word = "player" if sees == plan.sees else "sees"
             raise Unsolvable(f"It gives `{word}=` in some calls of dice.decide. Give it in all of them.")

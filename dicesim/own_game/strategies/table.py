@@ -113,7 +113,9 @@ class _ExplainingDice(ScriptedDice):
 
     def decide(self, *args: Any, **kwargs: Any) -> Any:
         option, worths = super().decide(*args, **kwargs), next(self._worths, "")
-        self._teller.note(lambda: f"the choice is {item_text(option)}{worths}")
+        player = kwargs.get("player")
+        chooses = "the choice is" if player is None else f"{player} chooses"
+        self._teller.note(lambda: f"{chooses} {item_text(option)}{worths}")
         return option
 
 
