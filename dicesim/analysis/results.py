@@ -27,7 +27,13 @@ from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import CellView, Where
 from dicesim.core.reasons import Interrupted
-from dicesim.core.statistics import PAIRING, RANKED_VARIABLES, estimate_names, with_sample_sizes
+from dicesim.core.statistics import (
+    INTERVAL_VERSION,
+    PAIRING,
+    RANKED_VARIABLES,
+    estimate_names,
+    with_sample_sizes,
+)
 from dicesim.core.text import counted, listed, printable
 from dicesim.store.datasets import publish_dataset, withdraw_other_datasets
 from dicesim.store.format import FORMAT_VERSION
@@ -106,6 +112,10 @@ class Results:
     @cached_property
     def unfinished(self) -> list[int]:
         return [cell for cell, record in enumerate(self.records) if not is_done(self.sweep, cell, record)]
+
+    @cached_property
+    def failed(self) -> list[int]:
+        return [cell for cell in self.unfinished if self.records[cell].failure]
 
     @cached_property
     def capped(self) -> list[int]:
@@ -196,7 +206,11 @@ class Results:
         return notes
 
     def table(self, measure: str | None = None) -> MeasureTable:
-        if self._condition and measure and measure.casefold() == self._condition[0].casefold():
+        if (
+            self._condition
+            and isinstance(measure, str)
+            and measure.casefold() == self._condition[0].casefold()
+        ):
             raise InputError(f"{measure} is the condition itself. Name another measure.")
         name = self.sweep.measure_named(measure)
         if name not in self._tables:
@@ -212,7 +226,7 @@ class Results:
     def cells(self) -> list[CellView]:
         sweep = self.sweep
         return [
-            CellView(sweep.labels(cell), sweep.notes[sweep.note_of[cell]], record.trials, record.totals)
+            CellView(sweep.labels(cell), sweep.model_notes(cell), record.trials, record.totals)
             for cell, record in enumerate(self.records)
         ]
 
@@ -264,6 +278,7 @@ class Results:
             "sweep": json.dumps(sweep.as_run(), ensure_ascii=False),
             "libraries": json.dumps(sweep.libraries),
             "complete": not self.unfinished,
+            "interval_version": INTERVAL_VERSION,
         }
         if note := self.left_out(measure):
             attrs["left_out"] = note

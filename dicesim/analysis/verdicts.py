@@ -8,7 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from dicesim.analysis.cautions import contest_cautions, dataset_cautions, table_cautions, target_cautions
+from dicesim.analysis.cautions import (
+    contest_cautions,
+    dataset_cautions,
+    refuse_rounded_outcome,
+    table_cautions,
+    target_cautions,
+)
 from dicesim.analysis.query import (
     Row,
     Rows,
@@ -19,6 +25,7 @@ from dicesim.analysis.query import (
 )
 from dicesim.analysis.results import Results
 from dicesim.analysis.trust import trusted_part
+from dicesim.core.argument_types import check_whole_number
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.statistics import (
@@ -107,6 +114,7 @@ def best(
         raise InputError("best takes a whole dataset, as dicesim.open gives. Name the variable with show=.")
     if not (isinstance(among, str) and isinstance(show, str | None)):
         raise InputError('among and show each take one name, as in among="strategy".')
+    check_whole_number(places, "places")
     is_labelled = "expected_value" not in dataset and "probability" in dataset
     show = ranked_variable(show or ("probability" if is_labelled else "expected_value"), dataset.data_vars)
     measure = dataset.attrs.get("measure", "the measure")
@@ -200,6 +208,7 @@ class Contest(NamedTuple):
         chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)
         for dim in (among := contest_named(among, labels)).split(JOINED):
             refuse_averaged(dim, averaged, "--among")
+        refuse_rounded_outcome(table, [asked], chosen)
         if averaged and asked == "std_dev":
             raise InputError("std_dev has no interval, so its average cannot be ranked. Use query instead.")
         data = averaged_data(
@@ -211,6 +220,12 @@ class Contest(NamedTuple):
         return cls(
             results, table.measure.name, joined(data, among), data, among, show, asked, chosen, bool(averaged)
         )
+
+    @property
+    def is_chance(self) -> bool:
+        if self.asked == "expected_value":
+            return self.results.table(self.measure).is_yes_or_no
+        return self.asked in ("at_least", "probability")
 
     def rank(self, **goal: Any) -> "xr.Dataset":
         return rank(

@@ -23,6 +23,7 @@ EXPECTED = (
     "A game returns a number, a label, None or a dict of numbers: alone, or as the fields of a named tuple "
     "or a dataclass"
 )
+_LONGEST_SHOWN = 80
 Measures = tuple[Returned, ...]
 _KINDS: list[tuple[Any, type[Returned]]] = [
     (int | np.integer | np.bool_, Outcome),
@@ -86,6 +87,7 @@ class SeenField(NamedTuple):
     kind: type[Returned] | None
     """It is None if they returned only None."""
     optional: bool
+    has_only_bools: bool = False
 
 
 Shape = tuple[SeenField, ...]
@@ -109,14 +111,30 @@ def shape_of(source: Source, results: Sequence[Any]) -> Shape:
         classes = dict.fromkeys(map(type, values))
         kinds = [_kind_of(each) for each in classes if each is not NoneType]
         if kinds and kinds[0] is None:
-            raise mistake_in(source, f"The game returned {repr(first)[:80]}. {EXPECTED}.")
+            value = next(value for value in values if value is not None)
+            raise mistake_in(source, f"The game returned {_of_no_kind(value, name)}")
         declared = _declared(name, hints.get(name, Any), False)
         # Trials that all gave ints count as ints whatever the field says, as they do in stored cells' keys.
         kind: Any = next(iter(kinds), declared and type(declared))
         if kind is Outcome and Real in kinds:
             kind = Real
-        shape.append(SeenField(name, kind, NoneType in classes or bool(declared and declared.optional)))
+        optional = NoneType in classes or bool(declared and declared.optional)
+        # A field that is annotated as a number may hold False where its prize did not come up.
+        has_only_bools = classes.keys() <= {bool, np.bool_, NoneType} and (not declared or declared.binary)
+        shape.append(SeenField(name, kind, optional, has_only_bools))
     return tuple(shape)
+
+
+def _of_no_kind(value: Any, name: str) -> str:
+    """Ends a sentence on a value that no measure can hold."""
+    if name == SINGLE:
+        return f"{_shortened(value)}. {EXPECTED}."
+    return f"{_shortened(value)} for {name}, which is of type {type(value).__name__}. {EXPECTED}."
+
+
+def _shortened(value: Any) -> str:
+    text = repr(value)
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[:_LONGEST_SHOWN]}…"
 
 
 def has_only_none(shapes: Sequence[Shape]) -> bool:
@@ -145,7 +163,10 @@ def common_measures(source: Source, shapes: Sequence[Shape]) -> Measures:
             message = f"The game's {name} is of type {one} in one cell, and {other} in another."
             raise mistake_in(source, f"{message} Keep to one type, or return None for no value.")
         optional = () in shapes or any(field.optional for field in fields)
-        measures.append(kinds.pop()(name, name.replace("_", " "), optional=optional))
+        seen_as_bool = all(field.has_only_bools for field in fields)
+        measures.append(
+            kinds.pop()(name, name.replace("_", " "), optional=optional, seen_as_bool=seen_as_bool)
+        )
     return tuple(measures)
 
 
@@ -153,7 +174,9 @@ def own_measures(shape: Shape | None, common: Measures) -> Measures:
     """Return the sweep's measures, but as ints where this cell returned only ints."""
     whole = {field.name for field in shape or () if field.kind is Outcome}
     return tuple(
-        Outcome(each.name, each.long_name, optional=each.optional) if each.name in whole else each
+        Outcome(each.name, each.long_name, optional=each.optional)
+        if each.name in whole and not each.is_integer
+        else each
         for each in common
     )
 
@@ -161,9 +184,10 @@ def own_measures(shape: Shape | None, common: Measures) -> Measures:
 class TooLargeError(TypeError):
     """It keeps the results, since the solver must know how large the rarest ones are."""
 
-    def __init__(self, row: list[Any]) -> None:
+    def __init__(self, row: list[Any], name: str) -> None:
         bits = max(value.bit_length() for value in row if type(value) is int) + 1
-        super().__init__(f"the game returned a number of {bits:,} bits, and an int must be within 64 bits.")
+        number = f"a number of {bits:,} bits" if name == SINGLE else f"a number of {bits:,} bits for {name}"
+        super().__init__(f"the game returned {number}, and an int must be within 64 bits.")
         self.row = row
 
 
@@ -174,7 +198,8 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
     if list(names or [SINGLE]) != [measure.name for measure in measures]:
         expected = ", ".join(measure.name for measure in measures)
         fix = " To allow None, add `| None` to the function's return annotation." if result is None else ""
-        raise TypeError(f"the game returned {result!r}, where it should give {expected}.{fix}")
+        found = f"the fields {', '.join(names)}" if names else _shortened(result)
+        raise TypeError(f"the game returned {found}, where it should give {expected}.{fix}")
     values = (
         [result]
         if not names
@@ -185,7 +210,8 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
     row = list(map(checked_value, values, measures))
     for value in row:
         if type(value) is int and not -(2**63) < value < 2**63:
-            raise TooLargeError(row)
+            largest = max((each for each in row if type(each) is int), key=abs)
+            raise TooLargeError(row, measures[row.index(largest)].name)
     return row
 
 
@@ -200,9 +226,9 @@ def checked_value(value: Any, measure: Returned) -> Any:
 
 
 def _wrong_kind(value: Any, measure: Returned) -> str:
-    start, kind = f"the game returned {repr(value)[:80]}", _kind_of(value.__class__)
+    start, kind = f"the game returned {_shortened(value)}", _kind_of(value.__class__)
     if value is not None and kind is None:
-        return f"{start}. {EXPECTED}."
+        return f"the game returned {_of_no_kind(value, measure.name)}"
     annotation = "bool" if measure.binary else measure.annotation
     start += f" for {measure.name}, which was taken to be of type {annotation}."
     if kind and not (kind.is_number and measure.is_number):

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from dicesim.core.argument_types import check_number
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
-from dicesim.store.game_files import store_game_files
+from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
 from dicesim.sweep.resolved import Find, ResolvedSweep
@@ -27,6 +28,7 @@ _LEDGER_FOLDERS = {
     "keys",
     "rulings",
     "pruned",
+    "withdrawn",
     "damaged",
     "staging",
 }
@@ -77,6 +79,7 @@ def latest_revision(storage: Storage) -> Revision | None:
 
 
 def numbered_sweep(storage: Storage, number: int) -> ResolvedSweep:
+    check_number(number, "revision")
     required_sweep(storage)
     stored = {revision.number: revision for revision in revisions(storage)}
     if number not in stored:
@@ -133,6 +136,7 @@ def store_sweep(storage: Storage, sweep: ResolvedSweep) -> None:
     latest, checksum = latest_revision(storage), hashlib.sha256(content).hexdigest()
     if latest is None or latest.checksum != checksum:
         storage.write(f"{SWEEPS}/{Revision(latest.number + 1 if latest else 1, checksum).name}", content)
+        restore_game_files(storage, sweep)
 
 
 def checksum_of(sweep: ResolvedSweep) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dicesim.core.argument_types import check_name
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label, Measure
@@ -16,18 +17,20 @@ from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
+from dicesim.core.statistics import YES_OR_NO, Limits
 from dicesim.core.text import one_line
 
 FIRST_CHECKED_SOLVER = 4
 """This is the first version of the solver of users' games whose answers were checked against the game."""
-_CAUTIONS = "cautions"
+_CAUTIONS, _SPANS = "cautions", "spans"
 _MOST_CAUTIONS = 8
 
 
 def stored_notes(rules: Rules) -> dict[str, Any]:
-    """A cell's cautions are stored among its notes, if it has any."""
-    cautions = rules.cautions()
-    return rules.notes() | ({_CAUTIONS: cautions} if cautions else {})
+    """A cell's cautions, and the bounds on its results, are stored among its notes if it has any."""
+    spans = {name: [span.low, span.high] for name, span in rules.spans().items()}
+    further = {_CAUTIONS: rules.cautions(), _SPANS: spans}
+    return rules.notes() | {name: value for name, value in further.items() if value}
 
 
 class Find(NamedTuple):
@@ -50,9 +53,18 @@ class Rulings(NamedTuple):
     stops: Sequence[int] = ()
     """Each cell has the number of trials at which it was stopped, or 0."""
     reasons: Sequence[str] = ()
-    """Each cell has the reason why it was stopped: "out", "alone", "within" or "exact"."""
+    """Each cell has the reason why it was stopped: "out", "alone", "within", "exact" or "failed".
+
+    One that failed is stopped at the look that it missed, which the next run tries to bring it to.
+    """
     raced: Mapping[str, Sequence[Label]] = {}
     """These labels took part: all the options', and those of any dimension that `where` narrowed."""
+    restarts: int = 0
+    """This counts the times that the looks began again, for races that had to be judged afresh."""
+    judged_to: Sequence[int] = ()
+    """Each cell has the latest look that its race keeps from before a restart, or 0."""
+    allows_for_rare_results: bool = False
+    """Earlier releases ruled by the spread of each option's own trials alone."""
 
 
 @dataclass(frozen=True)
@@ -103,8 +115,31 @@ class ResolvedSweep:
             is_out = [reason == "out" for reason in rulings.reasons] or [False] * self.size
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
+        spans = [self.span(cell, measure) for cell in range(self.size)]
         cells = Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
-        return table_of(cells._replace(is_main=measure == self.layouts[0][0].name))
+        return table_of(cells._replace(is_main=measure == self.layouts[0][0].name, spans=spans))
+
+    def model_notes(self, cell: int) -> dict[str, Any]:
+        """Return the cell's notes without its spans, which differ even where the model's own notes do not."""
+        return {name: value for name, value in self.notes[self.note_of[cell]].items() if name != _SPANS}
+
+    def span(self, cell: int, measure: str) -> Limits:
+        """Return the bounds that the cell's rules set on a measure, if they set any."""
+        return Limits(*self.notes[self.note_of[cell]].get(_SPANS, {}).get(measure, ()))
+
+    @property
+    def races_by_a_number(self) -> bool:
+        """Return whether a race goes by a mean that is no chance, and that a rare result could thus move."""
+        if not self.find or self.find.show != "expected_value":
+            return False
+        versions = (each for layout in self.layouts for each in layout if each.name == self.find.measure)
+        return any(version.limits() != YES_OR_NO for version in versions)
+
+    @property
+    def has_outdated_rulings(self) -> bool:
+        """Return whether an earlier release's rulings are shown, which the next run withdraws."""
+        rulings = self.rulings
+        return any(rulings.stops) and not rulings.allows_for_rare_results and self.races_by_a_number
 
     @property
     def most_states(self) -> int | None:
@@ -146,6 +181,7 @@ class ResolvedSweep:
         names = self.measure_names
         if name is None or name in names:
             return name or names[0]
+        check_name(name, "A measure")
         for known in names:
             if known.casefold() == name.casefold():
                 return known

@@ -86,7 +86,7 @@ def _times_or_explosion(term: Term, modifier: Modifier) -> Mistake:
         return Mistake(
             modifier.at,
             f"In Foundry this explodes at most {modifier.amount} times, and dicesim has no such cap.",
-            Fix(modifier.at, condition.end(), uncapped, "to explode without a cap"),
+            Fix(modifier.at, condition.end(), uncapped, "to explode without a cap", keeps_meaning=False),
             times._replace(stop=condition.end(), text=f"{times.text} {_spaced(condition)}"),
         )
     explode = times._replace(text=times.text.replace("*", "!"), purpose=f"to explode on {modifier.amount}")
@@ -130,7 +130,7 @@ def _added_after_reroll(term: Term, modifier: Modifier) -> str:
 def _reordered(term: Term, earlier: Modifier, later: Modifier) -> list[Fix]:
     in_order = sorted(term.modifiers, key=lambda modifier: modifier.stage)
     if len(in_order) > 2 or earlier.stage != SELECT or str(later) not in ("!", "x"):
-        return [term.with_modifiers(in_order, "to follow it")]
+        return [term.with_modifiers(in_order, "to follow it").with_other_meaning()]
     fixes = [
         term.with_modifiers(["!!", earlier], "to add extra rolls onto their die"),
         term.with_modifiers(in_order, "to keep them apart"),

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import decode_source
 from types import FunctionType, ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 from dicesim.core.dependencies import Dependencies, Lookup
 from dicesim.core.errors import InputError, suggestion
+from dicesim.core.privacy import is_private
 from dicesim.own_game.loading import loaded
 from dicesim.own_game.loading.decorator import MARK
 from dicesim.own_game.loading.dependencies import disk
@@ -21,6 +22,7 @@ from dicesim.own_game.loading.dependencies.frames import is_game_frame
 from dicesim.own_game.loading.dependencies.modules import Rewrite, without_private_names
 from dicesim.own_game.loading.migrations import NOTEBOOK_FILE, text_to_hash
 
+T = TypeVar("T")
 _FRAMES_SHOWN = 3
 _BYTES_IN_EVERY_BATCH = 50_000
 
@@ -134,6 +136,14 @@ class Source:
 
         return new_lookups
 
+    def with_true_inputs(self, call: Callable[..., T], *arguments: Any) -> T:
+        """Raises an error if the game lacked a file or a variable in the call, even if it caught that."""
+        snapshot = loaded.game_of(self).snapshot
+        answer = call(*arguments)
+        if snapshot.problem:
+            raise snapshot.problem
+        return answer
+
     @cached_property
     def without_large_files(self) -> "Source":
         if sum(map(len, self.dependencies.contents.values())) <= _BYTES_IN_EVERY_BATCH:
@@ -172,6 +182,9 @@ class Source:
         """Returns a line as messages show it."""
         file = file or self.path
         name = self.name if file == self.path else self.dependencies.label(Lookup("path", file))
+        # A message may be stored with the results.
+        if file != self.path and self.owns(file) and is_private(file, self.path):
+            return f"{name}, line {number}, which is not shown because the file is private"
         text = "".join(self.text_of(file).split("\n")[number - 1 : number])
         return f"{name}, line {number}:\n    {text.strip()}"
 
