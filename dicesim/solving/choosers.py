@@ -41,10 +41,10 @@ class Strategy(NamedTuple):
     """What each option is still worth to the player. It is NaN where that is not known."""
 
     def rows(self, which: Integers) -> "Strategy":
-        return Strategy(*(column[which] for column in self))
+        return Strategy._make(column[which] for column in self)
 
 
-Row = tuple[int, int, Sequence[float], Sequence[int], Sequence[float]]
+Row = tuple[int, int, Sequence[float] | Floats, Sequence[int], Sequence[float] | Floats]
 
 
 def strategy_of(rows: Sequence[Row]) -> Strategy:

@@ -54,8 +54,8 @@ def too_large(signal: BaseException, source: Source, explorer: Explorer | None, 
     if explorer is None:
         return f"{_TOO_WIDE}{line}\n{fix}"
     if isinstance(signal, TooManyHistories):
-        cuts = Counter(explorer.states[node][0] for node in explorer.deciding)
-        line = line_of(explorer.machine.functions.cuts[cuts.most_common(1)[0][0]], source)
+        calls = Counter(explorer.states[node][0] for node in explorer.deciding)
+        line = line_of(explorer.machine.functions.cuts[calls.most_common(1)[0][0]], source)
         return (
             f"Its choosers have too many different histories to remember for the budget, as at\n{line}\n"
             f"Give the game fewer turns, options or secrets, or raise `exact` above {budget.states:,}."
