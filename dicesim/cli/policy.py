@@ -6,11 +6,11 @@ from dicesim.core.terminal import say
 
 
 def policy(dir: str, /, *, where: Repeated = None, format: Format = "table") -> None:
-    """Print the best choice, and each option's value, at every decision of a game. It runs no stored code.
+    """Print who chooses what on seeing what, with each option's chance and value. It runs no stored code.
 
     Args:
         dir: The results folder.
-        where: NAME=VALUE, for an axis or a variable of the game, such as pot=15..25. May be repeated.
+        where: NAME=VALUE, for an axis, the player or something seen, such as pot=15..25. May be repeated.
         format: How to print.
     """
     from dicesim.analysis.policy import deciding_cells, policy_rows
@@ -23,4 +23,6 @@ def policy(dir: str, /, *, where: Repeated = None, format: Format = "table") -> 
     cells = deciding_cells(results, read_where(of_axes, results.axes))
     write_rows(*policy_rows(results, cells, lambda labels: read_where(others, labels)), format)
     if format == "table":
+        if any(results.records[cell].choices.has_choosers for cell in cells):
+            say("A position that cannot arise when everybody makes these choices may be left out.")
         say("A running total that the choice does not see, such as a count of turns, counts from here on.")

@@ -678,48 +678,6 @@ def rank(
     return like.coords.to_dataset().assign(variables).assign_attrs(lowest=lowest)
 
 
-def race_look(
-    data: "xr.Dataset",
-    among: str,
-    show: str,
-    is_left: "xr.DataArray",
-    is_doubtful: "xr.DataArray",
-    **goal: Any,
-) -> "xr.Dataset":
-    """One look of a race: `rank` among those that are left, at the level that the whole field calls for.
-
-    An option with an exact value goes by it. `is_doubtful` marks those whose spread cannot be trusted yet.
-    """
-    like = data[show].transpose(..., among)
-    shape = (-1, like.sizes[among])
-    left, doubtful, exact, value = (
-        _spread_as(part, like).reshape(shape) for part in (is_left, is_doubtful, data[f"{show}_exact"], like)
-    )
-    tail = FAMILY_WISE_ERROR / max(2, left.size * (shape[1] - 1))
-    seen, is_exact = _estimates_of(data, show, like, left.shape, tail), np.isfinite(exact)
-    rounding = _TIED_WITHIN * np.abs(exact)
-    below, above = (
-        np.where(is_exact, rounding, np.where(doubtful, np.inf, m)) for m in (seen.below, seen.above)
-    )
-    options = _Estimates(
-        np.nan_to_num(np.where(is_exact, exact, value)), below, above, _without(seen.batches, is_exact)
-    )
-    closest_to, within = goal.get("closest_to"), goal.get("within")
-    options = (
-        options.times(-1 if goal.get("lowest") else 1)
-        if closest_to is None
-        else _nearness(options, closest_to)
-    )
-    add_outright = is_exact.all(axis=1, keepdims=True) | _is_paired(data)
-    contest = _Contest(options, add_outright, tail / _looks(data))
-    left = contest.standings(left, 1, None, add_outright) == 1
-    close = contest.surely_within(left, within) if within is not None else np.zeros_like(left)
-    found = {"is_left": left, "is_within": close, "is_exact": is_exact}
-    return like.coords.to_dataset().assign(
-        {name: (like.dims, p.reshape(like.shape)) for name, p in found.items()}
-    )
-
-
 def check_goal(lowest: bool, closest_to: float | None, within: float | None) -> None:
     for name, number in (("closest_to", closest_to), ("within", within)):
         if (

@@ -14,7 +14,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
 from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.real import SAME_WITHIN, bins_of, numbers_of
-from dicesim.core.measures.record import Record
+from dicesim.core.measures.record import ChoicesMark, Record
 from dicesim.core.measures.table import Cells
 from dicesim.core.statistics import NO_LIMITS, Limits
 from dicesim.core.text import printable
@@ -24,6 +24,10 @@ from dicesim.notation.rules import DiceRules
 _DICE_TO_SIMULATE = 10**9
 _FEWEST_TRIALS, _MOST_TRIALS = 10**5, 10**7
 _LONGEST_NAME = 60
+_EQUILIBRIUM = (
+    "The choices are an equilibrium, of which there may be others. Only the main measure's mean belongs to "
+    "the game. Other values hold under this equilibrium."
+)
 _AMONG_SOME = "These odds are among only the plays that have a value."
 _ROUNDED = "The chances are of results that were rounded down to four significant digits."
 
@@ -137,6 +141,8 @@ class Odds:
     """This and `expected_value_low` are the 95% interval of a simulated mean; NaN if it had no spread."""
     why_not_exact: str | None = None
     """Why a game had to be simulated, and what to change."""
+    notes: tuple[str, ...] = ()
+    """Sentences on what a game's choices see, and on whether other choices would give other odds."""
 
     @cached_property
     def at_most(self) -> dict[int, float]:
@@ -167,6 +173,7 @@ class Odds:
                 mean += " (no interval, as every trial gave the same result)"
             facts.insert(0, f"Mean {mean}, standard deviation {self.std_dev:,.6g}.")
         lines = [f"{self.roll}: {self.reading}", " ".join(facts), *filter(None, [self.why_not_exact])]
+        lines += self.notes
         return "".join(map(html_text, lines)) + html_odds_chart(self.probability, self.at_least)
 
 
@@ -215,6 +222,11 @@ def _exact_heads(probability: _ExactOnly) -> _ExactOnly:
     return _ExactOnly({each: every[each] for each in probability}, probability.listed, _Listed.at_most)
 
 
+def _choice_notes(mark: ChoicesMark) -> tuple[str, ...]:
+    notes = [*mark.seen.splitlines(), *mark.notes.splitlines()]
+    return (*notes, _EQUILIBRIUM) if mark.is_equilibrium else tuple(notes)
+
+
 def odds_from(
     name: str,
     reading: str,
@@ -247,6 +259,7 @@ def odds_from(
         at_least=_Tails(zip(outcomes, tails, strict=True)) if tails else {},
         truncated=0.0 if record.trials else found["truncated"],
         why_not_exact=record.why_not_exact or None,
+        notes=_choice_notes(record.choices),
     )
     answer: Any = record.answers.get(measure.name)
     if not record.trials and answer.left_out:
@@ -254,9 +267,7 @@ def odds_from(
         odds = _without_inexact_chances(
             odds, _Listed(dict(zip(outcomes, chances, strict=True)), answer.left_out)
         )
-    notes = record.choices.seen.split()
-    if measure.optional:
-        notes.insert(0, _AMONG_SOME)
+    notes = [_AMONG_SOME] if measure.optional else []
     if table.rounded([0])[0]:
         tails = _Rounded(odds.at_least, "{} or more", holds_at_outcomes=True)
         odds = replace(odds, probability=_Rounded(odds.probability, "exactly {}"), at_least=tails)

@@ -22,14 +22,14 @@ class Endless(Exception):
         self.node = node
 
 
-class Choices(NamedTuple):
+class BestEdges(NamedTuple):
     values: Floats
     """What is still to be gained from each node."""
     edges: Integers
     """The edge that each choosing node takes; -1 for the others."""
 
 
-def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
+def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> BestEdges:
     """`signs` is 1 where a node wants the highest value, -1 the lowest, and 0 where chance decides."""
     parts, every = components(graph), np.ones(len(graph.targets), bool)
     distances = distances_to_an_end(graph)
@@ -41,13 +41,13 @@ def best_choices(graph: Graph, signs: Integers, rewards: Floats) -> Choices:
     values, component = np.zeros(len(signs)), len(parts.kinds)
     while (component := _iterate(graph, parts, signs, rewards, values, may_stall, component)) >= 0:
         _improve_in_turn(graph, parts, component, signs, rewards, values, distances)
-    is_best = _best_edges(graph, signs, values)
+    is_best = best_edges(graph, signs, values)
     distances = _distances(graph, is_best, np.zeros(len(signs), bool))
     if (distances < 0).any():
         raise Endless(int(np.argmax(distances < 0)))
     if may_stall.any() and (signs > 0).any() and (signs < 0).any():
         _refuse_a_standoff(graph, parts, signs, is_best)
-    return Choices(values, _first_nearer(graph, parts.of_node, signs, is_best, distances))
+    return BestEdges(values, _first_nearer(graph, parts.of_node, signs, is_best, distances))
 
 
 def distances_to_an_end(graph: Graph) -> Integers:
@@ -60,6 +60,23 @@ def following(graph: Graph, edges: Integers) -> Graph:
     return graph._replace(
         first=np.where(edges < 0, graph.first, edges), count=np.where(edges < 0, graph.count, 1)
     )
+
+
+def without_stalling(graph: Graph, signs: Integers, is_best: NDArray) -> NDArray:
+    """Returns those of the best edges that can be taken in any mixture, and still end the game.
+
+    To wait is as good as the best move, but only for a chooser who will one day make that move.
+    """
+    may_stall = _distances(graph, is_best, signs != 0) < 0
+    if not may_stall.any():
+        return is_best
+    nodes, of_node = np.flatnonzero(may_stall & (signs != 0)), components(graph).of_node
+    distances = _distances(graph, is_best, np.zeros(len(signs), bool))
+    edges, places = edges_of(graph, nodes)
+    sources, targets, is_kept = nodes[places], graph.targets[edges], is_best.copy()
+    stays = may_stall[targets] & (of_node[targets] == of_node[sources])
+    is_kept[edges[stays & (distances[targets] >= distances[sources])]] = False
+    return is_kept
 
 
 def _refuse_a_standoff(graph: Graph, parts: Components, signs: Integers, is_best: NDArray) -> None:
@@ -156,7 +173,7 @@ def _iterate(
 
 
 @kernel()
-def _best_edges(graph: Graph, signs: Integers, values: Floats) -> NDArray:
+def best_edges(graph: Graph, signs: Integers, values: Floats) -> NDArray:
     first, count, targets, _ = graph
     is_best = np.ones(len(targets), np.bool_)
     for node in np.flatnonzero(signs):

@@ -116,9 +116,8 @@ class ResolvedSweep:
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
         spans = [self.span(cell, measure) for cell in range(self.size)]
-        return table_of(
-            Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race, spans)
-        )
+        cells = Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
+        return table_of(cells._replace(is_main=measure == self.layouts[0][0].name, spans=spans))
 
     def model_notes(self, cell: int) -> dict[str, Any]:
         """Return the cell's notes without its spans, which differ even where the model's own notes do not."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import marshal
+import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.policy import Column, Decisions, Policy
+from dicesim.core.policy import Column, Decisions, Policy, without_noise
 from dicesim.own_game.dice.item_text import item_text
 from dicesim.own_game.guard import marker
 from dicesim.own_game.states.attempt import DRAWS, Plan, Unsolvable
@@ -21,7 +22,9 @@ from dicesim.own_game.states.code.steps import Cut, Shape
 from dicesim.own_game.states.code.syntax import OURS
 from dicesim.own_game.states.exploring import Explorer
 from dicesim.own_game.states.machine import Machine
-from dicesim.own_game.states.reasons import line_of, variable_name
+from dicesim.own_game.states.plain_names import TO_COME, PlainNames, to_come
+from dicesim.own_game.states.players import Players
+from dicesim.own_game.states.reasons import line_of
 from dicesim.own_game.states.values.constants import UNSET, attributes
 from dicesim.own_game.states.values.hooks import Box
 from dicesim.own_game.states.values.stand_ins import Reader
@@ -33,6 +36,9 @@ from dicesim.solving.graph import edges_of
 
 _MOST_PARTS, _DEEPEST_PART = 16, 4
 _LONGEST_TEXT = 1_000
+_OUR_WORDS = re.compile(f"^line reached in | so far|{TO_COME}")
+"""A column with these words is the solver's own, and is left out if it never varies."""
+_SIDES = "highest", "lowest"
 
 
 def key_of(state: State) -> bytes:
@@ -46,24 +52,35 @@ def plan_from(text: str) -> tuple[Plan, dict[int, Shape]]:
     return plan, {number: Shape(*shape) for number, *shape in stored["shapes"]}
 
 
-def policy_of(explorer: Explorer, best: BestPlay) -> Policy:
+def policy_of(
+    explorer: Explorer, best: BestPlay, players: Players | None = None, notes: Sequence[str] = ()
+) -> Policy:
     machine, by_cut = explorer.machine, defaultdict[int, array](lambda: array("q"))
     for node in explorer.deciding:
         by_cut[explorer.states[node][0]].append(node)
     places, shapes = [], {}
+    has_sides = not players and best.signs.min() < 0 < best.signs.max()
     for cut in sorted(map(machine.functions.cuts.__getitem__, by_cut), key=lambda c: (c.line, c.number)):
         nodes = np.array(by_cut[cut.number])
         states = [explorer.states[node] for node in by_cut[cut.number]]
         variables = _Variables(machine, cut, states)
         if (shape := variables.shape()) is not None:
             shapes[cut.number] = shape
-        places.append(_decisions(machine, cut, states, variables.columns(), nodes, best))
+        columns = variables.columns()
+        if players:
+            columns = [*player_column(players, [players.minds[each] for each in best.signs[nodes]]), *columns]
+        elif has_sides:
+            columns = [_turn_column("side", _SIDES, (best.signs[nodes] < 0).astype(int)), *columns]
+        places.append(_decisions(machine, cut, states, with_distinct_names(columns), nodes, best))
     stored = {
         "sites": sorted(machine.plan.sites),
         "kept": sorted(machine.plan.kept),
         "shapes": [(number, *shape) for number, shape in sorted(shapes.items())],
     }
-    policy = Policy(json.dumps(stored), places)
+    return checked_policy(Policy(json.dumps(stored), places, list(notes)))
+
+
+def checked_policy(policy: Policy) -> Policy:
     if not np.diff(policy.choices.keys).all():
         raise Unsolvable("By a rare mishap, two of its positions have one hash. Rename any variable.")
     return policy
@@ -75,17 +92,47 @@ def _decisions(
     graph, choices = best.graph, best.choices
     edges, rows = edges_of(graph, nodes)
     values = np.full((len(nodes), graph.count[nodes].max()), np.nan)
-    values[rows, edges - graph.first[nodes][rows]] = choices.values[graph.targets[edges]]
+    worths = choices.values[graph.targets[edges]]
+    if worths.ndim > 1:
+        worths = worths[np.arange(len(edges)), best.signs[nodes][rows]]
+    values[rows, edges - graph.first[nodes][rows]] = without_noise(worths, best.rewards)
     values[rows[~best.is_settled[graph.targets[edges]]]] = np.nan
     picks = (choices.edges[nodes] - graph.first[nodes]).astype(np.min_scalar_type(values.shape[1]))
     keys = np.fromiter(map(key_of, states), "V8", len(states)).view("<u8")
-    order = np.lexsort([keys, *(column.positions for column in reversed(columns))])
-    *columns, options = (
-        column._replace(positions=column.positions[order])
-        for column in [*columns, _options(machine, cut, states)]
-    )
     line = line_of(cut, machine.game.source).partition(":\n")[0]
-    return Decisions(line, columns, options, picks[order], values[order], keys[order])
+    return in_order(Decisions(line, columns, _options(machine, cut, states), picks, values, keys))
+
+
+def in_order(decisions: Decisions) -> Decisions:
+    order = np.lexsort([decisions.keys, *(column.positions for column in reversed(decisions.variables))])
+    *variables, options = (
+        column._replace(positions=column.positions[order])
+        for column in [*decisions.variables, decisions.options]
+    )
+    arrays = (None if array is None else array[order] for array in decisions[3:])
+    return Decisions(decisions.line, variables, options, *arrays)  # type: ignore[arg-type]
+
+
+def player_column(players: Players, minds: list[Any]) -> list[Column]:
+    """Says whose turn it is, unless there is only one side."""
+    if not players.are_named and len(players.minds) < 2:
+        return []
+    name, labels = ("player", players.minds) if players.are_named else ("side", _SIDES)
+    return [_turn_column(name, labels, np.array([players.minds.index(mind) for mind in minds]))]
+
+
+def _turn_column(name: str, labels: Sequence[Any], positions: np.ndarray) -> Column:
+    present, positions = np.unique(positions, return_inverse=True)
+    return column_of(name, [labels[at] for at in present], positions)._replace(is_player=True)
+
+
+def with_distinct_names(columns: list[Column]) -> list[Column]:
+    """The game's own names come first, and a later namesake gains a `_`."""
+    times, names = Counter[str](), {}
+    for at, column in sorted(enumerate(columns), key=lambda pair: pair[1].is_ours):
+        names[at] = column.name + "_" * times[column.name]
+        times[column.name] += 1
+    return [column._replace(name=names[at]) for at, column in enumerate(columns)]
 
 
 def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
@@ -94,7 +141,8 @@ def _options(machine: Machine, cut: Cut, states: list[State]) -> Column:
     positions = []
     for state in states[:1] if is_fixed else states:
         marker.note_solver_alive()
-        options = machine.options_at(cut, machine.states.thaw(state[1:]))[0]
+        machine.attempt.begin_step()
+        options = machine.decision_at(cut, machine.states.thaw(state[1:]))[0].options
         positions.append(lists.setdefault(tuple(map(label_of, options)), len(lists)))
     return Column(
         "options",
@@ -109,10 +157,7 @@ def label_of(value: Any) -> Any:
     if type(value) is SummedList:
         return f"a list whose sum is {value.total_so_far}"
     if type(value) is Reader:
-        items = value.items.entries if issubclass(type(value.items), Unread) else value.items
-        value = [
-            "?" if type(item) is Place else item for item in list(getattr(items, "held", items))[value.at :]
-        ]
+        value = to_come(value)
     if issubclass(type(value), Unordered):
         value = sorted(value.held, key=_sort_key) if type(value) is UnorderedList else value.held
     return None if value is UNSET else item_text(value, _LONGEST_TEXT)
@@ -141,6 +186,7 @@ class _Variables:
 
     def __init__(self, machine: Machine, cut: Cut, states: list[State]) -> None:
         self._machine, self._cut = machine, cut
+        self._names: dict[int, PlainNames] = {}
         self._frozen: list[list[Any]] = []
         self._positions: list[np.ndarray] = []
         for place in range(1, len(cut.names) + 1):
@@ -167,32 +213,50 @@ class _Variables:
         return Shape(shape, max(range(len(sizes)), key=sizes.__getitem__, default=-1))
 
     def columns(self) -> list[Column]:
-        columns = []
+        columns, ours = [], []
+        holds_options = {getattr(each, "id", "") for each in self._cut.block.call.args}
         for place, name in enumerate(self._cut.names):
-            if name.startswith(OURS) and name in (
-                getattr(each, "id", "") for each in self._cut.block.call.args
-            ):
-                continue  # It holds the options.
-            if self._is_nested[place]:
-                values, positions = [each[place] for each in self._whole], np.arange(len(self._whole))
-            else:
-                values, positions = (
-                    [self._machine.states.thaw([v])[0] for v in self._frozen[place]],
-                    self._positions[place],
-                )
             if name == CALLER:
-                values = [_Parts(self._callers(value)) for value in values]
-            for part, labels in self._split("" if name == CALLER else variable_name(name), values, 0):
-                column = _column(part, labels, positions)
-                if len(column.labels) > 1 or not (
-                    name.startswith(OURS) and (name != CALLER or " line" in part)
-                ):
-                    columns.append(column)
-        times = Counter[str]()
-        for at, column in enumerate(columns):
-            times[column.name] += 1
-            columns[at] = column._replace(name=column.name + "_" * (times[column.name] - 1))
-        return columns
+                values, positions = self._values([place])
+                frames = [_Parts(self._callers(caller)) for (caller,) in values]
+                columns += [
+                    column
+                    for column in self._columns("", frames, positions)
+                    if len(column.labels) > 1 or not _OUR_WORDS.search(column.name)
+                ]
+            elif not name.startswith(OURS):
+                values, positions = self._values([place])
+                columns += self._columns(name, [value for (value,) in values], positions)
+            elif name not in holds_options:
+                ours.append(place)
+        if ours:
+            names, plain = [self._cut.names[place] for place in ours], self._plain_names(self._cut)
+            values, positions = self._values(ours)
+            told = [_Parts(_distinct(plain.told(dict(zip(names, each, strict=True))))) for each in values]
+            columns += [column for column in self._columns("", told, positions) if len(column.labels) > 1]
+        return [column for column in columns if not _goes_without_saying(column, columns)]
+
+    def _values(self, places: list[int]) -> tuple[list[list[Any]], np.ndarray]:
+        """Returns the values that these variables take together, and each state's position among them."""
+        if any(self._is_nested[place] for place in places):
+            return [[each[place] for place in places] for each in self._whole], np.arange(len(self._whole))
+        positions = self._positions[places[0]]
+        for place in places[1:]:
+            joined = positions * len(self._frozen[place]) + self._positions[place]
+            positions = np.unique(joined, return_inverse=True)[1]
+        frozen = (
+            [self._frozen[place][self._positions[place][row]] for place in places]
+            for row in np.unique(positions, return_index=True)[1]
+        )
+        return [list(self._machine.states.thaw(each)) for each in frozen], positions
+
+    def _columns(self, name: str, values: list[Any], positions: np.ndarray) -> list[Column]:
+        return [column_of(part, labels, positions) for part, labels in self._split(name, values, 0)]
+
+    def _plain_names(self, cut: Cut) -> PlainNames:
+        if cut.number not in self._names:
+            self._names[cut.number] = PlainNames(cut, self._machine.game.source)
+        return self._names[cut.number]
 
     def _callers(self, caller: Any) -> Iterator[tuple[str, Any]]:
         depth = Counter[str]()
@@ -203,8 +267,9 @@ class _Variables:
             depth[cut.steps.function.__name__] += 1
             values = dict(zip(cut.names, caller[1:], strict=True))
             caller = values.pop(CALLER, None)
-            yield f"{function} at line", cut.line
-            yield from ((f"{function}.{variable_name(n)}", v) for n, v in values.items() if v is not None)
+            yield f"line reached in {function}", cut.line
+            told = _distinct(self._plain_names(cut).told(values))
+            yield from ((f"{function}.{name}", value) for name, value in told if value is not None)
 
     def _split(self, name: str, values: Sequence[Any], depth: int) -> Iterator[tuple[str, list[Any]]]:
         marker.note_solver_alive()
@@ -249,6 +314,28 @@ class _Variables:
         return None
 
 
+def _distinct(told: Iterator[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
+    times = Counter[str]()
+    for name, value in told:
+        # What is still to come stays one column, however many items it has.
+        is_whole = name.endswith(TO_COME) and type(value) is list
+        yield name + "_" * times[name], label_of(value) if is_whole else value
+        times[name] += 1
+
+
+def _goes_without_saying(column: Column, columns: list[Column]) -> bool:
+    """Whether it says what a loop has yet to reach, when the loop's own variable already tells that."""
+    if not column.name.endswith(TO_COME):
+        return False
+    variable = column.name.removesuffix(TO_COME).replace("repeats of ", "")
+    return any(
+        len(np.unique(each.positions.astype(np.int64) * len(column.labels) + column.positions))
+        == len(each.labels)
+        for each in columns
+        if each.name == variable
+    )
+
+
 def _unread_parts(deck: Unread) -> _Counts:
     """Returns what is left in it, and any cards whose places are known."""
     entries, parts = deck.settled(), _Counts()
@@ -266,7 +353,7 @@ def _is_plain(value: Any) -> bool:
     return value is None or type(value) in (int, bool, str) or isinstance(value, Enum)
 
 
-def _column(name: str, labels: list[Any], positions: np.ndarray) -> Column:
+def column_of(name: str, labels: list[Any], positions: np.ndarray) -> Column:
     """Labels are told apart by type too, since True equals 1."""
     distinct = sorted({(type(label), label) for label in labels}, key=lambda pair: _sort_key(pair[1]))
     number = {pair: at for at, pair in enumerate(distinct)}

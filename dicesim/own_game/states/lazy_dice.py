@@ -87,7 +87,7 @@ class LazyDice(Dice):
             return self.plain_roll(count, sides)
         sides = checked_sides(sides)
         slots = self.script.roll(count, sides) if self.script else []
-        if not self.attempt.plan.decides:
+        if not self.attempt.plan.sees_all:
             return self._unread(Pile([], [], sides), count, slots)
         # A chooser sees the dice, so they cannot wait until they are read.
         faces = self.sorted_faces(count, sides)
@@ -98,6 +98,7 @@ class LazyDice(Dice):
     def choice(self, faces: Any, weights: Sequence[float] | None = None) -> Any:
         refuse_mapping(faces)
         if weights is None and issubclass(type(faces), Unread):
+            faces.refuse_a_peek()
             faces = faces.contents()
         elif weights is None and type(faces) is UnorderedList:
             faces = faces.held
@@ -114,6 +115,8 @@ class LazyDice(Dice):
         kind, is_in_place = type(items), isinstance(items, list | np.ndarray)
         if isinstance(items, set | frozenset) or (isinstance(items, np.ndarray) and items.ndim > 1):
             return super().shuffle(items)
+        if issubclass(kind, Unread):
+            items.refuse_a_peek()
         if kind is UnreadDeque:
             items = items.contents()
         items = self._own(items) if is_in_place else list(items)
@@ -125,7 +128,7 @@ class LazyDice(Dice):
         if not self.attempt.plan.cuts:
             return self._shuffle_at_once(items)
         if is_in_place and not (kind in (list, UnorderedList) and self.is_at_a_cut("shuffle")):
-            if self.attempt.plan.decides:
+            if self.attempt.plan.sees_all:
                 raise Unsolvable(_CANNOT_HIDE)
             return self._shuffle_at_once(items)
         deck = self._unread_deck(items.held if kind is UnorderedList else items)
