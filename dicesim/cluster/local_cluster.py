@@ -61,7 +61,8 @@ class LocalWorkers:
         stack.callback(self._stop)
 
     def replace_dead(self, any_connected: bool) -> None:
-        self._false_starts *= not any_connected
+        if any_connected:
+            self._false_starts = 0
         for index, process in enumerate(self._processes):
             if process.poll() is not None:
                 stop_child(process)

@@ -208,7 +208,11 @@ def test_questions_about_the_duel(run, cli):
     assert average["expected_value_exact"][0] == pytest.approx(
         dicesim.open("out", "rounds").expected_value_exact.mean()
     )
-    assert_covers(average), assert_covers(average, "at_least")
+    assert_covers(average)
+    # The chances far out in the tail are withheld, since nine of their digits are not known.
+    is_known = average["at_least_exact"].notna()
+    assert (average["at_least"][~is_known] < 0.001).all()
+    assert_covers(average[is_known], "at_least")
     wide = dicesim.query("out", wide="hero", versus={"hero": 12})
     assert wide.iloc[0].to_dict() == pytest.approx(
         {str(h): (chances.sel(hero=h) - chances[0]).item() for h in (12, 16, 20, 24)}

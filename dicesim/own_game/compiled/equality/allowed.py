@@ -5,6 +5,7 @@ Arithmetic is not here, since `arithmetic.py` replaces it.
 
 import math
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -50,6 +51,7 @@ class Conditions:
 def conditions_of(function: Any, operands: list[Any], hazards: Hazards) -> Conditions:
     """A method is given as its name, and its first operand is its owner."""
     kinds = [kind_of(operand) for operand in operands]
+    rules: list[Callable[..., Conditions | None]]
     if isinstance(function, str) and function != LOOP:
         rules = [_dice_method, _list_method, _other_method]
     else:

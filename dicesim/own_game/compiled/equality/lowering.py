@@ -339,7 +339,8 @@ class CheckedGame(CheckedArithmetic):
             self._convert(operands[position], wanted)
         for position, bound in conditions.bounds.items():
             self.arithmetic.require_size(self.loadvar(operands[position].name), held[position], bound)
-        if (position := conditions.changed) is not None:
+        if conditions.changed is not None:
+            position = conditions.changed
             value = self.loadvar(operands[position].name)
             changed = self.context.cast(self.builder, value, held[position], seen[position])
             shared = is_shared(self.context, self.builder, seen[position], changed)
