@@ -5,19 +5,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.statistics import (
-    _TIED_WITHIN,
-    FAMILY_WISE_ERROR,
-    _Contest,
-    _Estimates,
-    _estimates_of,
-    _is_paired,
-    _looks,
-    _nearness,
-    _spread_as,
-    _unseen_share,
-    _without,
-)
+from dicesim.core.statistics.intervals import unseen_share
+from dicesim.core.statistics.margins import Estimates, estimates_of, nearness
+from dicesim.core.statistics.pairing import without_batches
+from dicesim.core.statistics.rankings import Contest
+from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, TIED_WITHIN
+from dicesim.core.statistics.variables import are_paired, looks_at, spread_as
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -36,17 +29,17 @@ class Look(NamedTuple):
     is_exact: NDArray
 
 
-class _Guarded(_Estimates):
+class _Guarded(Estimates):
     """Estimates whose leads must also exceed all that rare results could add to one side or take from it.
 
     The larger of the two margins is enough. Rare results that are worth a good part of the second margin
     are likely to have come up, and the chance of missing them makes up for the part that they take.
     """
 
-    unseen: _Estimates
+    unseen: Estimates
 
     @classmethod
-    def of(cls, seen: _Estimates, unseen: _Estimates) -> "_Guarded":
+    def of(cls, seen: Estimates, unseen: Estimates) -> "_Guarded":
         guarded = cls(*seen)
         guarded.unseen = unseen
         return guarded
@@ -68,22 +61,22 @@ def race_look(
     One that is `out` comes back if rare results, of a size that was not known then, could make it the best.
     """
     like = data[show].transpose(..., among)
-    exact, trials = (_spread_as(data[name], like).reshape(left.shape) for name in (f"{show}_exact", "trials"))
+    exact, trials = (spread_as(data[name], like).reshape(left.shape) for name in (f"{show}_exact", "trials"))
     tail = FAMILY_WISE_ERROR / max(2, left.size * (left.shape[1] - 1))
-    seen, is_exact = _estimates_of(data, show, like, left.shape, tail), np.isfinite(exact)
-    tail /= _looks(data)
-    value, rounding = np.nan_to_num(np.where(is_exact, exact, seen.value)), _TIED_WITHIN * np.abs(exact)
+    seen, is_exact = estimates_of(data, show, like, left.shape, tail), np.isfinite(exact)
+    tail /= looks_at(data)
+    value, rounding = np.nan_to_num(np.where(is_exact, exact, seen.value)), TIED_WITHIN * np.abs(exact)
     below, above = (np.where(is_exact, rounding, margin) for margin in (seen.below, seen.above))
-    share = _unseen_share(np.maximum(trials, 1), tail)
+    share = unseen_share(np.maximum(trials, 1), tail)
     unseen_below, unseen_above = (np.where(is_exact, 0, share * distance) for distance in reach)
     options = _Guarded.of(
-        _higher_is_better(_Estimates(value, below, above, _without(seen.batches, is_exact)), goal),
-        _higher_is_better(_Estimates(value, unseen_below, unseen_above), goal),
+        _higher_is_better(Estimates(value, below, above, without_batches(seen.batches, is_exact)), goal),
+        _higher_is_better(Estimates(value, unseen_below, unseen_above), goal),
     )
     leading = np.where(left, options.value, -np.inf).max(axis=1, keepdims=True)
     left = left | (out & (options.unseen.above > np.maximum(leading - options.value, 0)))
-    add_outright = is_exact.all(axis=1, keepdims=True) | _is_paired(data)
-    contest = _Contest(options, add_outright, tail)
+    add_outright = is_exact.all(axis=1, keepdims=True) | are_paired(data)
+    contest = Contest(options, add_outright, tail)
     left = contest.standings(left, 1, None, add_outright) == 1
     within = goal.get("within")
     return Look(
@@ -91,7 +84,7 @@ def race_look(
     )
 
 
-def _higher_is_better(estimates: _Estimates, goal: dict[str, Any]) -> _Estimates:
+def _higher_is_better(estimates: Estimates, goal: dict[str, Any]) -> Estimates:
     if (closest_to := goal.get("closest_to")) is not None:
-        return _nearness(estimates, closest_to)
+        return nearness(estimates, closest_to)
     return estimates.times(-1 if goal.get("lowest") else 1)

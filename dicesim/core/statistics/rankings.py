@@ -1,0 +1,194 @@
+"""Which options lead, and which the trials cannot tell apart."""
+
+import math
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dicesim.core.errors import InputError
+from dicesim.core.statistics.margins import Estimates, estimates_of, nearness
+from dicesim.core.statistics.pairing import without_batches
+from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, TIED_WITHIN
+from dicesim.core.statistics.variables import (
+    PAIRING,
+    are_paired,
+    best_known,
+    estimate_names,
+    looks_at,
+    ranking_inputs,
+    spread_as,
+)
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_CLEAR_OF_TRUNCATION = 1_000
+_RIVALS_TRIED = 8
+
+
+def rank(
+    data: "xr.Dataset",
+    among: str | Sequence[str],
+    show: str = "expected_value",
+    *,
+    lowest: bool = False,
+    simulated: bool = False,
+    places: int = 1,
+    closest_to: float | None = None,
+    within: float | None = None,
+    is_out: "xr.DataArray | None" = None,
+) -> "xr.Dataset":
+    """Ranks the options along one dimension or several. Each point of the others is its own contest.
+
+    A contest goes by exact values where every option has one, and those within rounding tie. Otherwise a
+    place is shared by all the options that the trials cannot rule out. The chance that any truly best
+    option is left out of first place, in any contest, is at most 5%.
+
+    Args:
+        closest_to: The nearest to this wins.
+        is_out: A race's rulings on this very question, which then decide first place among estimates.
+
+    Returns:
+        `standing`: 1 more than the number of options in earlier places; 0 past the last of `places`.
+        `value`: what each option was judged by.
+        `is_present`: false for an option that has run and has no value, such as an absent player.
+        `is_exact`: for each contest, whether it went by exact values.
+        `is_within`, with `within`: whether the option is surely no further than that from the best.
+    """
+    options: list[Hashable] = [among] if isinstance(among, str) else list(among)
+    like = data[show].transpose(..., *options)
+    contest_dims = like.dims[: like.ndim - len(options)]
+    count = math.prod(data.sizes[dim] for dim in options)
+    if places < 1:
+        raise InputError("places must be 1 or more.")
+    if not count:
+        raise InputError(f"There is nothing along {options[0]} to compare yet. Let the run go further.")
+    check_goal(lowest, closest_to, within)
+    arrays = {name: spread_as(data[name], like).reshape(-1, count) for name in ranking_inputs(show)}
+    value, exact = arrays[show], arrays[f"{show}_exact"]
+    # What has not run cannot be ruled out. What has run and has no value is out.
+    present = ~np.isnan(value) | ~np.isnan(exact) | (arrays["trials"] == 0)
+    left_out = np.nan_to_num(arrays.get("truncated", np.zeros(exact.shape)))
+    is_exact = (~np.isnan(exact) | ~present).all(axis=1) & (not simulated)
+    # Far out in a tail, the solver's values show only where it stopped following explosions.
+    leading = (np.fmin if lowest else np.fmax).reduce(np.abs(exact), axis=1)
+    is_exact &= ~(leading < _CLEAR_OF_TRUNCATION * left_out.max(axis=1))
+    if show == "std_dev" and not is_exact.all():
+        raise InputError("std_dev has no interval, so it is ranked by exact values only. Use query instead.")
+
+    by_exact = is_exact[:, None]
+    # A mean's rounding error follows the spread of the outcomes, even where the mean itself is 0.
+    scale = np.abs(exact) + np.nan_to_num(arrays.get("std_dev_exact", 0.0))
+    rounding = TIED_WITHIN * np.where(np.isfinite(scale), scale, 0)
+    entrants = (present & ~by_exact).sum(axis=1)
+    # Widened for every ordered pair in every contest, as any of them could be a true tie (Bonferroni).
+    tail = FAMILY_WISE_ERROR / max(2, (entrants * (entrants - 1)).sum())
+    seen, tail = estimates_of(data, show, like, value.shape, tail), tail / looks_at(data)
+    # An option whose trials bound nothing can still be placed by its exact value.
+    is_known = by_exact | (
+        np.isinf(seen.below) & np.isfinite(exact) & (arrays["trials"] > 0) & (not simulated)
+    )
+    value = np.where(is_known, exact, value)
+    share_trials = not set(options) <= set(data["trials"].dims)
+    candidates = Estimates(
+        np.where(np.isnan(value), 0, value),
+        np.where(is_known, rounding, seen.below),
+        np.where(is_known, rounding + left_out, seen.above),
+        without_batches(seen.batches, is_known),
+    )
+    candidates = (
+        candidates.times(-1 if lowest else 1) if closest_to is None else nearness(candidates, closest_to)
+    )
+    contest = Contest(candidates, by_exact | share_trials | are_paired(data), tail)
+    ruled = None if is_out is None else spread_as(is_out, like).reshape(-1, count)
+    standing = contest.standings(present, places, ruled, by_exact)
+    found = {"standing": standing, "value": value, "is_present": present}
+    if within is not None:
+        found["is_within"] = present & contest.surely_within(standing == 1, within)
+    variables = {name: (like.dims, part.reshape(like.shape)) for name, part in found.items()}
+    variables["is_exact"] = (contest_dims, is_exact.reshape(like.shape[: len(contest_dims)]))
+    return like.coords.to_dataset().assign(variables).assign_attrs(lowest=lowest)
+
+
+def compare(
+    data: "xr.Dataset", baseline: "xr.Dataset | xr.DataArray | float", show: str = "expected_value"
+) -> "xr.DataArray":
+    """1 where `data` is surely higher, -1 where it is surely lower, and 0 elsewhere.
+
+    This is `rank` with two options in every contest. The baseline is from other trials, or is a known number.
+    """
+    import xarray as xr
+
+    names = ranking_inputs(show)
+    if isinstance(baseline, xr.Dataset):
+        names += [name for name in PAIRING if name in data and name in baseline and show == "expected_value"]
+    data = data[names]
+    if not isinstance(baseline, xr.Dataset):
+        known = xr.zeros_like(data[show]) + baseline
+        values = {name: known for name in estimate_names(show) if name in data}
+        baseline = xr.zeros_like(data).assign(values | {"trials": data["trials"]})
+    sides = [side[names].reset_coords(drop=True) for side in (data, baseline)]
+    batch = set(map(str, data.dims)) - set(data[show].dims)
+    both = xr.concat(xr.broadcast(*xr.align(*sides), exclude=batch), "_side", data_vars="all")
+    both["trials"].attrs = data["trials"].attrs
+    standing = rank(both, "_side", show).standing
+    ours, theirs = (standing.isel(_side=side) == 1 for side in (0, 1))
+    return (ours.astype(int) - theirs.astype(int)).where(best_known(both, show).notnull().all("_side"), 0)
+
+
+def check_goal(lowest: bool, closest_to: float | None, within: float | None) -> None:
+    for name, number in (("closest_to", closest_to), ("within", within)):
+        if (
+            isinstance(number, bool)
+            or not isinstance(number, int | float | np.number | None)
+            or not math.isfinite(number or 0)
+        ):
+            raise InputError(f"{name} takes a number, not {number!r}.")
+    if lowest and closest_to is not None:
+        raise InputError("The lowest and the closest cannot both win. Ask for one of them.")
+    if within is not None and within < 0:
+        raise InputError(f"within is a distance, so it cannot be {within:g}.")
+
+
+class Contest(NamedTuple):
+    options: Estimates
+    """A row for each contest and a column for each option. Higher is better."""
+    add_outright: NDArray
+    tail: float
+
+    def standings(
+        self, remaining: NDArray, places: int, is_out: NDArray | None, by_exact: NDArray
+    ) -> NDArray:
+        standing = np.zeros(remaining.shape, int)
+        for place in range(places):
+            if not remaining.any():
+                break
+            beaten = self._beaten(remaining)
+            leaders = remaining & ~(beaten if place or is_out is None else np.where(by_exact, beaten, is_out))
+            standing += leaders * (1 + (standing > 0).sum(axis=1, keepdims=True))
+            remaining = remaining & ~leaders
+        return standing
+
+    @np.errstate(invalid="ignore")
+    def _beaten(self, remaining: NDArray) -> NDArray:
+        options, beaten = self.options, np.zeros_like(remaining)
+        # Trying only the strongest rivals keeps this linear in the options, and can only spare one.
+        strength = np.where(remaining, options.value - options.below, -np.inf)
+        for column in np.argsort(-strength, axis=1)[:, :_RIVALS_TRIED].T:
+            rival, is_in = options.take(column), np.take_along_axis(remaining, column[:, None], 1)
+            beaten |= is_in & (rival.value - options.value > rival.overstates(options, *self[1:]))
+        return beaten
+
+    @np.errstate(invalid="ignore")
+    def surely_within(self, may_be_best: NDArray, distance: float) -> NDArray:
+        options, close = self.options, np.ones_like(may_be_best)
+        for column in np.argsort(~may_be_best, axis=1)[:, : may_be_best.sum(axis=1).max(initial=0)].T:
+            rival, is_in = options.take(column), np.take_along_axis(may_be_best, column[:, None], 1)
+            shortfall = rival.value - options.value + options.margin_of_lead(rival, *self[1:])
+            is_itself = np.arange(close.shape[1]) == column[:, None]
+            close &= ~is_in | is_itself | (shortfall <= distance + SOLVER_ERROR * np.abs(options.value))
+            if not close.any():
+                break
+        return close

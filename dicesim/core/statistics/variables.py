@@ -1,0 +1,78 @@
+"""The names in a measure's dataset that the statistics go by, and ways to read them."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+RANKED_VARIABLES = {
+    "expected_value": ("expected_value_se", "std_dev_exact"),
+    "at_least": ("truncated",),
+    "probability": ("truncated",),
+    "std_dev": (),
+}
+"""What a ranking can go by, and the further variables that it then needs."""
+PAIRING = ("batch_mean", "batch_deviation")
+"""What a paired sweep adds to a mean, along the dimension of its batches."""
+PAIRED, LOOKS, DERIVED = "paired", "looks", "derived"
+"""Attributes of `trials`, which goes wherever an estimate does. They say that the cells shared their luck,
+how often a race may have looked at them, and that the estimate is no plain mean."""
+WIDEST_RANGE = "widest_range"
+"""An attribute of a paired sweep's `trials`: how far apart the rules let any two results be, if they say."""
+MOST_LOOKS = 80
+"""More than the trial counts at which a race can look, whatever its cap. They share the 5% equally."""
+STOPPED_EARLY, RACE = "stopped_early", "race"
+"""The variable that marks a race's losers, and its attribute that holds the race's question."""
+
+
+def estimate_names(variable: str) -> list[str]:
+    """The simulated value, the two ends of its interval, and the exact value."""
+    return [variable + suffix for suffix in ("", "_low", "_high", "_exact")]
+
+
+def ranking_inputs(show: str) -> list[str]:
+    estimates = estimate_names(show) if show == "expected_value" else [show, f"{show}_exact"]
+    return [*estimates, "trials", *RANKED_VARIABLES[show]]
+
+
+def best_known(data: "xr.Dataset", show: str = "expected_value") -> "xr.DataArray":
+    """The exact value where there is one, and otherwise the simulated."""
+    return data[f"{show}_exact"].fillna(data[show])
+
+
+def lacks_interval(data: "xr.Dataset") -> "xr.DataArray":
+    """Mark the simulated means that have no interval, because their trials have shown no spread."""
+    return data["expected_value"].notnull() & data["expected_value_low"].isnull()
+
+
+def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
+    """Make `trials` count only those that had a value, though at least 1 in a cell that has run."""
+    valid = [name for name in map(str, data.data_vars) if name.rstrip("_") == "valid"]
+    if not valid or "trials" not in data:
+        return data
+    sizes = data["trials"].copy(data=np.maximum(data[valid[0]].values, data["trials"].values > 0))
+    return data.assign(trials=sizes).drop_vars(valid)
+
+
+def as_mean(data: "xr.Dataset", show: str) -> "xr.Dataset":
+    """A variable that has a standard error, named so that it can be drawn and ranked as a mean is."""
+    names = {name: name.replace(show, "expected_value") for name in [*estimate_names(show), f"{show}_se"]}
+    kept = [STOPPED_EARLY, *(["std_dev_exact", *PAIRING] if show == "expected_value" else [])]
+    data = data[[*names, "trials", *(name for name in kept if name in data)]].rename(names)
+    spread = data.get("std_dev_exact", data["expected_value"] * np.nan)
+    return data.assign(std_dev_exact=spread, trials=data["trials"].assign_attrs({DERIVED: "yes"}))
+
+
+def are_paired(*datasets: "xr.Dataset") -> bool:
+    return all(PAIRED in data["trials"].attrs for data in datasets)
+
+
+def looks_at(data: "xr.Dataset") -> int:
+    return int(data["trials"].attrs.get(LOOKS, 1))
+
+
+def spread_as(values: "xr.DataArray", like: "xr.DataArray") -> NDArray:
+    return values.variable.set_dims(like.sizes).transpose(*like.dims).values
