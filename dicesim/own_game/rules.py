@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dicesim.core.dependencies import Lookup
 from dicesim.core.errors import DicesimError, TrialError, TrialStopped
+from dicesim.core.learning import LEARNER_VERSION, Learning
 from dicesim.core.measures.base import Answers, Totals
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.measures.splits import SPLITS, Splits
@@ -50,6 +51,7 @@ class FunctionRules(Rules):
     luck: str = ""
     may_decide: bool = field(default=False, compare=False)
     asks_to_be_compiled: bool = field(default=False, compare=False)
+    learning: Learning | None = None
 
     block_size = BLOCK
 
@@ -100,6 +102,8 @@ class FunctionRules(Rules):
             identity["kinds"] = [outcome.kind for outcome in self.outcomes]
         if self.luck:
             identity["paired"] = True
+        if self.learning:
+            identity["learn"] = self.learning._asdict() | {"version": LEARNER_VERSION}
         at_load = self.source.dependencies.at_load
         return identity | {"dependencies": at_load} if at_load else identity
 

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 from dicesim.core.argument_types import check_number
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError, InputError
+from dicesim.core.learning import Learning
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
-from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
+from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, FORMAT_WITH_LEARNERS, check_format
 from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
@@ -25,6 +26,7 @@ _LEDGER_FOLDERS = {
     "segments",
     "files",
     "choices",
+    "learners",
     "keys",
     "rulings",
     "pruned",
@@ -168,10 +170,13 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
         values["dependencies"] = sweep.dependencies.to_json()
     if sweep.is_paired or sweep.find:
         values |= {"paired": sweep.is_paired, "find": sweep.find and sweep.find._asdict()}
+    if sweep.learning:
+        values["learn"] = sweep.learning._asdict()
     has_files = sweep.dependencies and sweep.dependencies.digest
     versions = [
         FORMAT_WITH_GAME_FILES if has_files else FORMAT_VERSION,
         FORMAT_WITH_NEW_KINDS if sweep.is_paired or sweep.find else FORMAT_VERSION,
+        FORMAT_WITH_LEARNERS if sweep.learning else FORMAT_VERSION,
         *(m.format_version() for m in sweep.layouts[0]),
     ]
     return {"format": max(versions), **values}
@@ -189,5 +194,6 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         dependencies=dependencies,
         is_paired=stored.get("paired", False),
         find=Find(**stored["find"]) if stored.get("find") else None,
+        learning=Learning(**stored["learn"]) if "learn" in stored else None,
         **{field: stored[name] for name, field in _FIELDS.items() if name in stored},
     )

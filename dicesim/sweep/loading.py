@@ -15,6 +15,7 @@ from dicesim.core.datafiles import DataFiles, read_limited
 from dicesim.core.documents.document import Document, document_from_mapping
 from dicesim.core.documents.yaml_reader import read_yaml
 from dicesim.core.errors import InputError, UnsaidSecrets
+from dicesim.core.learning import Learning
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
 from dicesim.own_game.loading.capture import capture
@@ -22,6 +23,7 @@ from dicesim.own_game.loading.finding import find_source, names_a_function
 from dicesim.own_game.loading.loaded import refuse_run_on_import
 from dicesim.sweep.finding import read_find
 from dicesim.sweep.grid import Grid
+from dicesim.sweep.learning import read_learning
 from dicesim.sweep.registry import builtin_model
 from dicesim.sweep.resolved import ResolvedSweep, stored_notes
 from dicesim.sweep.settings import Settings
@@ -58,10 +60,13 @@ def load_sweep(source: SweepSource, trials: int | None = None) -> Sweep:
     return _expand(document, DataFiles(path.parent), path.stem, trials)
 
 
-def one_cell(game: Any, params: Mapping[str, Any] | None, seed: int = 0) -> tuple[Sweep, str, Any]:
+def one_cell(
+    game: Any, params: Mapping[str, Any] | None, seed: int = 0, learn: Any = False
+) -> tuple[Sweep, str, Any]:
     """Returns a game as a sweep, with its key and its rules."""
     refuse_run_on_import()
-    sweep = _from_mapping({"model": game, "trials": 1, "seed": seed, "params": params or {}}, "", None)
+    source = {"model": game, "trials": 1, "seed": seed, "params": params or {}, "learn": learn}
+    sweep = _from_mapping(source, "", None)
     [(key, rules)] = sweep.rules.items()
     return sweep, key, rules
 
@@ -112,6 +117,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
     own_trials = settings.trials() if trials is None or settings.get("trials") is not None else trials
     keep_plus_signs(document, model.signed_parameters)
     own_game: Any = model if names_a_function(model_name) else None
+    learning = read_learning(settings, bool(own_game), bool(own_game and own_game.description.may_decide))
     grid = Grid(settings, model, files, own_game.unmeasured if own_game else model.resolve)
     is_paired, luck = settings.paired(), hashlib.sha256(f"paired {seed}".encode()).hexdigest()[:32]
 
@@ -120,7 +126,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         return [(rules, model.cell_key(seed, rules), json.dumps(stored_notes(rules))) for rules in found]
 
     if own_game:
-        checked = keyed(_cells_of_own_game(own_game, grid, seed, is_paired))
+        checked = keyed(_cells_of_own_game(own_game, grid, seed, is_paired, learning))
     else:
         if grid.size > _MANY_CELLS:
             _check_size(grid.some_cells(), grid.size, settings)
@@ -147,8 +153,9 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         source=document.values,
         files=files.texts,
         dependencies=model.dependencies,
-        exact=settings.exact(),
+        exact=settings.exact() if learning is None else False,
         is_paired=is_paired,
+        learning=learning,
     )
     resolved = replace(resolved, find=read_find(settings, resolved))
     sweep = Sweep(model, resolved, dict(zip(keys, cells, strict=True)))
@@ -156,11 +163,15 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
     return sweep
 
 
-def _cells_of_own_game(model: Any, grid: Grid, seed: int, is_paired: bool) -> list[Rules]:
+def _cells_of_own_game(
+    model: Any, grid: Grid, seed: int, is_paired: bool, learning: Learning | None
+) -> list[Rules]:
     """What a user's game returns may have to be learned from all of its cells together."""
     from dicesim.own_game.result_kinds import FailedWhenTried
 
-    cells = list(grid.cells(range(grid.size)))
+    cells: list[Any] = list(grid.cells(range(grid.size)))
+    if learning:
+        cells = [replace(rules, learning=learning) for rules in cells]
     try:
         return model.with_measures(cells, seed, is_paired)
     except FailedWhenTried as error:

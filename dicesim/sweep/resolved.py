@@ -12,6 +12,7 @@ import numpy as np
 from dicesim.core.argument_types import check_name
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError, suggestion
+from dicesim.core.learning import Learning
 from dicesim.core.measures.base import Label, Measure
 from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
@@ -100,6 +101,8 @@ class ResolvedSweep:
     is_paired: bool = False
     find: Find | None = None
     rulings: Rulings = Rulings()  # noqa: RUF009
+    learning: Learning | None = None
+    """With it, learned players answer `decide`, and `exact` is False."""
 
     def target(self, cell: int) -> int:
         """Return the most trials that the cell needs."""

@@ -23,6 +23,7 @@ _KEYS = (
     "exact",
     "paired",
     "find",
+    "learn",
 )
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 
@@ -131,10 +132,14 @@ class Settings:
             return {measure.name: _thresholds(values, measure) for measure, values in chosen}
 
 
+def is_yes_or_no(given: Any) -> bool:
+    return str(given).strip().lower() in (*_YES, *_NO, "none")
+
+
 def yes_or_no(given: Any, name: str) -> bool:
-    if (word := str(given).strip().lower()) not in (*_YES, *_NO, "none"):
+    if not is_yes_or_no(given):
         raise InputError(f"{name} is true or false, not {given!r}.")
-    return word in _YES
+    return str(given).strip().lower() in _YES
 
 
 def _thresholds_of_all(given: Any, measures: list[Measure]) -> dict[str, list[float]]:
