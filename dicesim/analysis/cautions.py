@@ -12,6 +12,7 @@ from dicesim.core.cautions import (
     PlaceName,
     few_trials_cautions,
     inexact_chance_cautions,
+    lone_learner_cautions,
     no_spread_cautions,
     no_spread_difference_cautions,
     rounding_cautions,
@@ -22,7 +23,13 @@ from dicesim.core.errors import InputError
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
-from dicesim.core.statistics import FewTrials, estimate_names, events_in_contests, lacks_interval
+from dicesim.core.statistics import (
+    VALID_LEARNERS,
+    FewTrials,
+    estimate_names,
+    events_in_contests,
+    lacks_interval,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -38,7 +45,19 @@ def table_cautions(
     by_trials: "xr.DataArray | None" = None,
 ) -> list[str]:
     """Warn about the `shown` variables. `by_trials` marks the means in use: by default, the inexact."""
-    return [*_mean_cautions(table, shown, where, by_trials), *_chance_cautions(table, shown, where)]
+    return [
+        *_mean_cautions(table, shown, where, by_trials),
+        *_chance_cautions(table, shown, where),
+        *_learner_cautions(table, where),
+    ]
+
+
+def _learner_cautions(table: MeasureTable, where: Where | None) -> list[str]:
+    if not table.learner:
+        return []
+    selection = Selection(table, [VALID_LEARNERS], where)
+    name = _place_names({axis: selection.coords[axis].values for axis in table.axes})
+    return lone_learner_cautions(table.measure.name, selection.arrays()[VALID_LEARNERS] == 1, name)
 
 
 def refuse_rounded_outcome(table: MeasureTable, shown: Collection[str], where: Where) -> None:

@@ -12,6 +12,8 @@ from dicesim.analysis.query import Rows, cell_keys, rows_of, variable_named
 from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
+from dicesim.core.measures.base import Totals
+from dicesim.core.measures.by_learner import for_every_learner
 from dicesim.core.measures.outcome import Distribution, Histogram, Outcome
 from dicesim.core.measures.real import Real, RealHistogram, bins_of, numbers_of
 from dicesim.core.measures.record import Record
@@ -187,12 +189,16 @@ def _as_floats(results: Results, name: str) -> Results:
 
 def _in_bins(record: Record, real: Real) -> Record:
     """The record is good only for chances: it has no sums from which to take a mean."""
-    totals, answers = dict(record.totals), dict(record.answers)
-    if isinstance(seen := totals.get(real.name), Histogram):
+
+    def binned(totals: Totals) -> Totals:
+        if not isinstance(seen := totals.get(real.name), Histogram):
+            return totals
         bins, places = np.unique(bins_of(seen.values.astype(float)), return_inverse=True)
         counts = np.zeros(len(bins), np.int64)
         np.add.at(counts, places, seen.counts)
-        totals[real.name] = RealHistogram(bins, counts)
+        return totals | {real.name: RealHistogram(bins, counts)}
+
+    totals, answers = for_every_learner(binned, record.totals), dict(record.answers)
     if isinstance(solved := answers.pop(real.name, None), Distribution) and solved.is_whole:
         chances = dict(zip(solved.values.tolist(), solved.probabilities.tolist(), strict=True))
         answers[real.name] = real.exact(chances, solved.truncated)

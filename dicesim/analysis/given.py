@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
+from dicesim.core.measures.by_learner import for_every_learner
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.returned import MOST_GROUPS
 from dicesim.core.measures.splits import SPLITS
@@ -51,7 +52,7 @@ def given_that(conditions: Conditions, sweep: ResolvedSweep, records: Sequence[R
         replace(
             record,
             trials=0 if totals is None else record.trials,
-            totals=(totals or {}).get(label, {}),
+            totals=for_every_learner(lambda own: (_groups(own, name) or {}).get(label, {}), record.totals),
             answers=(exact or {}).get(label, {}),
         )
         for record, totals, exact in zip(records, counts, answers, strict=True)

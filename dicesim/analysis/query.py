@@ -15,7 +15,16 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
-from dicesim.core.statistics import PAIRING, average, difference, estimate_names, with_sample_sizes
+from dicesim.core.statistics import (
+    LEARNER_COUNTS,
+    LEARNING,
+    PAIRING,
+    VALID_LEARNERS,
+    average,
+    difference,
+    estimate_names,
+    with_sample_sizes,
+)
 from dicesim.core.text import free_name
 from dicesim.sweep.conditions import (
     Conditions,
@@ -30,6 +39,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 Row = dict[str, Any]
+_NOT_SHOWN = (*PAIRING, *LEARNING, LEARNER_COUNTS)
 
 
 class Rows(NamedTuple):
@@ -46,8 +56,8 @@ def variable_named(table: MeasureTable, name: str | None) -> str:
     table.offer(wanted)
     if wanted in table.hidden:
         raise InputError(f"{table.measure.name} holds labels, which have no {name}. Show probability.")
-    if wanted not in table.variables or wanted in PAIRING:
-        choices = [each for each in table.variables if each not in {*table.hidden, *PAIRING}]
+    if wanted not in table.variables or wanted in _NOT_SHOWN:
+        choices = [each for each in table.variables if each not in {*table.hidden, *_NOT_SHOWN}]
         raise InputError(f"{table.measure.name} has no variable {name!r}. {suggestion(wanted, choices)}")
     return wanted
 
@@ -151,7 +161,9 @@ def _worked_out(
         if (stem := name.rpartition("_"))[2] in ("low", "high", "se") and stem[0] not in shown:
             lack = "difference" if versus else "average"
             raise InputError(f"{name} has no {lack}. Show {stem[0]}, which has an interval.")
-    helpers = [*(f"{name}_se" for name in shown), *(PAIRING if "expected_value" in shown else ())]
+    helpers = [*(f"{name}_se" for name in shown), VALID_LEARNERS]
+    if "expected_value" in shown:
+        helpers += [*PAIRING, *LEARNING]
     needed = [*shown, *filter(table.variables.__contains__, helpers)]
 
     def selected(where: Where) -> tuple["xr.Dataset", dict[str, "xr.DataArray"]]:

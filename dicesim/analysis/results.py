@@ -22,6 +22,7 @@ from dicesim.analysis.trust import (
     trust_attrs,
 )
 from dicesim.core import limits
+from dicesim.core.cautions import learning_note
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
@@ -29,8 +30,10 @@ from dicesim.core.presentation import CellView, Where
 from dicesim.core.reasons import Interrupted
 from dicesim.core.statistics import (
     INTERVAL_VERSION,
+    LEARNING,
     PAIRING,
     RANKED_VARIABLES,
+    VALID_LEARNERS,
     estimate_names,
     with_sample_sizes,
 )
@@ -188,6 +191,8 @@ class Results:
         """Return the cautions that hold whichever numbers are asked for."""
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
         notes += self.sweep.cautions
+        if self.sweep.learners:
+            notes.append(learning_note(self.sweep.learners))
         if self._condition:
             notes += self._condition[1]
         notes += self.exact_cautions()
@@ -245,7 +250,9 @@ class Results:
         names = [
             n for name in show for n in (*estimate_names(name), f"{name}_se", *RANKED_VARIABLES.get(name, ()))
         ]
-        names += [*(PAIRING if "expected_value" in show else ()), "trials", table.valid, table.stopped_early]
+        if "expected_value" in show:
+            names += [*PAIRING, *LEARNING]
+        names += ["trials", table.valid, table.stopped_early, VALID_LEARNERS]
         data = Selection(
             table, filter(table.variables.__contains__, [*names, table.under_equilibrium]), where
         )
@@ -282,6 +289,8 @@ class Results:
         }
         if note := self.left_out(measure):
             attrs["left_out"] = note
+        if sweep.learners:
+            attrs["play"] = learning_note(sweep.learners)
         return attrs | trust_attrs(sweep, bool(self.distrusted), self.exact_cautions(with_remedy=False))
 
 
@@ -307,6 +316,8 @@ def open_dataset(
             warnings.warn(caution, stacklevel=2)
     for caution in results._doubts():
         warnings.warn(printable(caution), stacklevel=2)
+    if results.sweep.learners == 1:
+        warnings.warn(learning_note(1), stacklevel=2)
     for path in results.damaged:
         warnings.warn(f"{path} is damaged, and was left out. Resume the run to recompute it.", stacklevel=2)
     if note := results.left_out(results.table(measure).measure.name):

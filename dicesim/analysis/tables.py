@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from dicesim.analysis.query import ask
 from dicesim.analysis.results import Results
+from dicesim.core.cautions import learning_note
 from dicesim.sweep.conditions import Conditions
 
 if TYPE_CHECKING:
@@ -45,6 +46,10 @@ def query(
 
     results = Results.read(dir, revision).given(given)
     (columns, rows), cautions = ask(results, measure, show, where, versus, average_over, wide)
+    frame, learners = pd.DataFrame(list(rows), columns=columns), results.sweep.learners
+    if learners:
+        frame.attrs["play"] = learning_note(learners)
     for caution in [*results.folder_cautions(), *cautions]:
-        warnings.warn(caution, stacklevel=2)
-    return pd.DataFrame(list(rows), columns=columns)
+        if learners < 2 or caution != learning_note(learners):  # Their intervals need no warning.
+            warnings.warn(caution, stacklevel=2)
+    return frame

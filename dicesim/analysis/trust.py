@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dicesim.core.cautions import learning_note
 from dicesim.core.commands import folder_command
 from dicesim.core.measures.record import NOT_RUN, Record
 from dicesim.core.measures.table import UNDER_EQUILIBRIUM
-from dicesim.core.statistics import RACE
+from dicesim.core.statistics import RACE, learners_of
 from dicesim.core.text import counted
 from dicesim.store.migrations import is_unchecked_release
 from dicesim.sweep.resolved import ResolvedSweep
@@ -113,7 +114,12 @@ def games_own_part(dataset: "xr.Dataset", ranks_spread: bool = False) -> "xr.Dat
 
 
 def trusted_part(dataset: "xr.Dataset", ranks_spread: bool = False) -> "xr.Dataset":
-    """Blanks the exact values that support no verdict, and warns of any that were never checked."""
+    """Blanks the exact values that support no verdict, and warns of any that were never checked.
+
+    It also warns if the intervals are for just one learned player.
+    """
+    if learners_of(dataset) == 1:
+        warnings.warn(learning_note(1), stacklevel=3)
     dataset = games_own_part(dataset, ranks_spread)
     if ":" not in str(dataset.attrs.get("model", "")) or dataset.attrs.get(CHECKED):
         return dataset

@@ -29,9 +29,12 @@ from dicesim.core.argument_types import check_whole_number
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.statistics import (
+    LEARNER_COUNTS,
     RACE,
     RANKED_VARIABLES,
     as_mean,
+    learned_inputs,
+    learner_dimension,
     quantile_share,
     quantiles,
     rank,
@@ -124,10 +127,13 @@ def best(
     if share := quantile_share(show):
         if not {"counts", "at_least", "probability_exact", "truncated"} <= set(dataset.data_vars):
             raise InputError(f"{show} needs the whole dataset of a measure that is one number a trial.")
+        if learned_inputs(dataset, show) and not learner_dimension(dataset, LEARNER_COUNTS, "counts"):
+            raise InputError(f"{show} of learned play needs {LEARNER_COUNTS}, with every learner.")
         marks = dataset["trials"].attrs
         dataset, show = quantiles(dataset["counts"], share, dataset), "expected_value"
         dataset["trials"].attrs.update(marks)
-    if missing := [name for name in ranking_inputs(show) if name not in dataset]:
+    needed = [*ranking_inputs(show), *learned_inputs(dataset, show)]
+    if missing := [name for name in needed if name not in dataset]:
         raise InputError(f"The dataset lacks {missing[0]}, which a verdict needs. Keep all its variables.")
     among = contest_named(among, list(map(str, dataset[show].dims)))
     dataset, is_out = joined(dataset, among), _rulings(whole, among, asked, goal)

@@ -127,40 +127,39 @@ def _variables(answer: "Odds", asked: dict[str, int]) -> list[str]:
 
 
 def _rows(answer: "Odds", asked: dict[str, int]) -> list[dict[str, Any]]:
+    from dicesim.notation.odds import chance_if_known
+
     outcomes = sorted(set(asked.values()) or answer.probability)
     columns: dict[str, Any] = {"outcome": outcomes}
     for name in _variables(answer, asked):
-        columns[name] = [_chance_if_known(getattr(answer, name), outcome) for outcome in outcomes]
-        columns[f"{name}_low"], columns[f"{name}_high"] = _interval(columns[name], answer.trials)
+        columns[name] = [chance_if_known(getattr(answer, name), outcome) for outcome in outcomes]
+        columns[f"{name}_low"], columns[f"{name}_high"] = _intervals(answer, name, outcomes)
     # The rows hold only chances, which may be simulated beside an exact mean.
     fixed = {"roll": answer.roll, "method": "simulated" if answer.trials else "exact"}
     return [fixed | dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def _chance_if_known(chances: dict[int, float], outcome: int) -> float:
-    """A row has every variable, though rounding may have lost one that was not asked for at its total."""
-    try:
-        return chances[outcome]
-    except InputError:
-        return math.nan
-
-
 def _as_json(answer: "Odds", asked: dict[str, int]) -> dict[str, Any]:
-    values = {name: value for name, value in vars(answer).items() if value is not None and name != "at_most"}
+    left_out = ("at_most", "learner_counts")
+    values = {
+        name: value for name, value in vars(answer).items() if value is not None and name not in left_out
+    }
     values |= {name: None for name, value in values.items() if isinstance(value, float) and math.isnan(value)}
     for name in _variables(answer, asked):
         outcomes = sorted({*answer.probability, *([asked[name]] if name in asked else [])})
         chances = [getattr(answer, name)[outcome] for outcome in outcomes]
         columns = {"": chances}
         if answer.trials:
-            columns["_low"], columns["_high"] = _interval(chances, answer.trials)
+            columns["_low"], columns["_high"] = _intervals(answer, name, outcomes)
         for suffix, column in columns.items():
             known = [None if math.isnan(chance) else chance for chance in column]
             values[name + suffix] = dict(zip(outcomes, known, strict=True))
     return values
 
 
-def _interval(chances: list[float], trials: int | None) -> list[list[Any]]:
-    from dicesim.core.statistics import wilson
+def _intervals(answer: "Odds", variable: str, outcomes: list[int]) -> tuple[list[Any], list[Any]]:
+    from dicesim.notation.odds import chance_intervals
 
-    return [end.tolist() for end in wilson(chances, trials)] if trials else [[None] * len(chances)] * 2
+    if answer.trials:
+        return chance_intervals(answer, variable, outcomes)
+    return [None] * len(outcomes), [None] * len(outcomes)

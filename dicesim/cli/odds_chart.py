@@ -10,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.statistics import wilson
 from dicesim.core.text import chance_text, one_in_text, one_line, percent_text, printable
-from dicesim.notation.odds import GameOdds, Odds, has_interval
+from dicesim.notation.odds import GameOdds, Odds, chance_intervals, has_interval
 
 _EVENTS = {"at_least": "{} or more", "at_most": "{} or less", "probability": "exactly {}"}
 _MOST_ROWS = 40
@@ -83,7 +82,7 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
             continue
         lines.append(f"{_EVENTS[variable].format(total)}: {chance_text(chance, 4)}")
         if answer.trials:
-            low, high = (percent_text(float(end), 4) for end in wilson(chance, answer.trials))
+            low, high = (percent_text(end, 4) for [end] in chance_intervals(answer, variable, [total]))
             lines[-1] += f" (95%: {low} to {high})"
     return lines
 

@@ -14,6 +14,25 @@ PlaceName = Callable[[int], str]
 _USE_A_CHANCE = "go by a chance such as at_least"
 
 
+def learning_note(learners: int) -> str:
+    if learners == 1:
+        return (
+            "Play was learned by one learner, so the intervals and verdicts are for that one player. "
+            "Another may play differently."
+        )
+    return f"Play was learned, by {learners} independent learners. The intervals allow for how they differ."
+
+
+def lone_learner_cautions(measure: str, marked: NDArray, name: PlaceName) -> list[str]:
+    """`marked` has the cells in which only one of several learners had a trial with a value."""
+    if not marked.any():
+        return []
+    return [
+        f"Only one learner had a trial with a value of {measure}{_places(marked, name)}, which says nothing "
+        "of how the others differ. No verdict rests on it. Run more trials."
+    ]
+
+
 def withheld_cautions(measure: str, means: NDArray, spreads: NDArray, name: PlaceName) -> list[str]:
     """`means` and `spreads` mark where the solver has the probabilities, but not these."""
     cause = "results too rare for the solver to list may be large enough to change it"

@@ -2,21 +2,21 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from dicesim.core.cautions import few_trials_cautions, no_spread_cautions, withheld_cautions
+from dicesim.core.cautions import few_trials_cautions, learning_note, no_spread_cautions, withheld_cautions
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Measure
 from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.real import SAME_WITHIN, bins_of, numbers_of
 from dicesim.core.measures.record import ChoicesMark, Record
 from dicesim.core.measures.table import Cells
-from dicesim.core.statistics import NO_LIMITS, Limits
+from dicesim.core.statistics import LEARNER_COUNTS, NO_LIMITS, Limits, learned_chance_interval, wilson
 from dicesim.core.text import printable
 from dicesim.core.truncation import LeftOut, exact_chances
 from dicesim.notation.rules import DiceRules
@@ -143,6 +143,10 @@ class Odds:
     """Why a game had to be simulated, and what to change."""
     notes: tuple[str, ...] = ()
     """Sentences on what a game's choices see, and on whether other choices would give other odds."""
+    learners: int | None = None
+    """How many learners played the trials, if play was learned."""
+    learner_counts: dict[int, list[int]] | None = field(default=None, repr=False)
+    """If several did, how often each of them saw each outcome."""
 
     @cached_property
     def at_most(self) -> dict[int, float]:
@@ -183,6 +187,27 @@ class GameOdds(Odds):
 
 def has_interval(odds: Odds) -> bool:
     return odds.expected_value_low is not None and not math.isnan(odds.expected_value_low)
+
+
+def chance_intervals(odds: Odds, variable: str, outcomes: Sequence[Any]) -> tuple[list[float], list[float]]:
+    """The 95% intervals of a simulated `probability`, `at_least` or `at_most` at each of the outcomes."""
+    chances = np.array([chance_if_known(getattr(odds, variable), outcome) for outcome in outcomes])
+    low, high = wilson(chances, odds.trials or 0)
+    if odds.learner_counts:
+        seen, counts = list(odds.learner_counts), np.array(list(odds.learner_counts.values()))
+        below = np.cumsum(np.vstack([np.zeros_like(counts[0]), counts]), axis=0)
+        before, through = (below[np.searchsorted(seen, outcomes, side)] for side in ("left", "right"))
+        hits = {"probability": through - before, "at_least": below[-1] - before, "at_most": through}[variable]
+        low, high = learned_chance_interval(chances, low, high, hits, below[-1])
+    return low.tolist(), high.tolist()
+
+
+def chance_if_known(chances: dict[int, float], outcome: int) -> float:
+    """Return NaN for a chance that rounding has lost."""
+    try:
+        return chances[outcome]
+    except InputError:
+        return math.nan
 
 
 def roll_odds(roll: str, trials: int | None = None) -> tuple[Odds, list[str]]:
@@ -234,9 +259,10 @@ def odds_from(
     record: Record,
     kind: type[Odds] = Odds,
     span: Limits = NO_LIMITS,
+    learners: int = 0,
 ) -> tuple[Odds, list[str]]:
     """Estimate the odds just as for one cell of a sweep, with a threshold at each outcome."""
-    cells = Cells({}, [record], [measure], [0], (), spans=[span])
+    cells = Cells({}, [record], [measure], [0], (), spans=[span], learners=learners)
     if "outcome" not in (coords := table_of(cells).coords):
         raise InputError(
             f"{measure.name} is a dict, which has a mean for each label and no odds. Run it as a sweep. "
@@ -261,6 +287,9 @@ def odds_from(
         why_not_exact=record.why_not_exact or None,
         notes=_choice_notes(record.choices),
     )
+    if learners:
+        counts = dict(zip(outcomes, found[LEARNER_COUNTS], strict=True)) if LEARNER_COUNTS in found else None
+        odds = replace(odds, learners=learners, learner_counts=counts, notes=(learning_note(learners),))
     answer: Any = record.answers.get(measure.name)
     if not record.trials and answer.left_out:
         chances = answer.listed_chances()

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from dicesim.core.dependencies import Lookup
 from dicesim.core.errors import DicesimError, TrialError, TrialStopped
 from dicesim.core.learning import LEARNER_VERSION, Learning
-from dicesim.core.measures.base import Answers, Totals
+from dicesim.core.measures.base import BY_LEARNER, Answers, Totals
 from dicesim.core.measures.batches import BATCHES, Batches
+from dicesim.core.measures.by_learner import ByLearner
 from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.core.policy import BY_SIGHT, Choices, Policy
 from dicesim.core.reasons import NeverEnds
@@ -124,11 +125,17 @@ class FunctionRules(Rules):
             return list(game.trials(key, start, stop).T)
 
     def count(self, trials: dict[str, NDArray], start: int) -> Totals:
-        with self._placed():
-            totals, splits = super().count(trials, start), Splits.count(self.outcomes, trials, start)
+        totals = self._with_splits(trials, start)
+        if self.learning and self.learning.learners > 1:
+            totals[BY_LEARNER] = ByLearner.count(self._with_splits, trials, start, self.learning.learners)
         if self.luck:
             numbers = {each.name: trials[each.name] for each in self.outcomes if each.is_number}
             totals[BATCHES] = Batches.count(numbers, start)
+        return totals
+
+    def _with_splits(self, trials: dict[str, NDArray], start: int) -> Totals:
+        with self._placed():
+            totals, splits = super().count(trials, start), Splits.count(self.outcomes, trials, start)
         return totals | {SPLITS: splits} if len(self.outcomes) > 1 else totals
 
     def check_limits(self, totals: Totals) -> None:

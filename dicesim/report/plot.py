@@ -10,7 +10,7 @@ from dicesim.analysis.trust import trusted_part
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
-from dicesim.core.statistics import PAIRING, estimate_names, with_sample_sizes
+from dicesim.core.statistics import PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
 from dicesim.report.charts import (
     Subject,
     at_least_chart,
@@ -95,7 +95,8 @@ def _subject(data: xr.Dataset, show: str) -> Subject:
         for own in {"threshold", "outcome"} & set(means[show].coords) - set(means[show].dims):
             what = what.replace(f"{own})", f"{means[own].item()})")
         renamed = dict(zip(estimate_names(show), estimate_names("expected_value"), strict=True))
-        means = means[[*renamed, "trials"]].rename(renamed)
+        sizes = [name for name in ("trials", VALID_LEARNERS) if name in means]
+        means = means[[*renamed, *sizes]].rename(renamed)
         unknown = means["expected_value"] * np.nan
         means = means.assign(expected_value_se=unknown, std_dev_exact=unknown)
     means["expected_value"].attrs["long_name"] = what

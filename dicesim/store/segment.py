@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.measures.base import Stored
+from dicesim.core.measures.by_learner import ByLearner
 from dicesim.core.measures.kinds import STORED_CLASSES
 from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, Record
 from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, check_format
 
+_CLASSES = {**STORED_CLASSES, ByLearner.stored_as: ByLearner}
 _OPTIONAL = {
     "slow_trial": "slow_trial",
     "why_not_exact": "why_not_exact",
@@ -121,7 +123,7 @@ def decode_segment(content: bytes) -> dict[str, Record]:
         return arrays[name][span[0] : span[1]]
 
     def part(stored_as: str, *fields: Any) -> Any:
-        return STORED_CLASSES[stored_as].unpack(list(fields), get)
+        return _CLASSES[stored_as].unpack(list(fields), get)
 
     def splits(cell: dict[str, Any], name: str) -> dict[str, Any]:
         return {SPLITS: Splits.unpack(cell[name], get)} if name in cell else {}

@@ -120,7 +120,13 @@ class ResolvedSweep:
         thresholds = self.thresholds.get(measure, ())
         spans = [self.span(cell, measure) for cell in range(self.size)]
         cells = Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
-        return table_of(cells._replace(is_main=measure == self.layouts[0][0].name, spans=spans))
+        is_main = measure == self.layouts[0][0].name
+        return table_of(cells._replace(is_main=is_main, spans=spans, learners=self.learners))
+
+    @property
+    def learners(self) -> int:
+        """Return how many learners each cell has, or 0 if play is not learned."""
+        return self.learning.learners if self.learning else 0
 
     def model_notes(self, cell: int) -> dict[str, Any]:
         """Return the cell's notes without its spans, which differ even where the model's own notes do not."""

@@ -21,6 +21,9 @@ Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
 NO_INTEGERS: Integers = np.empty(0, np.int64)
 FORMAT_WITH_NEW_KINDS = 3
+FORMAT_WITH_LEARNERS = 4
+BY_LEARNER = "^"
+"""The name, among a learned cell's totals, of those for each learner. No measure can have it."""
 
 PutArray = Callable[[str, NDArray], list[int]]
 """Appends to the ledger segment's array of that name, and gives the start and stop of the slice."""

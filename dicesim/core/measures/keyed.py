@@ -206,7 +206,7 @@ class KeyedTable(MeasureTable):
 
     def few_trials(self, cells: Sequence[int]) -> FewTrials:
         """A mean near 0 from numbers of both signs says nothing of how many trials it rests on."""
-        mean, error = self.compute(cells, ["expected_value", "expected_value_se"]).values()
+        mean, error = self.pooled_moments(cells)
         few = dominating_trials_of_sums(mean, error, self.sample_sizes(cells)[:, None])
         return few.only(few.is_chance)
 

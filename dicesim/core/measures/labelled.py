@@ -15,7 +15,7 @@ from dicesim.core.errors import DicesimError
 from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, GetArray, Label, PutArray, Stored, Total
 from dicesim.core.measures.outcome import share_variables
 from dicesim.core.measures.returned import MOST_GROUPS, Returned, WrongKind
-from dicesim.core.measures.table import Arrays, Cells, MeasureTable, Variable, dimension, moment_variables
+from dicesim.core.measures.table import Arrays, Cells, MeasureTable, dimension, moment_variables
 from dicesim.core.statistics import (
     NO_LIMITS,
     YES_OR_NO,
@@ -173,7 +173,7 @@ class LabelTable(MeasureTable):
         name, every = self.measure.name, range(len(cells.records))
         self._labels = sorted({label for cell in every for part in self._parts(cell) for label in part})
         self.coords["outcome"] = dimension("outcome", self._labels, self.measure.long_name)
-        self.variables["counts"] = Variable(("outcome",), {"long_name": "trials with this outcome"}, np.int64)
+        self._declare_counts()
         self._declare_estimate("probability", f"chance of each {name}", ("outcome",))
         self._declare("truncated", "probability that the exact answer leaves out", ())
         published = set(self.variables)
@@ -185,7 +185,7 @@ class LabelTable(MeasureTable):
         return True
 
     def few_trials(self, cells: Sequence[int]) -> FewTrials:
-        mean, error = self.compute(cells, ["expected_value", "expected_value_se"]).values()
+        mean, error = self.pooled_moments(cells)
         return dominating_trials_of_sums(mean, error, self.sample_sizes(cells)[:, None])
 
     def _answer(self, cell: int) -> Any:

@@ -27,7 +27,6 @@ from dicesim.core.measures.table import (
     Arrays,
     Cells,
     MeasureTable,
-    Variable,
     dimension,
     moment_variables,
     pinned,
@@ -40,6 +39,7 @@ from dicesim.core.statistics import (
     contradicts_mean,
     dominating_trials,
     interval_with_prizes,
+    learned_quantile,
     quantile_share,
     quantile_variables,
     share_half_width,
@@ -303,7 +303,7 @@ class OutcomeTable(MeasureTable):
         self._quantiles: dict[str, float] = {}
         is_chance = super().is_yes_or_no
         self._declare_moments(f"chance of “{long_name}”" if is_chance else f"mean {long_name}", ())
-        self.variables["counts"] = Variable(("outcome",), {"long_name": "trials with this outcome"}, np.int64)
+        self._declare_counts()
         self._declare_estimate("probability", f"P({name} = outcome)", ("outcome",))
         self._declare_estimate("at_least", f"P({name} ≥ N)", ("threshold",))
         self._declare("truncated", "probability that the exact answer leaves out", ())
@@ -393,7 +393,10 @@ class OutcomeTable(MeasureTable):
             if any(each.startswith(name) for each in names):
                 counted = [Weighted(self._numbers(h.values), h.counts) for h in histograms]
                 known = [Weighted(self._numbers(d.values), d.probabilities) for d in solved]
-                arrays |= quantile_variables(name, counted, known, arrays["truncated"], share)
+                found = quantile_variables(name, counted, known, arrays["truncated"], share)
+                if self.learner:
+                    found = learned_quantile(name, found, list(map(self._learners_counts, cells)), share)
+                arrays |= found
         wanted = {dim for name in names for dim in self.variables[name].own_dims}
         if wanted:
             counts, chances = seen.dense(self.outcomes), exact.dense(self.outcomes)
@@ -406,6 +409,13 @@ class OutcomeTable(MeasureTable):
                 tails = _where_exact(self._exact_tails(chances, unsolved), self.thresholds, np.inf, solved)
                 arrays |= share_variables("at_least", self._tails(counts), trials, tails)
         return arrays
+
+    def _learners_counts(self, cell: int) -> tuple[NDArray, NDArray]:
+        """The outcomes that the cell saw, and their counts with a column for each learner."""
+        tables: list[Any] = self._learners_tables
+        values, parts = self._histogram(cell).values, [table._histogram(cell) for table in tables]
+        counts = Ragged([part.values for part in parts], [part.counts for part in parts]).dense(values)
+        return self._numbers(values), counts.T
 
     def _widen_for_prizes(self, cells: Sequence[int], arrays: Arrays) -> None:
         """Lengthen the interval of each mean that a few trials dominate, on the side where they lie."""

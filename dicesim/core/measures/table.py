@@ -11,21 +11,29 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core import limits
-from dicesim.core.measures.base import Label, Measure
+from dicesim.core.measures.base import BY_LEARNER, Label, Measure
 from dicesim.core.measures.batches import BATCHES, COUNT
 from dicesim.core.measures.record import Record
 from dicesim.core.statistics import (
+    LEARNER_COUNTS,
+    LEARNER_DEVIATION,
+    LEARNERS,
     LOOKS,
     MOST_LOOKS,
     NO_LIMITS,
     PAIRED,
     PAIRING,
+    POOLED_SE,
     RACE,
     SOLVER_ERROR,
     STOPPED_EARLY,
+    VALID_LEARNERS,
     WIDEST_RANGE,
+    YES_OR_NO,
     FewTrials,
+    LearnerSpread,
     Limits,
+    are_all_0_or_1,
     estimate_names,
     mean_interval,
 )
@@ -35,6 +43,7 @@ Arrays = dict[str, NDArray]
 UNDER_EQUILIBRIUM = "under_equilibrium"
 """It names the variable that marks the cells which play an equilibrium, and an attribute of each exact
 variable that another equilibrium could change. The attribute lists, as JSON, any labels that are spared."""
+_CHANCES = ("probability", "at_least")
 
 
 class Cells(NamedTuple):
@@ -54,6 +63,8 @@ class Cells(NamedTuple):
     """Whether this is the measure that a game's choosers play for."""
     spans: Sequence[Limits] = ()
     """What each cell's rules say that its results lie between. It may be empty if none of them says."""
+    learners: int = 0
+    """How many learners each cell's trials rotate among, or 0 if play is not learned."""
 
 
 class RaceMarks(NamedTuple):
@@ -93,6 +104,8 @@ class MeasureTable(ABC):
         )
         if cells.is_paired and math.isfinite(widest_range := self._widest_range()):
             marks[WIDEST_RANGE] = str(widest_range)
+        if cells.learners:
+            marks[LEARNERS] = str(cells.learners)
         self.variables = {"trials": Variable((), {"long_name": "trials run"} | marks, np.int64)}
         self.stopped_early = self.free_name(STOPPED_EARLY) if cells.race else ""
         if cells.race:
@@ -106,6 +119,12 @@ class MeasureTable(ABC):
         self.valid = self.free_name("valid") if self.measure.optional else ""
         if self.valid:
             self.variables[self.valid] = Variable((), {"long_name": "trials that had a value"}, np.int64)
+        self.learner = self.free_name("learner") if cells.learners > 1 else ""
+        """The dimension of the learners, if there are several."""
+        if self.learner:
+            self.coords[self.learner] = dimension(self.learner, np.arange(cells.learners))
+            attrs = {"long_name": "learners that had a trial with a value"}
+            self.variables[VALID_LEARNERS] = Variable((), attrs, np.int64)
         self.condition = ""
         """These words follow the name of each estimate that is among only some of the trials."""
         if self.measure.given:
@@ -158,9 +177,63 @@ class MeasureTable(ABC):
             arrays[self.under_equilibrium] = np.array(marks, bool)
         if self.batch and set(PAIRING) & set(names):
             arrays |= self._batches(cells)
+        if VALID_LEARNERS in names:
+            arrays[VALID_LEARNERS] = (self._learners_trials(cells) > 0).sum(axis=-1)
+        if LEARNER_COUNTS in names:
+            arrays[LEARNER_COUNTS] = self._of_each_learner(cells, "counts")
         if others := [name for name in names if name not in arrays]:
-            arrays |= self._estimates(cells, valid, others)
+            estimates = self._learned_estimates if self.learner else self._estimates
+            arrays |= estimates(cells, valid, others)
         return {name: arrays[name] for name in names}
+
+    def pooled_moments(self, cells: Sequence[int]) -> tuple[NDArray, NDArray]:
+        """The means, and the standard errors that the trials alone give them."""
+        error = POOLED_SE if self.learner else "expected_value_se"
+        arrays = self.compute(cells, ["expected_value", error])
+        return arrays["expected_value"], arrays[error]
+
+    def _learned_estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
+        """Do as `_estimates`, with every interval widened to Student's t over the learners' estimates."""
+        stems = {name.rpartition("_")[0] for name in names if name.endswith(("_low", "_high", "_se"))}
+        if LEARNER_DEVIATION in names:
+            stems.add("expected_value")
+        stems = {stem for stem in stems if f"{stem}_low" in self.variables}
+        needed = [name for stem in stems for name in estimate_names(stem)]
+        if POOLED_SE in names or "expected_value" in stems:
+            needed.append("expected_value_se")
+        own = [name for name in names if name not in (POOLED_SE, LEARNER_DEVIATION)]
+        arrays = self._estimates(cells, trials, [*own, *needed])
+        if "expected_value_se" in needed:
+            arrays[POOLED_SE] = arrays["expected_value_se"]
+        for stem in stems:
+            value = arrays[stem]
+            sizes = self._learners_trials(cells).reshape(len(cells), *[1] * (value.ndim - 1), -1)
+            spread = LearnerSpread.of(value, self._of_each_learner(cells, stem), sizes)
+            is_chance: Any = stem in _CHANCES
+            if stem == "expected_value":
+                is_chance = are_all_0_or_1(value, arrays[POOLED_SE], sizes.sum(axis=-1))
+                arrays[LEARNER_DEVIATION] = spread.deviation
+            bounds = Limits(*(np.where(is_chance, end, np.nan) for end in YES_OR_NO))
+            arrays |= spread.widened(arrays, stem, bounds)
+        return arrays
+
+    @cached_property
+    def _learners_tables(self) -> list["MeasureTable"]:
+        """A table of each learner's trials alone, with the same coordinates as this one."""
+        cells, tables = self.cells, []
+        for learner in range(cells.learners):
+            own = [_learners_record(record, learner) for record in cells.records[: len(cells.version_of)]]
+            alone = cells._replace(records=[*own, *cells.records], learners=0, is_paired=False)
+            tables.append(type(self)(alone))
+        return tables
+
+    def _learners_trials(self, cells: Sequence[int]) -> NDArray:
+        return np.stack([table.sample_sizes(cells) for table in self._learners_tables], axis=-1)
+
+    def _of_each_learner(self, cells: Sequence[int], name: str) -> NDArray:
+        for table in self._learners_tables:
+            table.offer(name)
+        return np.stack([table.compute(cells, [name])[name] for table in self._learners_tables], axis=-1)
 
     @property
     def is_yes_or_no(self) -> bool:
@@ -235,6 +308,12 @@ class MeasureTable(ABC):
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
         """Compute at least the named variables."""
 
+    def _declare_counts(self) -> None:
+        self.variables["counts"] = Variable(("outcome",), {"long_name": "trials with this outcome"}, np.int64)
+        if self.learner:
+            attrs = {"long_name": "one learner's trials with this outcome"}
+            self.variables[LEARNER_COUNTS] = Variable(("outcome", self.learner), attrs, np.int64)
+
     def _declare_batches(self) -> None:
         if self.cells.is_paired:
             self.batch = self.free_name("batch")
@@ -242,6 +321,9 @@ class MeasureTable(ABC):
             texts = ("mean of one batch of trials", "one batch's part of the mean's error")
             for name, text in zip(PAIRING, texts, strict=True):
                 self._declare(name, text, (*self.mean_dims, self.batch))
+            if self.learner:
+                text = "one learner's part of the mean's error"
+                self._declare(LEARNER_DEVIATION, text, (*self.mean_dims, self.learner))
 
     def _batches(self, cells: Sequence[int]) -> Arrays:
         shape = [self.size(dim) for dim in self.mean_dims]
@@ -266,12 +348,22 @@ class MeasureTable(ABC):
         units, spread = self.measure.units, f"standard deviation of {self.measure.long_name}{self.condition}"
         self._declare_estimate("expected_value", mean_name, dims, units)
         self._declare("expected_value_se", f"{mean_name}{self.condition}, standard error", dims, units)
+        if self.learner:
+            text = f"{mean_name}{self.condition}, standard error from the trials alone"
+            self._declare(POOLED_SE, text, dims, units)
         self._declare("std_dev", spread, dims, units)
         self._declare("std_dev_exact", f"{spread}, exact", dims, units)
 
     def _declare(self, name: str, long_name: str, dims: tuple[str, ...], units: str = "") -> None:
         attrs = {"long_name": long_name} | ({"units": units} if units else {})
         self.variables[name] = Variable(dims, attrs | self._equilibrium_attrs(name, dims))
+
+
+def _learners_record(record: Record, learner: int) -> Record:
+    by_learner: Any = record.totals.get(BY_LEARNER)
+    if not by_learner:
+        return Record()
+    return Record(len(range(learner, record.trials, len(by_learner.parts))), by_learner.parts[learner])
 
 
 def dimension(name: str, labels: Sequence[Label] | NDArray, long_name: str = "") -> Labels:

@@ -37,12 +37,11 @@ from dicesim.core.statistics import (
     dominating_trials_of_sums,
     mean_half_width,
     mean_interval,
+    pooled_error,
 )
 
 if TYPE_CHECKING:
     import xarray as xr
-
-_JUDGED_BY = ("expected_value", "expected_value_se", "trials")
 
 
 @dataclass(frozen=True)
@@ -173,8 +172,8 @@ class Tally(Measure):
         if "truncated" in data or "counts" in data:
             return None
         means = data["expected_value"]
-        parts = (data[name].broadcast_like(means).transpose(*means.dims).values for name in _JUDGED_BY)
-        return dominating_trials_of_sums(*parts)
+        parts = (part.broadcast_like(means) for part in (means, pooled_error(data), data["trials"]))
+        return dominating_trials_of_sums(*(part.transpose(*means.dims).values for part in parts))
 
     def limits(self, span: Limits = NO_LIMITS) -> Limits:
         return Limits(*(end / self.divisor for end in super().limits(span)))
@@ -248,7 +247,7 @@ class TallyTable(MeasureTable):
 
     def few_trials(self, cells: Sequence[int]) -> FewTrials:
         """No model's tally is ever negative, so its sums show how many trials they come from."""
-        mean, error, trials = self.compute(cells, _JUDGED_BY).values()
+        (mean, error), trials = self.pooled_moments(cells), self.sample_sizes(cells)
         return dominating_trials_of_sums(mean, error, trials.reshape(-1, *[1] * len(self._shape)))
 
     def _labels_along(self, index: int) -> list[Label]:

@@ -1,7 +1,8 @@
 """Every interval, difference, tie and ranking. No other package decides whether two numbers differ.
 
 The functions for intervals take arrays. Those that compare take a measure's dataset, or any part of one,
-and name a variable of it as `show`. They read that variable and those that `ranking_inputs` lists.
+and name a variable of it as `show`. They read that variable and those that `ranking_inputs` and
+`learned_inputs` list.
 """
 
 from dicesim.core.statistics.against_exact import contradicts_mean, share_surprise
@@ -20,6 +21,7 @@ from dicesim.core.statistics.intervals import (
     NO_LIMITS,
     YES_OR_NO,
     Limits,
+    are_all_0_or_1,
     interval_with_prizes,
     mean_half_width,
     mean_interval,
@@ -29,24 +31,40 @@ from dicesim.core.statistics.intervals import (
     trials_for_share,
     wilson,
 )
-from dicesim.core.statistics.order_statistics import quantile_share, quantile_variables, quantiles
+from dicesim.core.statistics.learners import LearnerSpread, learned_chance_interval
+from dicesim.core.statistics.order_statistics import (
+    learned_quantile,
+    quantile_share,
+    quantile_variables,
+    quantiles,
+)
 from dicesim.core.statistics.pairing import pairing_gain
 from dicesim.core.statistics.rankings import check_goal, compare, rank
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, Z95, clean_sum
 from dicesim.core.statistics.variables import (
     DERIVED,
+    LEARNER_COUNTS,
+    LEARNER_DEVIATION,
+    LEARNERS,
+    LEARNING,
     LOOKS,
     MOST_LOOKS,
     PAIRED,
     PAIRING,
+    POOLED_SE,
     RACE,
     RANKED_VARIABLES,
     STOPPED_EARLY,
+    VALID_LEARNERS,
     WIDEST_RANGE,
     as_mean,
     best_known,
     estimate_names,
     lacks_interval,
+    learned_inputs,
+    learner_dimension,
+    learners_of,
+    pooled_error,
     ranking_inputs,
     with_sample_sizes,
 )
@@ -56,20 +74,28 @@ __all__ = [
     "EVENTS_TO_TRUST_A_SPREAD",
     "FAMILY_WISE_ERROR",
     "INTERVAL_VERSION",
+    "LEARNERS",
+    "LEARNER_COUNTS",
+    "LEARNER_DEVIATION",
+    "LEARNING",
     "LOOKS",
     "MOST_LOOKS",
     "NO_LIMITS",
     "PAIRED",
     "PAIRING",
+    "POOLED_SE",
     "RACE",
     "RANKED_VARIABLES",
     "SOLVER_ERROR",
     "STOPPED_EARLY",
+    "VALID_LEARNERS",
     "WIDEST_RANGE",
     "YES_OR_NO",
     "Z95",
     "FewTrials",
+    "LearnerSpread",
     "Limits",
+    "are_all_0_or_1",
     "as_mean",
     "average",
     "best_known",
@@ -85,9 +111,15 @@ __all__ = [
     "events_in_contests",
     "interval_with_prizes",
     "lacks_interval",
+    "learned_chance_interval",
+    "learned_inputs",
+    "learned_quantile",
+    "learner_dimension",
+    "learners_of",
     "mean_half_width",
     "mean_interval",
     "pairing_gain",
+    "pooled_error",
     "proportions",
     "quantile_share",
     "quantile_variables",

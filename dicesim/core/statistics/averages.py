@@ -9,7 +9,16 @@ import numpy as np
 from dicesim.core.statistics.intervals import student_multiplier
 from dicesim.core.statistics.pairing import BatchMeans
 from dicesim.core.statistics.tolerances import Z95
-from dicesim.core.statistics.variables import DERIVED, PAIRED, PAIRING, RACE, estimate_names, spread_as
+from dicesim.core.statistics.variables import (
+    DERIVED,
+    PAIRED,
+    PAIRING,
+    POOLED_SE,
+    RACE,
+    VALID_LEARNERS,
+    estimate_names,
+    spread_as,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -23,6 +32,10 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
     data = data.drop_vars([name for name in data.data_vars if RACE in data[name].attrs])
     trials, cell_dims = data["trials"], [dim for dim in dims if dim in data["trials"].dims]
     means = data.map(lambda part: part.mean([d for d in dims if d in part.dims], skipna=False), True)
+
+    if VALID_LEARNERS in data:
+        means = means.drop_vars(POOLED_SE, errors="ignore")
+        means[VALID_LEARNERS] = data[VALID_LEARNERS].min(cell_dims)
 
     def combined(margins: "xr.DataArray") -> "xr.DataArray":
         by_cell = margins.mean([d for d in dims if d in margins.dims and d not in cell_dims], skipna=False)
@@ -43,13 +56,16 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
         lowest, highest = means[name], means[name]
         if name == "expected_value" and PAIRING[0] in data:
             ours = BatchMeans.of(means, means[name])
-            zero = ours._replace(mean=0 * ours.mean, deviation=np.zeros(1))
+            zero = ours.times(0)._replace(deviation=np.zeros(1))
             sharp, freedom = ours.error_of_difference(zero)
             # The batches know nothing of the results that a cell without spread has yet to show.
             has_spread = (data[f"{name}_se"] > 0) | (data[low] == data[high])
             sharp = np.where(spread_as(has_spread.all(dims), error), sharp, np.nan)
-            error = error.where(np.isnan(sharp), sharp)
             reach = sharp * student_multiplier(freedom)
+            if VALID_LEARNERS in data:
+                sharp = np.maximum(sharp, ours.learner_spread.error)
+                reach = np.maximum(reach, ours.learner_spread.margin())
+            error = error.where(np.isnan(sharp), sharp)
             below, above = (error.copy(data=reach).fillna(margin) for margin in (below, above))
             lowest = lowest - ours.lopsided_margin(zero, 0.025)
             highest = highest + zero.lopsided_margin(ours, 0.025)

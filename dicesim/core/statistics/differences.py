@@ -8,7 +8,14 @@ from dicesim.core.statistics.intervals import unseen_share
 from dicesim.core.statistics.margins import Estimates, estimates_of
 from dicesim.core.statistics.pairing import BatchMeans
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, ROUNDING, SOLVER_ERROR
-from dicesim.core.statistics.variables import PAIRING, are_paired, estimate_names, lacks_interval, spread_as
+from dicesim.core.statistics.variables import (
+    LEARNING,
+    PAIRING,
+    are_paired,
+    estimate_names,
+    lacks_interval,
+    spread_as,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,7 +33,9 @@ def difference(
         is_itself: Marks where the two sides are one quantity, which differs from itself by exactly 0.
     """
     is_paired = are_paired(data, baseline)
-    ours, theirs = (side.drop_vars(["trials", *PAIRING], errors="ignore") for side in (data, baseline))
+    ours, theirs = (
+        side.drop_vars(["trials", *PAIRING, *LEARNING], errors="ignore") for side in (data, baseline)
+    )
     found = ours - theirs
 
     def estimates(side: "xr.Dataset", name: str) -> Estimates:

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.statistics.intervals import are_all_0_or_1
+from dicesim.core.statistics.variables import pooled_error
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -108,7 +109,7 @@ def events_in_contests(data: "xr.Dataset", among: str, show: str) -> "xr.DataArr
     events = hits.clip(max=misses)
     is_few = events <= _handful(trials.max(among).values)
     if show == "expected_value":
-        errors = data["expected_value_se"].transpose(*chances.dims).values
+        errors = pooled_error(data).transpose(*chances.dims).values
         is_chance = chances.copy(data=are_all_0_or_1(chances.values, errors, trials.values))
         is_few &= (is_chance | chances.isnull()).all(among)
     return events.where(is_few, 0)

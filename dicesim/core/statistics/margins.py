@@ -1,6 +1,6 @@
 """Estimates with their margins at any level, and the margin of one's lead over another."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +10,14 @@ from numpy.typing import NDArray
 from dicesim.core.statistics.intervals import are_all_0_or_1, student_multiplier, unseen_share, wilson
 from dicesim.core.statistics.pairing import BatchMeans, without_batches
 from dicesim.core.statistics.tolerances import Z95
-from dicesim.core.statistics.variables import DERIVED, PAIRING, looks_at, spread_as
+from dicesim.core.statistics.variables import (
+    DERIVED,
+    PAIRING,
+    VALID_LEARNERS,
+    looks_at,
+    pooled_error,
+    spread_as,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -33,9 +40,7 @@ class Estimates(NamedTuple):
     def times(self, sign: Any) -> "Estimates":
         """`sign` is 1 or -1."""
         below, above = np.where(sign > 0, self.below, self.above), np.where(sign > 0, self.above, self.below)
-        each, batches = np.expand_dims(sign, -1), self.batches
-        batches = batches and batches._replace(mean=each * batches.mean, deviation=each * batches.deviation)
-        return Estimates(sign * self.value, below, above, batches)
+        return Estimates(sign * self.value, below, above, self.batches and self.batches.times(sign))
 
     def overstates(self, other: "Estimates", add_outright: Any, tail: float) -> NDArray:
         """How much smaller the true lead over `other` may be than the one that was seen.
@@ -48,8 +53,11 @@ class Estimates(NamedTuple):
         if not (self.batches and other.batches):
             return margin
         error, count = self.batches.error_of_difference(other.batches)
-        is_sharp = np.isfinite(error + margin) & self.batches.has_spread & other.batches.has_spread
-        margin = np.where(is_sharp, error * student_multiplier(count, tail), margin)
+        sharp = np.maximum(
+            error * student_multiplier(count, tail), self.batches.learners_margin(other.batches, tail)
+        )
+        is_sharp = np.isfinite(sharp + margin) & self.batches.has_spread & other.batches.has_spread
+        margin = np.where(is_sharp, sharp, margin)
         return np.maximum(margin, self.batches.lopsided_margin(other.batches, tail))
 
     def margin_of_lead(self, other: "Estimates", add_outright: Any, tail: float) -> NDArray:
@@ -72,7 +80,14 @@ def estimates_of(
     z = -NormalDist().inv_cdf(tail)
     low, high = wilson(np.clip(value, 0, 1), trials, z)
     below, above = value - low, high - value
-    if show == "expected_value":
+    if VALID_LEARNERS in data and show != "std_dev":
+        is_chance = show != "expected_value" or are_all_0_or_1(
+            value, spread_as(pooled_error(data), like).reshape(shape), trials
+        )
+        down, up = _learned_margins(data, show, array, tail)
+        is_chance &= DERIVED not in data["trials"].attrs
+        below, above = np.where(is_chance, np.maximum((below, above), (down, up)), (down, up))
+    elif show == "expected_value":
         error, low, high = (array(f"expected_value_{part}") for part in ("se", "low", "high"))
         reach = student_multiplier(trials, tail) * error
         is_derived = DERIVED in data["trials"].attrs
@@ -95,6 +110,28 @@ def estimates_of(
     unknown = np.isnan(value + below + above)
     batches = BatchMeans.of(data, like, shape) if show == "expected_value" and PAIRING[0] in data else None
     return Estimates(value, np.where(unknown, np.inf, below), np.where(unknown, np.inf, above), batches)
+
+
+def _learned_margins(
+    data: "xr.Dataset", show: str, array: Callable[[str], NDArray], tail: float
+) -> list[NDArray]:
+    """Stretch a learned estimate's 95% margins as Student's t stretches, over the cell's learners.
+
+    With k learners, t has k - 1 degrees of freedom, and so grows much faster than z in the far tails.
+    """
+    learners, value = array(VALID_LEARNERS), array(show)
+    usual, wanted = student_multiplier(learners), student_multiplier(learners, tail)
+    margins = [value - array(f"{show}_low"), array(f"{show}_high") - value]
+    if show != "expected_value":
+        return [margin * wanted / usual for margin in margins]
+    error = array("expected_value_se")
+    # What a margin has beyond its standard errors allows for rare results, and grows at least as z squared.
+    faster = np.maximum((NormalDist().inv_cdf(tail) / Z95) ** 2 - wanted / usual, 0)
+    with np.errstate(invalid="ignore"):
+        margins = [m * wanted / usual + np.maximum(m - usual * error, 0) * faster for m in margins]
+    if DERIVED in data["trials"].attrs:  # A quantile's 95% margin may be 0, although a wider one is not.
+        return [np.maximum(margin, wanted * error) for margin in margins]
+    return margins
 
 
 def nearness(estimates: Estimates, target: float) -> Estimates:

@@ -9,8 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.errors import InputError
+from dicesim.core.statistics.intervals import student_multiplier
+from dicesim.core.statistics.learners import LearnerSpread
 from dicesim.core.statistics.tolerances import TIED_WITHIN
-from dicesim.core.statistics.variables import DERIVED, estimate_names
+from dicesim.core.statistics.variables import (
+    DERIVED,
+    LEARNER_COUNTS,
+    VALID_LEARNERS,
+    estimate_names,
+    learner_dimension,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -55,6 +63,42 @@ def quantile_variables(
     return dict(zip([*estimate_names(name), f"{name}_se"], (value, low, high, exact, error), strict=True))
 
 
+def learned_quantile(
+    name: str, found: dict[str, NDArray], seen: Sequence[tuple[NDArray, NDArray]], share: float
+) -> dict[str, NDArray]:
+    """Widen what `quantile_variables` found, for the luck of learning.
+
+    Each of `seen` is a cell's outcomes and their counts, with a column for each learner. The learners' own
+    quantiles may agree just because outcomes are whole. So the interval also holds every outcome that their
+    cumulative chances cannot rule out (Woodruff's method).
+    """
+    found = {variable: values.copy() for variable, values in found.items()}
+    for row, (outcomes, counts) in enumerate(seen):
+        is_seen, trials = counts.any(axis=1), counts.sum(axis=0)
+        if not is_seen.any():
+            continue
+        outcomes, reached = outcomes[is_seen].astype(float), np.cumsum(counts[is_seen], axis=0)
+        own = outcomes[(reached >= np.maximum(np.ceil((share - TIED_WITHIN) * trials), 1)).argmax(axis=0)]
+        cell = {variable: values[row] for variable, values in found.items()}
+        cell |= (spread := LearnerSpread.of(cell[name], own, trials)).widened(cell, name)
+        if spread.learners > 1:
+            chances, usual = reached.sum(axis=1) / trials.sum(), student_multiplier(spread.learners)
+            with np.errstate(divide="ignore", invalid="ignore"):
+                errors = LearnerSpread.of(chances, reached / trials, trials).error
+                distances = np.nan_to_num(np.abs(chances - share) / errors, nan=np.inf, posinf=np.inf)
+            # To lie above the estimate, a quantile must get past the outcome before it.
+            distances = np.where(outcomes > cell[name], np.roll(distances, 1), distances)
+            possible = outcomes[distances <= usual]
+            cell[f"{name}_low"] = possible.min(initial=cell[f"{name}_low"])
+            cell[f"{name}_high"] = possible.max(initial=cell[f"{name}_high"])
+            # This error gives a wide enough margin at every stricter level too.
+            needed = np.abs(outcomes - cell[name]) / np.maximum(distances, usual)
+            cell[f"{name}_se"] = needed.max(initial=cell[f"{name}_se"])
+        for variable, value in cell.items():
+            found[variable][row] = value
+    return found
+
+
 def quantiles(counts: "xr.DataArray", share: float, solved: "xr.Dataset | None" = None) -> "xr.Dataset":
     """Find quantiles from counts and, if `solved`, exact chances. They stand as `expected_value`."""
     counts, trials = counts.transpose(..., "outcome"), counts.sum("outcome")
@@ -71,6 +115,11 @@ def quantiles(counts: "xr.DataArray", share: float, solved: "xr.Dataset | None" 
         )
     seen, known = ([(outcomes, row) for row in part] for part in (rows, chances))
     found = quantile_variables("expected_value", seen, known, left_out, share)
+    if solved and (dim := learner_dimension(solved, LEARNER_COUNTS, "counts")):
+        by_learner = solved[LEARNER_COUNTS].transpose(*counts.dims, dim).values
+        by_learner = by_learner.reshape(*rows.shape, solved.sizes[dim])
+        found = learned_quantile("expected_value", found, [(outcomes, row) for row in by_learner], share)
+        found[VALID_LEARNERS] = by_learner.any(axis=1).sum(axis=1)
     found["std_dev_exact"] = np.full(like.size, np.nan)
     variables = {name: (like.dims, part.reshape(like.shape)) for name, part in found.items()}
     return like.coords.to_dataset().assign(variables).assign(trials=trials.assign_attrs({DERIVED: "yes"}))

@@ -2,14 +2,23 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.statistics.intervals import reach_with_prizes, unseen_share
+from dicesim.core.statistics.learners import LearnerSpread
 from dicesim.core.statistics.tolerances import TIED_WITHIN
-from dicesim.core.statistics.variables import PAIRING, WIDEST_RANGE, spread_as
+from dicesim.core.statistics.variables import (
+    LEARNER_DEVIATION,
+    PAIRING,
+    VALID_LEARNERS,
+    WIDEST_RANGE,
+    learner_dimension,
+    pooled_error,
+    spread_as,
+)
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -26,6 +35,9 @@ class BatchMeans(NamedTuple):
     trials: NDArray
     widest_range: NDArray
     """How far apart the rules let any two results be; NaN if they do not say."""
+    learner_deviation: NDArray
+    """What each learner adds to the error. Its last dimension is empty unless there are several learners."""
+    learners: NDArray
 
     @classmethod
     def of(cls, data: "xr.Dataset", like: "xr.DataArray", shape: Sequence[int] | None = None) -> "BatchMeans":
@@ -36,7 +48,38 @@ class BatchMeans(NamedTuple):
         )
         mean, deviation, trials = (p.values.reshape(*(shape or like.shape), p.shape[-1]) for p in parts)
         widest_range = float(data["trials"].attrs.get(WIDEST_RANGE, math.nan))
-        return cls(mean, deviation, trials, np.full(trials.shape, widest_range))
+        by_learner, learners = np.empty((*trials.shape[:-1], 0)), np.zeros(trials.shape)
+        if VALID_LEARNERS in data:
+            by_learner = np.full(trials.shape, np.nan)
+            learners = spread_as(data[VALID_LEARNERS], like).reshape(trials.shape)
+        if dim := learner_dimension(data, LEARNER_DEVIATION, "expected_value"):
+            spread = data[LEARNER_DEVIATION].variable.set_dims({**like.sizes, dim: data.sizes[dim]})
+            by_learner = spread.values.reshape(*trials.shape[:-1], data.sizes[dim])
+        return cls(mean, deviation, trials, np.full(trials.shape, widest_range), by_learner, learners)
+
+    def times(self, factor: Any) -> "BatchMeans":
+        each = np.expand_dims(factor, -1)
+        return self._replace(
+            mean=each * self.mean,
+            deviation=each * self.deviation,
+            learner_deviation=each * self.learner_deviation,
+        )
+
+    @property
+    def learner_spread(self) -> LearnerSpread:
+        return LearnerSpread(self.learner_deviation, self.learners[..., 0])
+
+    def learners_margin(self, other: "BatchMeans", tail: float) -> NDArray:
+        """The margin that the luck of learning gives a difference, by the paired differences of the learners.
+
+        It is 0 where nothing was learned, and not finite where the learners cannot be paired.
+        """
+        ours, theirs = self.learner_deviation.shape[-1], other.learner_deviation.shape[-1]
+        if ours != theirs:
+            return np.array(np.inf)
+        if not ours:
+            return np.array(0.0)
+        return self.learner_spread.minus(other.learner_spread).margin(tail)
 
     def error_of_difference(self, other: "BatchMeans") -> tuple[NDArray, NDArray]:
         """Return the standard error and the number of batches. The error is NaN where too few differ."""
@@ -93,7 +136,7 @@ def without_batches(batches: BatchMeans | None, unusable: NDArray) -> BatchMeans
 def pairing_gain(data: "xr.Dataset", among: str) -> float:
     """How many times less variance pairing leaves in a difference of neighbours: the median, or NaN."""
     like = data["expected_value"].transpose(among, ...)
-    batches, errors = BatchMeans.of(data, like), spread_as(data["expected_value_se"], like)
+    batches, errors = BatchMeans.of(data, like), spread_as(pooled_error(data), like)
     later, earlier = (BatchMeans(*(part[span] for part in batches)) for span in (slice(1, None), slice(-1)))
     gains = (errors[1:] ** 2 + errors[:-1] ** 2) / later.error_of_difference(earlier)[0] ** 2
     return float(np.median(known)) if len(known := gains[np.isfinite(gains)]) else math.nan

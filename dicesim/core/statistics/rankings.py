@@ -12,10 +12,13 @@ from dicesim.core.statistics.margins import Estimates, estimates_of, nearness
 from dicesim.core.statistics.pairing import without_batches
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, TIED_WITHIN
 from dicesim.core.statistics.variables import (
+    LEARNER_DEVIATION,
     PAIRING,
+    VALID_LEARNERS,
     are_paired,
     best_known,
     estimate_names,
+    learned_inputs,
     looks_at,
     ranking_inputs,
     spread_as,
@@ -121,14 +124,16 @@ def compare(
     """
     import xarray as xr
 
-    names = ranking_inputs(show)
+    names = list(dict.fromkeys([*ranking_inputs(show), *learned_inputs(data, show)]))
     if isinstance(baseline, xr.Dataset):
-        names += [name for name in PAIRING if name in data and name in baseline and show == "expected_value"]
+        further = (*PAIRING, LEARNER_DEVIATION) if show == "expected_value" else ()
+        names += [name for name in further if name in data and name in baseline]
     data = data[names]
     if not isinstance(baseline, xr.Dataset):
         known = xr.zeros_like(data[show]) + baseline
         values = {name: known for name in estimate_names(show) if name in data}
-        baseline = xr.zeros_like(data).assign(values | {"trials": data["trials"]})
+        sizes = {name: data[name] for name in ("trials", VALID_LEARNERS) if name in data}
+        baseline = xr.zeros_like(data).assign(values | sizes)
     sides = [side[names].reset_coords(drop=True) for side in (data, baseline)]
     batch = set(map(str, data.dims)) - set(data[show].dims)
     both = xr.concat(xr.broadcast(*xr.align(*sides), exclude=batch), "_side", data_vars="all")

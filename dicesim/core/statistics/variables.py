@@ -26,6 +26,13 @@ MOST_LOOKS = 80
 """More than the trial counts at which a race can look, whatever its cap. They share the 5% equally."""
 STOPPED_EARLY, RACE = "stopped_early", "race"
 """The variable that marks a race's losers, and its attribute that holds the race's question."""
+LEARNERS = "learners"
+"""An attribute of a learned sweep's `trials`: how many learners each cell has."""
+VALID_LEARNERS, POOLED_SE, LEARNER_DEVIATION = "valid_learners", "pooled_se", "learner_deviation"
+LEARNING = (VALID_LEARNERS, POOLED_SE, LEARNER_DEVIATION)
+"""What several learners add to a mean. The first goes with any estimate, and the last needs pairing."""
+LEARNER_COUNTS = "learner_counts"
+"""Each learner's part of `counts`, from which a dataset gives its quantiles."""
 
 
 def estimate_names(variable: str) -> list[str]:
@@ -36,6 +43,29 @@ def estimate_names(variable: str) -> list[str]:
 def ranking_inputs(show: str) -> list[str]:
     estimates = estimate_names(show) if show == "expected_value" else [show, f"{show}_exact"]
     return [*estimates, "trials", *RANKED_VARIABLES[show]]
+
+
+def learners_of(data: "xr.Dataset") -> int:
+    """How many learners each cell has, or 0 if play was not learned."""
+    return int(data["trials"].attrs.get(LEARNERS, 0)) if "trials" in data else 0
+
+
+def learned_inputs(data: "xr.Dataset", show: str) -> list[str]:
+    """What a ranking needs besides `ranking_inputs`, if the cells have several learners."""
+    if show == "std_dev" or (learners_of(data) < 2 and VALID_LEARNERS not in data):
+        return []
+    return [f"{show}_low", f"{show}_high", VALID_LEARNERS]
+
+
+def learner_dimension(data: "xr.Dataset", name: str, like: str) -> str | None:
+    """The dimension that a variable has beyond those of `like`, unless some learners were selected away."""
+    dims = set(data[name].dims) - set(data[like].dims) if name in data else ()
+    return next((str(dim) for dim in dims if data.sizes[dim] == learners_of(data)), None)
+
+
+def pooled_error(data: "xr.Dataset") -> "xr.DataArray":
+    """The standard error that the trials alone give a mean."""
+    return data[POOLED_SE if POOLED_SE in data else "expected_value_se"]
 
 
 def best_known(data: "xr.Dataset", show: str = "expected_value") -> "xr.DataArray":
@@ -60,7 +90,11 @@ def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
 def as_mean(data: "xr.Dataset", show: str) -> "xr.Dataset":
     """A variable that has a standard error, named so that it can be drawn and ranked as a mean is."""
     names = {name: name.replace(show, "expected_value") for name in [*estimate_names(show), f"{show}_se"]}
-    kept = [STOPPED_EARLY, *(["std_dev_exact", *PAIRING] if show == "expected_value" else [])]
+    kept = [
+        STOPPED_EARLY,
+        VALID_LEARNERS,
+        *(["std_dev_exact", *PAIRING, *LEARNING[1:]] if show == "expected_value" else []),
+    ]
     data = data[[*names, "trials", *(name for name in kept if name in data)]].rename(names)
     spread = data.get("std_dev_exact", data["expected_value"] * np.nan)
     return data.assign(std_dev_exact=spread, trials=data["trials"].assign_attrs({DERIVED: "yes"}))
