@@ -93,4 +93,5 @@ def _game_odds(
     docstring = cast("FunctionModel", sweep.model).description.docstring
     reading = (docstring or f"the {measure} of one play").partition("\n\n")[0]
     returned = rules.measures()[sweep.resolved.measure_names.index(measure)]
-    return odds_from(name, " ".join(reading.split()), returned, record, GameOdds)
+    reading = " ".join(reading.split())
+    return odds_from(name, reading, returned, record, GameOdds, learners=sweep.resolved.learners)

@@ -64,7 +64,9 @@ def _summary(answer: Odds, asked: dict[str, int]) -> list[str]:
         low, high = (_number(end) for end in (answer.expected_value_low, answer.expected_value_high))
         mean += f" (95%: {low} to {high})" if has_interval(answer) else " (no interval)"
         method = f"simulated with {answer.trials:,} trials"
-        if not answer.why_not_exact:
+        if answer.learners:
+            method += " of learned play"
+        elif not answer.why_not_exact:
             method += ": an exact answer would take too long"
     else:
         rest = "rarer results" if isinstance(answer, GameOdds) else "longer explosions"

@@ -5,6 +5,7 @@ NumPy draws the trials, with a planted effect for each learner. They go through 
 
 from dataclasses import replace
 from functools import reduce
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -263,7 +264,7 @@ def test_the_totals_are_the_same_however_the_trials_are_split_and_stored(learner
     trials, edges = played(np.random.default_rng(8), 30), [0, *sorted(cuts), 30]
     parts = (
         counted({name: each[start:stop] for name, each in trials.items()}, EVERY_KIND, learners, start=start)
-        for start, stop in zip(edges, edges[1:], strict=False)
+        for start, stop in pairwise(edges)
     )
     stored = decode_segment(encode_segment({"key": Record(30, reduce(add_totals, parts))}))["key"]
     assert stored.totals == counted(trials, EVERY_KIND, learners)
