@@ -49,7 +49,7 @@ DICE_METHODS = {
     "decide": "options lowest sees player",
 }
 ODDS = """roll reading method expected_value std_dev probability at_least truncated
-    trials expected_value_low expected_value_high why_not_exact"""
+    trials expected_value_low expected_value_high why_not_exact notes learners learner_counts"""
 
 RUN_FLAGS = (
     "--trials --workers --scheduler --cluster --wait --no-prefect --no-report --dry-run --trial-timeout"
