@@ -19,6 +19,7 @@ YES, NO, MEMBER, FRACTION, SET, DICT, FIELDS = b"yes no member fraction set dict
 """These stand for values, or start their tuples. A game cannot show bytes, so nothing is taken for them."""
 _AS_THEY_ARE = frozenset([int, str, type(None)])
 _ALLOWED = "numbers, text, enums and None, in tuples, lists, sets, dicts, named tuples and dataclasses"
+TOO_DEEP = "what a chooser sees is nested too deeply, or holds itself"
 CallSite = tuple[str, int, int]
 """A file's label, and the line and column at which a call of `decide` ends."""
 
@@ -58,7 +59,7 @@ def view_of(value: Any, depth: int = 0) -> Any:
     if kind in _AS_THEY_ARE:
         return value
     if depth > limits.NESTING:
-        raise CannotBeShown("what a chooser sees is nested too deeply, or holds itself")
+        raise CannotBeShown(TOO_DEEP)
     if kind is tuple or kind is list:
         return _views(value, depth)
     if issubclass(kind, dict):
@@ -70,7 +71,7 @@ def view_of(value: Any, depth: int = 0) -> Any:
         return SET, *_in_order(_views(_held(value), depth))[0]
     if issubclass(kind, Enum):
         return MEMBER, kind.__name__, value.name or str(value.value)
-    if names := _field_names(kind):
+    if names := field_names(kind):
         return FIELDS, names, *_views([getattr(value, name) for name in names], depth), kind.__name__
     if issubclass(kind, tuple | list | deque | range):
         return _views(value, depth)
@@ -120,7 +121,7 @@ def _in_order(views: tuple) -> tuple[tuple, list[int]]:
 
 
 @lru_cache(maxsize=256)
-def _field_names(kind: type) -> tuple[str, ...]:
+def field_names(kind: type) -> tuple[str, ...]:
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))
     return getattr(kind, "_fields", ()) if issubclass(kind, tuple) else ()

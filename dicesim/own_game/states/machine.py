@@ -13,6 +13,7 @@ from typing import Any
 from dicesim.own_game.dice.base import UNSAID, Decision, checked_decision, unsaid_text
 from dicesim.own_game.dice.views import CannotBeShown, Observation, observation_of
 from dicesim.own_game.loading.decorator import PERFECT_INFORMATION
+from dicesim.own_game.payoffs import in_some_calls_text
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
 from dicesim.own_game.states.branching import BranchingDice
@@ -299,7 +300,7 @@ class Machine(Stepper):
         sees, has_players = decision.sees is not UNSAID, decision.player is not None
         if sees != plan.sees or has_players != plan.has_players:
             word = "player" if sees == plan.sees else "sees"
-            raise Unsolvable(f"It gives `{word}=` in some calls of dice.decide. Give it in all of them.")
+            raise Unsolvable(in_some_calls_text(word))
         if sees:
             try:
                 return decision, observation_of(cut.site, decision)

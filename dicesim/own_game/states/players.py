@@ -5,13 +5,10 @@ from typing import Any
 import numpy as np
 
 from dicesim.core.measures.base import Floats, Integers
-from dicesim.core.text import listed
+from dicesim.own_game.payoffs import NoPayoffs, payoffs_of, two_aims_text
 from dicesim.own_game.states.attempt import Unsolvable
 from dicesim.own_game.states.endings import Endings
 from dicesim.own_game.states.exploring import Explorer, GameFailed
-
-DRAW = "draw"
-_WANTED = 'the winning player\'s name, or "draw", or else a dict with a payoff for every player'
 
 
 class Players:
@@ -21,9 +18,10 @@ class Players:
         lowest = {each.mind: each.lowest for each in self.observations}
         self.minds = sorted(lowest, key=repr) if self.are_named else sorted(lowest)
         """The players' names, or else for each side whether it wants the lowest result."""
+        self._aims = {mind: lowest[mind] for mind in self.minds}
         self.signs = np.array([-1 if lowest[mind] else 1 for mind in self.minds])
         if odd := next((each for each in self.observations if each.lowest != lowest[each.mind]), None):
-            raise Unsolvable(f"{odd.player} wants the lowest payoff at only some choices. Keep to one aim.")
+            raise Unsolvable(two_aims_text(odd.player))
 
     @property
     def are_named(self) -> bool:
@@ -51,26 +49,7 @@ class Players:
         return payoffs
 
     def _payoffs_of(self, result: Any) -> list[float]:
-        main, names = self._explorer.machine.game.outcomes[0].name, listed(list(map(str, self.minds)))
-        start = f"With `player=`, its main measure, {main}, must be {_WANTED}."
-        if type(result) is tuple:
-            payoffs = dict(result)
-            if missing := [mind for mind in self.minds if mind not in payoffs]:
-                raise Unsolvable(
-                    f"{start} It can return a dict without {missing[0]!r}. The players are {names}."
-                )
-            return [payoffs[mind] for mind in self.minds]
-        if result is None:
-            raise Unsolvable(f'{start} It can be None. Return "draw" where nobody wins.')
-        if type(result) is not str:
-            raise Unsolvable(
-                f"{start} It is a number, which might be a seat or a score. The players are {names}."
-            )
-        if (self.signs < 0).any():
-            raise Unsolvable(f"{start} Nobody wants to lose, so leave out `lowest`.")
-        if result in map(str, self.minds):
-            return [float(result == str(mind)) for mind in self.minds]
-        if result.casefold() != DRAW:
-            raise Unsolvable(f"{start} It can be {result!r}, but the players who choose are {names}.")
-        # Even a lone player would rather win.
-        return [1 / max(2, len(self.minds))] * len(self.minds)
+        try:
+            return payoffs_of(result, self._aims, self._explorer.machine.game.outcomes[0].name)
+        except NoPayoffs as error:
+            raise Unsolvable(str(error)) from None

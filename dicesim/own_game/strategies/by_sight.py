@@ -5,23 +5,21 @@ import sys
 from bisect import bisect, bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import accumulate, islice
+from itertools import accumulate
+from types import FrameType
 from typing import Any, NamedTuple
 
-from dicesim.core.dependencies import Lookup, stream_key
+from dicesim.core.dependencies import stream_key
 from dicesim.core.policy import Choices, Policy
 from dicesim.own_game.dice.base import UNSAID, ChoicesDoNotFit, Dice, checked_decision
-from dicesim.own_game.dice.item_text import item_text
-from dicesim.own_game.dice.paired import at_place
 from dicesim.own_game.dice.story import TellingDice
 from dicesim.own_game.dice.views import CallSite, Observation, key_of, observation_of, text_of_view
 from dicesim.own_game.plain import Game
+from dicesim.own_game.strategies.choosing_dice import LONGEST_VIEW, ChoosingDice, choice_text
 from dicesim.own_game.strategies.explaining import chances_text, worths_text
 
 _UNKNOWN = "The solver and the game disagreed. A chooser saw something that the solver did not foresee"
-_THROWS = ("d", "roll", "total", "chance", "choice", "draw", "shuffle")
 _TABLES_KEPT = 4
-_LONGEST_VIEW = 300
 
 
 class GameBySight(Game):
@@ -50,34 +48,25 @@ def _rows_met(digest: str) -> dict[tuple[int, Observation], _Row]:
     return {}
 
 
-class _SeeingDice(Dice):
+class _SeeingDice(ChoosingDice):
     def __init__(self, game: Game, choices: Choices, policy: Policy | None) -> None:
-        self._source, self._choices, self._policy = game.source, choices, policy
+        super().__init__(game.source)
+        self._choices, self._policy = choices, policy
         self._keys, self._rows = choices.keys.astype("u8", copy=False).data, _rows_met(choices.digest)
         self._sites: dict[tuple[int, int], CallSite] = {}
-        self._codes: list[Any] = []
-        """Sites go by a code's id, since like functions in two files are equal. This keeps the ids in use."""
-        self._dice = Dice()
         self._memories: dict[Any, int] = {}
         self._random_choices: dict[Any, int] = {}
         self.trial = "", 0
 
     def throwing(self, dice: Dice) -> "_SeeingDice":
-        """Starts a play, whose throws are those of other dice."""
-        if dice is not self._dice:
-            self._dice = dice
-            vars(self).update({name: getattr(dice, name) for name in _THROWS})
         self._memories, self._random_choices = {}, {}
-        return self
-
-    def _at(self, place: int) -> Dice:
-        return at_place(self._dice, place)
+        return super().throwing(dice)
 
     def decide(
         self, options: Sequence[Any], lowest: bool = False, *, sees: Any = UNSAID, player: Any = None
     ) -> Any:
         frame, decision = sys._getframe(1), checked_decision(options, lowest, sees=sees, player=player)
-        site = self._sites.get((id(frame.f_code), frame.f_lasti)) or self._site(frame.f_code, frame.f_lasti)
+        site = self._sites.get((id(frame.f_code), frame.f_lasti)) or self._site(frame)
         observation = observation_of(site, decision)
         memory = self._memories.get(observation.mind, 0) if self._memories else 0
         pick, bounds, later = self._rows.get((memory, observation)) or self._row(memory, observation)
@@ -89,17 +78,13 @@ class _SeeingDice(Dice):
             self._dice.note(lambda: self._told(memory, observation, decision.options, pick))
         return decision.options[pick]
 
-    def _site(self, code: Any, instruction: int) -> CallSite:
-        _, line, _, column = next(islice(code.co_positions(), instruction // 2, None))
-        is_main = code.co_filename == self._source.path
-        label = "" if is_main else self._source.dependencies.label(Lookup("path", code.co_filename))
-        self._codes.append(code)
-        return self._sites.setdefault((id(code), instruction), (label, line, column))
+    def _site(self, frame: FrameType) -> CallSite:
+        return self._sites.setdefault((id(frame.f_code), frame.f_lasti), self._site_of(frame))
 
     def _row(self, memory: int, observation: Observation) -> _Row:
         choices, key = self._choices, key_of(memory, observation)
         if (at := bisect_left(self._keys, key)) == len(self._keys) or self._keys[at] != key:
-            raise ChoicesDoNotFit(f"{_UNKNOWN}: {text_of_view(observation.sees)[:_LONGEST_VIEW]}.")
+            raise ChoicesDoNotFit(f"{_UNKNOWN}: {text_of_view(observation.sees)[:LONGEST_VIEW]}.")
         is_random = choices.chances is not None and choices.chances[at].max() < 1
         bounds = list(accumulate(choices.chances[at].tolist())) if is_random else None  # type: ignore[index]
         later = [] if choices.later is None else choices.later[at].tolist()
@@ -117,7 +102,5 @@ class _SeeingDice(Dice):
         if observation.player is None and any(column.is_player for column in decisions.variables):
             chooser = f"the {'lowest' if observation.lowest else 'highest'} side"
         chances = "" if decisions.chances is None else chances_text(options, decisions.chances[row])
-        return (
-            f"{chooser} sees {text_of_view(observation.sees)[:_LONGEST_VIEW]} "
-            f"and chooses {item_text(options[pick])}{chances}{worths_text(options, decisions.values[row])}"
-        )
+        worths = worths_text(options, decisions.values[row])
+        return f"{choice_text(chooser, observation.sees, options[pick])}{chances}{worths}"

@@ -26,6 +26,12 @@ def chances_text(options: Sequence[Any], chances: Floats) -> str:
     return _in_brackets("at random", told) if len(told) > 1 else ""
 
 
+def every_chance_text(options: Sequence[Any], chances: Floats) -> str:
+    """The likeliest come first, since a long list is cut short."""
+    order = sorted(range(len(options)), key=lambda at: -chances[at])[: _MOST_OPTIONS_TOLD + 1]
+    return _in_brackets("chances", [f"{item_text(options[at])} {100 * chances[at]:.3g}%" for at in order])
+
+
 def _in_brackets(title: str, told: list[str]) -> str:
     if len(told) > _MOST_OPTIONS_TOLD:
         told = [*told[:_MOST_OPTIONS_TOLD], "…"]

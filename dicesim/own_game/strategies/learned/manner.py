@@ -1,0 +1,59 @@
+"""Decides, when practice ends, whether a learner takes its top option or goes on choosing at random.
+
+The top option usually does best. But an opponent could read it wherever something is hidden, and a chooser
+who remembers nothing may need luck to leave a rut.
+"""
+
+import math
+from contextlib import closing
+from dataclasses import replace
+
+import numpy as np
+
+from dicesim.core.learning import Learner
+from dicesim.own_game.loading.decorator import PERFECT_INFORMATION
+from dicesim.own_game.plain import Game
+from dicesim.own_game.strategies.learned.fresh_games import key_apart
+from dicesim.own_game.strategies.learned.network import TOP_OPTION, WITHOUT_SLIPS
+from dicesim.own_game.strategies.learned.playing import LearnedGame
+
+_SHARE_OF_PRACTICE, _FEWEST_GAMES, _MOST_GAMES = 100, 50, 1_000
+_CLEARLY = 2.5
+"""The standard errors by which chance must do better than the top option."""
+
+
+def settled(game: Game, key: str, learner: Learner) -> Learner:
+    """Returns the learner with its `manner`: its way of choosing, and for how many turns it keeps to it."""
+    patience = 2 * learner.notes["most_turns"]
+    mixing, firm = (
+        replace(learner, weights=learner.weights | {"manner": np.array([way, patience])})
+        for way in (WITHOUT_SLIPS, TOP_OPTION)
+    )
+    if learner.notes["has_rivals"]:
+        return firm if getattr(game.function, PERFECT_INFORMATION, False) else mixing
+    if not learner.notes["aims"]:
+        return mixing
+    count = min(max(_FEWEST_GAMES, learner.games // _SHARE_OF_PRACTICE), _MOST_GAMES)
+    by_chance, by_top = (_scores(game, key, each, count) for each in (mixing, firm))
+    if by_top is None or by_chance is None:
+        return mixing
+    return mixing if _is_clearly_positive([a - b for a, b in zip(by_chance, by_top, strict=True)]) else firm
+
+
+def _scores(game: Game, key: str, learner: Learner, count: int) -> list[float] | None:
+    """Returns half the first chooser's payoffs, with higher the better, or None if a game never ends."""
+    playing = LearnedGame(game, [learner])
+    name, lowest = next(iter(playing.choosers.items()))
+    scores = []
+    with closing(playing.fresh_games(key_apart(key, "manner"), count)) as endings:
+        for ending in endings:
+            if ending is None:
+                return None
+            scores.append(ending.payoffs[name] / (-2 if lowest else 2))
+    return scores
+
+
+def _is_clearly_positive(gains: list[float]) -> bool:
+    largest = max(map(abs, gains)) or 1.0
+    shares = [gain / largest for gain in gains]
+    return math.fsum(shares) > _CLEARLY * math.sqrt(math.fsum(share * share for share in shares))
