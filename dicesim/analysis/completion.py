@@ -34,6 +34,8 @@ def needs_solving(sweep: ResolvedSweep, record: Record) -> bool:
 
 def has_work(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
     """Whether a run has anything to do for it."""
+    if sweep.learning and not record.has_its_learners:
+        return True
     awaits_check = record.is_unchecked and bool(sweep.exact)
     return not has_enough_trials(sweep, cell, record) or needs_solving(sweep, record) or awaits_check
 

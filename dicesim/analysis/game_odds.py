@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
+from dicesim.analysis.practising import trained_learners
 from dicesim.core.errors import DicesimError, InputError, TrialDiverged, TrialError, TrialStopped
 from dicesim.core.measures.base import Totals, add_totals
 from dicesim.core.measures.disagreement import disagreement_in
 from dicesim.core.measures.record import Record
-from dicesim.core.reasons import Disagreed, Interrupted
+from dicesim.core.reasons import LEARN_INSTEAD, Disagreed, Interrupted
 from dicesim.core.rules import Solution
 from dicesim.core.terminal import say
 from dicesim.core.text import positions_so_far
@@ -50,6 +51,15 @@ def checked_record(rules: FunctionRules, key: str, measure: str, trials: int | N
     return _with_trials(rules, key, withheld, measure, trials)
 
 
+def learned_record(rules: FunctionRules, key: str, trials: int | None) -> Record:
+    """Return the trials of a game that its learners play, once they have practised."""
+    assert rules.learning
+    rules = rules.played_by(trained_learners(rules, key, rules.learning.learners))
+    if trials:
+        return Record(trials, rules.guarded(rules.totals, key, 0, trials)[0])
+    return Record(*rules.guarded(_trials_to_estimate_with, rules, key)[0])
+
+
 def _solved(rules: FunctionRules, shortcuts: bool, tries_again: bool = True) -> Solution:
     """Whatever becomes of the solver's process, the game can still be simulated."""
     try:
@@ -82,7 +92,7 @@ def _with_trials(
     rules: FunctionRules, key: str, solution: Solution, measure: str, trials: int | None
 ) -> Record:
     if solution.is_refusal:
-        raise InputError(f"The best choices cannot be found. {solution.why_not}")
+        raise InputError(f"The best choices cannot be found. {solution.why_not}\n{LEARN_INSTEAD}")
     record = Record(answers=solution.answers, why_not_exact=solution.why_not)
     if solution.policy:
         rules = rules.following(solution.policy)

@@ -7,6 +7,7 @@ from typing import Any
 
 from dicesim.analysis.odds import is_a_game
 from dicesim.core.errors import InputError
+from dicesim.core.reasons import LEARN_INSTEAD
 from dicesim.core.text import one_line
 from dicesim.own_game.dice.shared_generators import generators_restored
 from dicesim.own_game.plain import Game
@@ -67,5 +68,5 @@ def _play(function: str | Callable[..., Any], params: Mapping[str, Any] | None, 
 def _played_at_its_best(rules: FunctionRules) -> FunctionRules | None:
     solution = rules.guarded(rules.solution, None)[0]
     if solution.is_refusal:
-        raise InputError(f"The best choices cannot be found. {solution.why_not}")
+        raise InputError(f"The best choices cannot be found. {solution.why_not}\n{LEARN_INSTEAD}")
     return rules.following(solution.policy, explains=True) if solution.policy else None

@@ -10,6 +10,7 @@ from dicesim.analysis.results import Results
 from dicesim.core.commands import folder_command, quoted_word
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
+from dicesim.core.learning import Learner
 from dicesim.core.measures.base import Measure
 from dicesim.core.presentation import Where
 from dicesim.core.terminal import say
@@ -17,9 +18,19 @@ from dicesim.core.text import one_line
 from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.telling import without_earlier_prints
+from dicesim.store.learners import read_learners
 from dicesim.sweep.loading import Sweep, advising_on_stored_game
 
 T = TypeVar("T")
+
+
+def _trained_learners(results: Results, cell: int) -> list[Learner]:
+    if learners := read_learners(results.storage, results.sweep, cell, results.records[cell]):
+        return learners
+    raise DicesimError(
+        f"The learners of {results.sweep.cell_text(cell)} have not finished their practice, so there is no "
+        f"trial to replay. To go on: {folder_command('resume', results.storage.location, '--trust')}"
+    )
 
 
 class Replay:
@@ -50,7 +61,9 @@ class Replay:
                 "These trials followed choices that an earlier dicesim found, and cannot be replayed. Run "
                 f"the sweep again first: {folder_command('resume', results.storage.location, '--trust')}"
             )
-        if results.records[cell].choices.digest and isinstance(self._rules, FunctionRules):
+        if stored.learning and isinstance(self._rules, FunctionRules):
+            self._rules = self._rules.played_by(_trained_learners(results, cell), explains=True)
+        elif results.records[cell].choices.digest and isinstance(self._rules, FunctionRules):
             self._rules = self._rules.following(stored_policy(results, cell), explains=True)
 
     def story(self, trial: int) -> list[str]:

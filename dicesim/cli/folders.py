@@ -44,7 +44,8 @@ def merge(dir: str, /, *others: str) -> None:
             line += f" The latest sweep here does not use {gain.other_cells:,} of them."
         print(printable(line))
         if gain.other_choices:
-            say(f"Left out: {counted(gain.other_choices, 'cell')} of {other} with other best choices.")
+            cells = counted(gain.other_choices, "cell")
+            say(f"Left out: {cells} of {other} with other best choices, or other learners.")
         if gain.other_python:
             cells = counted(gain.other_python, "cell")
             say(f"Left out: {cells} of {other} played under another minor version of Python.")

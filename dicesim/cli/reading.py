@@ -59,8 +59,12 @@ def status(
         f"{title}: {'complete' if state['complete'] else 'not complete'}",
         "cells: {done:,} done, {missing:,} missing, {failed:,} failed".format(**state),
         "trials: {trials_done:,} done, {trials_missing:,} missing".format(**state),
-        *(f"damaged: {path}" for path in state["damaged"]),
     ]
+    if results.sweep.learning:
+        practice = counted(state["practice_games_done"], "practice game")
+        learners = "learners: {learners_done:,} done, {learners_missing:,} missing".format(**state)
+        lines.append(f"{learners}, after {practice}")
+    lines += [f"damaged: {path}" for path in state["damaged"]]
     lines += [
         f"hit the cap: {results.sweep.cell_text(cell)}" for cell in results.capped[:_MOST_FAILURES_SHOWN]
     ]

@@ -73,6 +73,11 @@ class TrialStopped(DicesimError):
     def __str__(self) -> str:
         return printable(f"{f'trial {self.trial}' if self.trial >= 0 else 'the game'} {self.cause}")
 
+    @property
+    def in_practice(self) -> str:
+        """Tells it of a learner's practice, whose games are no trials and cannot be replayed by number."""
+        return printable(f"A practice game {self.cause}")
+
 
 def suggestion(typed: object, choices: Iterable[object]) -> str:
     """A sentence offering the nearest choice, or else listing the choices."""

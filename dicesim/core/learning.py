@@ -1,7 +1,9 @@
 """What a sweep asks of learned play, and a learner as plain data. Reading one runs no stored code."""
 
+import hashlib
 import io
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
@@ -38,6 +40,15 @@ class Learner:
     notes: dict[str, Any] = field(default_factory=dict)
     """JSON values: its learning curve and, at the end, how it plays."""
 
+    @property
+    def digest(self) -> str:
+        """Names its weights, and so how it plays."""
+        digest = hashlib.sha256()
+        for name, array in sorted(self.weights.items()):
+            digest.update(json.dumps([name, array.dtype.str, array.shape]).encode())
+            digest.update(array.tobytes())
+        return digest.hexdigest()
+
     def to_bytes(self) -> bytes:
         header = [self.games, self.decisions, self.progress, self.is_finished, self.notes]
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
@@ -56,3 +67,8 @@ class Learner:
                 for part in ("weights.", "training.")
             )
         return cls(games, decisions, progress, is_finished, weights, training, notes)
+
+
+def joint_digest(digests: Iterable[str]) -> str:
+    """Names a cell's learners together."""
+    return hashlib.sha256(" ".join(digests).encode()).hexdigest()

@@ -3,6 +3,12 @@
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
+LEARN_INSTEAD = (
+    "A learned player can play it well instead: give each dice.decide its `sees`, and add `learn: true` to "
+    "the sweep (--learn for `dicesim odds`, or learn=True in Python)."
+)
+"""It follows every refusal to find a game's best choices."""
+
 
 @dataclass(frozen=True)
 class Reason:

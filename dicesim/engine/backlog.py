@@ -2,16 +2,13 @@
 
 import math
 from collections import Counter, OrderedDict
-from collections.abc import Container, Mapping
+from collections.abc import Container, Hashable, Mapping, ValuesView
 from dataclasses import replace
 from typing import TypeVar
 
 from dicesim.analysis.completion import has_work, needs_solving
-from dicesim.core.errors import DicesimError
-from dicesim.core.measures.base import add_totals
 from dicesim.core.measures.record import Record, Stage
-from dicesim.core.policy import Policy
-from dicesim.core.reasons import Interrupted
+from dicesim.core.reasons import LEARN_INSTEAD
 from dicesim.core.rules import Rules, Solution
 from dicesim.engine.cell import Cell, State
 from dicesim.engine.cell_jobs import (
@@ -22,14 +19,17 @@ from dicesim.engine.cell_jobs import (
     JobResult,
     Played,
     PlayTrials,
+    Practised,
     Solve,
     TooSlow,
     failure_of,
+    practice_of,
 )
 from dicesim.engine.game_runner import GameRunner
+from dicesim.engine.learners import Learners
 from dicesim.engine.runner import Batch, Runner
 from dicesim.engine.stopping import likely_total, next_stop
-from dicesim.engine.strategies import Strategies
+from dicesim.engine.strategies import Strategies, why_unsolved
 from dicesim.engine.timings import PROBE_SECONDS, Timings
 from dicesim.store.checking import after_disagreement, checked, takes_shortcuts, with_solution
 from dicesim.store.ledger import Ledger
@@ -38,7 +38,6 @@ from dicesim.sweep.resolved import ResolvedSweep
 
 ATTEMPTS = 3
 _ATTEMPTS_AFTER_A_STALL = 2
-_MOST_JOBS_IN_A_BATCH = 4_000
 _TIMEOUT_GROWTH = 4
 
 SolverJob = TypeVar("SolverJob", FindStrategy, Solve)
@@ -59,14 +58,14 @@ class Backlog:
         self._ledger = ledger
         self._trial_timeout = trial_timeout or math.inf
         self._python = minor_python(sweep)
-        self._strategies = Strategies(sweep, rules, ledger.storage)
-        self._timings = Timings()
+        self.strategies = (Learners if sweep.learning else Strategies)(sweep, rules, ledger.storage)
+        self.timings = Timings()
         self._cells: dict[str, Cell] = {}
         self._queue: OrderedDict[str, Cell] = OrderedDict()
         """The cells that may have unsent work, in the order in which it is sent."""
         self._waiting: dict[State, dict[str, Cell]] = {State.WAITING_TO_SOLVE: {}, State.WAITING_FOR_TIME: {}}
         """The cells that are set aside until no others are left, by their state."""
-        self._faults: Counter[tuple[str, int]] = Counter()
+        self._faults: Counter[tuple[str, Hashable]] = Counter()
         self.runner = GameRunner(bool(sweep.exact), sweep.most_states) if sweep.holds_code else Runner()
         self.is_solving = False
         """Whether the trials of a user's game are done, and its cells are being solved."""
@@ -82,18 +81,9 @@ class Backlog:
         """Counts the cells that have neither finished nor failed."""
         return len(self._cells)
 
-    def whole_jobs(self) -> list[list[CellJob]]:
-        """Lists each cell's missing work uncut, for estimates. Cells that lack a strategy are left out."""
-        cells = (cell for cell in self._cells.values() if cell.state is not State.FINDING_STRATEGY)
-        whole = []
-        for cell in cells:
-            start, rules = cell.record.trials, self._strategies.rules_to_play(cell.key, cell.record)
-            trials = PlayTrials(
-                cell.key, rules, start, start + cell.trials_left, PROBE_SECONDS, self._trial_seconds(cell)
-            )
-            jobs: list[CellJob] = [trials, cell.unsent] if cell.unsent else [trials]
-            whole.append(jobs)
-        return whole
+    @property
+    def cells(self) -> ValuesView[Cell]:
+        return self._cells.values()
 
     def awaiting_choices(self) -> int:
         return sum(cell.state is State.FINDING_STRATEGY for cell in self._cells.values())
@@ -102,7 +92,7 @@ class Backlog:
         return sum(cell.trials_left for cell in self._cells.values())
 
     def work_seconds(self) -> float | None:
-        return self._timings.work_seconds(self._cells.values())
+        return self.timings.work_seconds(self._cells.values())
 
     def next_batch(self, seconds: float) -> Batch | None:
         """Returns about `seconds` of work: part of one large cell, or many small ones."""
@@ -110,13 +100,13 @@ class Backlog:
             self._take_up_waiting_cells()
         jobs: list[CellJob] = []
         room = seconds
-        while self._queue and room > seconds / 20 and len(jobs) < _MOST_JOBS_IN_A_BATCH:
+        while self._queue and room > seconds / 20 and len(jobs) < self.strategies.most_jobs_in_a_batch:
             cell = next(iter(self._queue.values()))
             if cell.lost_batches and jobs:
                 break
             if cell.has_unsent_work:
                 jobs.append(self._next_job(cell, room))
-                room -= room if cell.lost_batches else self._timings.job_seconds(cell, jobs[-1], unknown=room)
+                room -= room if cell.lost_batches else self.timings.job_seconds(cell, jobs[-1], unknown=room)
             if not cell.has_unsent_work:
                 del self._queue[cell.key]
         return Batch(jobs, seconds, self.runner) if jobs else None
@@ -126,10 +116,10 @@ class Backlog:
         moved: dict[str, Cell] = {}
         for job, result in zip(batch.jobs, results, strict=False):
             if cell := self._cell_of(job):
-                self._time(cell, result)
+                self.timings.add(cell, result)
                 self._take(cell, job, result)
                 moved[cell.key] = cell
-        self._timings.end_batch()
+        self.timings.end_batch()
         for job in batch.jobs[len(results) :]:
             if cell := self._cell_of(job):
                 self._give_back(cell, job)
@@ -157,12 +147,12 @@ class Backlog:
         if record.python != self._python and not followed_unchecked_choices(self._sweep, record):
             record = replace(record, python=self._python)
         cell = self._cells[key] = Cell(index, key, record, record.trials)
-        if self._strategies.is_lacking(key, record):
+        if self.strategies.is_lacking(key, record):
             cell.likely_total = next_stop(self._sweep, index, record)
             self._find_strategy(cell)
             return
         if not self._sweep.holds_code and needs_solving(self._sweep, record):
-            cell.unsent = self._solver_job(Solve, cell)
+            cell.unsent = [self._solver_job(Solve, cell)]
         self._look_again(cell)
 
     def _enter(self, cell: Cell, state: State) -> None:
@@ -174,7 +164,7 @@ class Backlog:
 
     def _find_strategy(self, cell: Cell) -> None:
         self._enter(cell, State.FINDING_STRATEGY)
-        cell.unsent = self._solver_job(FindStrategy, cell)
+        cell.unsent = [*self.strategies.searches(cell, self._solver_job(FindStrategy, cell))]
         self._enqueue(cell)
 
     def _take_up_waiting_cells(self) -> None:
@@ -183,7 +173,7 @@ class Backlog:
         if self.is_solving:
             for cell in list(self._waiting[State.WAITING_TO_SOLVE].values()):
                 self._enter(cell, State.SOLVING)
-                cell.unsent = self._solver_job(Solve, cell)
+                cell.unsent = [self._solver_job(Solve, cell)]
                 self._enqueue(cell)
         else:
             for cell in list(self._waiting[State.WAITING_FOR_TIME].values()):
@@ -192,26 +182,28 @@ class Backlog:
 
     def _solver_job(self, kind: type[SolverJob], cell: Cell) -> SolverJob:
         shortcuts = takes_shortcuts(self._sweep, cell.record)
-        rules = self._rules[cell.key]
-        return kind(cell.key, rules, self._sweep.most_states, shortcuts, self._trial_seconds(cell))
+        # Practice never waits for more time as a slow trial does, so it gets all that is allowed at once.
+        is_patient = self._sweep.learning and self._trial_timeout < math.inf
+        seconds = self._trial_timeout if is_patient else self.trial_seconds(cell)
+        return kind(cell.key, self._rules[cell.key], self._sweep.most_states, shortcuts, seconds)
 
     def _next_job(self, cell: Cell, seconds: float) -> CellJob:
         if cell.unsent and not cell.failure:
-            job, cell.unsent = cell.unsent, None
-            return job
-        rules = self._strategies.rules_to_play(cell.key, cell.record)
+            job = cell.unsent.pop(0)
+            return job if isinstance(job, Solve) else self.strategies.ready_to_send(cell, job, seconds)
+        rules = self.strategies.rules_to_play(cell.key, cell.record)
         start, stop = cell.take_trials(seconds, rules.block_size)
         seconds = seconds if cell.trials_a_second else PROBE_SECONDS
-        return PlayTrials(cell.key, rules, start, stop, seconds, self._trial_seconds(cell), cell.restarts)
+        return PlayTrials(cell.key, rules, start, stop, seconds, self.trial_seconds(cell), cell.restarts)
 
-    def _trial_seconds(self, cell: Cell) -> float:
+    def trial_seconds(self, cell: Cell) -> float:
         return min(cell.trial_seconds, self._trial_timeout)
 
     def _give_back(self, cell: Cell, job: CellJob) -> None:
         if isinstance(job, PlayTrials):
             cell.add_gap(job.start, job.stop)
         else:
-            cell.unsent = job
+            cell.unsent.append(job)
         self._enqueue(cell, first=True)
 
     def _enqueue(self, cell: Cell, first: bool = False) -> None:
@@ -228,16 +220,15 @@ class Backlog:
             return None
         return cell
 
-    def _time(self, cell: Cell, result: JobResult) -> None:
-        if isinstance(result.outcome, Played) and not cell.trials_a_second:
-            self._timings.add_probe(cell, result.outcome, result.seconds)
-        elif isinstance(result.outcome, Solution):
-            self._timings.add_solver(result.seconds)
-
     def _take(self, cell: Cell, job: CellJob, result: JobResult) -> None:
         match job, result.outcome:
             case PlayTrials() as shard, Played() as played:
                 self._take_trials(cell, shard, played)
+            case FindStrategy() as search, Practised() as practised:
+                self._adopt(cell, self.strategies.take_practice(cell, search, practised))
+                if cell.record.has_its_learners:
+                    self._enter(cell, State.PLAYING)
+                self._enqueue(cell, first=True)
             case _, Solution() as solution:
                 self._take_solution(cell, solution)
             case _, Fault() as fault:
@@ -286,34 +277,33 @@ class Backlog:
     def _take_solution(self, cell: Cell, solution: Solution) -> None:
         solved = with_solution(self._sweep, cell.record, solution)
         if solved.stage == Stage.DOUBTED and (cell.state is State.FINDING_STRATEGY or solution.is_refusal):
-            self._adopt(cell, solved, None)
+            self._adopt(cell, self.strategies.adopt(cell.record, solved, None))
             self._find_strategy(cell)
         elif solution.is_refusal:
             why = solved.why_not_exact if solved.has_disagreed else solution.why_not
             self._enter(cell, State.FINDING_STRATEGY)
-            cell.fail_at(cell.record.trials, f"its best choices cannot be found. {why}")
+            cell.fail_at(cell.record.trials, f"its best choices cannot be found. {why}\n{LEARN_INSTEAD}")
             if solved.stage == Stage.WITHHELD:
                 cell.record = solved
         else:
-            self._adopt(cell, solved, solution.policy)
+            self._adopt(cell, self.strategies.adopt(cell.record, solved, solution.policy))
             self._enter(cell, State.PLAYING)
 
-    def _adopt(self, cell: Cell, solved: Record, policy: Policy | None) -> None:
-        record = self._strategies.adopt(cell.record, solved, policy)
+    def _adopt(self, cell: Cell, record: Record) -> None:
         if record.trials < cell.record.trials:
             cell.stop, self.is_solving = 0, False
         cell.record = record
 
     def _take_solver_fault(self, cell: Cell, job: CellJob, fault: Fault) -> None:
         """After a few, this run gives up on solving the cell. Nothing stops the next run from trying."""
-        cell.solver_faults += 1
-        why = f"{Interrupted.by(fault.text).text}\nThe next run will try again."
-        if cell.solver_faults < (_ATTEMPTS_AFTER_A_STALL if fault.is_certain else ATTEMPTS):
+        place = (practice.number, practice.games) if (practice := practice_of(job)) else None
+        self._faults[cell.key, place] += 1
+        if self._faults[cell.key, place] < (_ATTEMPTS_AFTER_A_STALL if fault.is_certain else ATTEMPTS):
             self._give_back(cell, job)
         elif isinstance(job, FindStrategy):
-            cell.fail_at(cell.record.trials, f"its best choices were not found. {why}")
+            cell.fail_at(cell.record.trials, self.strategies.why_not_found(fault))
         elif self._sweep.holds_code:
-            cell.record = replace(cell.record, solver_stop=why)
+            cell.record = replace(cell.record, solver_stop=why_unsolved(fault))
             self._enter(cell, State.PLAYING)
         else:  # A built-in solver should never fail.
             cell.fail_at(cell.stop, fault.text)
@@ -322,7 +312,7 @@ class Backlog:
 
     def _advance(self, cell: Cell) -> None:
         """Stores what the cell has gained, and moves it to its next state."""
-        self._add_up(cell)
+        cell.add_up(self._rules[cell.key])
         if cell.record.slow_trial and cell.record.trials > cell.slow_trial:
             cell.record = replace(cell.record, slow_trial="")
             del self.slow_trials[cell.index]
@@ -333,17 +323,6 @@ class Backlog:
             self._end(cell)
         elif cell.state is State.PLAYING and cell.record.trials == cell.stop:
             self._look_again(cell)
-
-    def _add_up(self, cell: Cell) -> None:
-        while cell.record.trials in cell.ahead:
-            reached, totals = cell.ahead.pop(cell.record.trials)
-            totals = add_totals(cell.record.totals, totals)
-            try:
-                self._rules[cell.key].check_limits(totals)
-            except DicesimError as error:
-                cell.fail_at(cell.record.trials, str(error))
-                return
-            cell.record = replace(cell.record, trials=reached, totals=totals)
 
     def _look_again(self, cell: Cell) -> None:
         """Gives a cell that has reached its stop more trials, or else concludes it."""

@@ -1,13 +1,15 @@
 """How far one cell has got in this run."""
 
 import heapq
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import NamedTuple
 
 from dicesim.core import limits
-from dicesim.core.measures.base import Totals
+from dicesim.core.errors import DicesimError
+from dicesim.core.measures.base import Totals, add_totals
 from dicesim.core.measures.record import Record
+from dicesim.core.rules import Rules
 from dicesim.engine.cell_jobs import FindStrategy, Solve
 
 
@@ -43,20 +45,21 @@ class Cell:
     """The trials that it is to have before it is looked at again."""
     state: State = State.PLAYING
     likely_total: int = 0
-    unsent: FindStrategy | Solve | None = None
-    """Its job other than trials, while no worker has it."""
+    unsent: list[FindStrategy | Solve] = field(default_factory=list)
+    """Its jobs other than trials that no worker has."""
     gaps: list[tuple[int, int]] = field(default_factory=list)
     """A heap of the ranges of trials that no worker has."""
     ahead: dict[int, tuple[int, Totals]] = field(default_factory=dict)
     """Results that came early, by their start. The ledger holds only unbroken runs from trial 0."""
     trials_a_second: float = 0.0
+    practice_seconds: float = 0.0
+    """What one learner's whole practice should take, once a slice has been timed."""
     trial_seconds: float = field(default_factory=lambda: limits.SLOW_TRIAL_SECONDS)
     """It grows each time that a trial is stopped, so a slow one ends and an endless one frees its worker."""
     slow_trial: int = -1
     failure: Failure | None = None
     lost_batches: int = 0
     """After one, each of its jobs is sent alone, which shows whether it is to blame."""
-    solver_faults: int = 0
     restarts: int = 0
 
     @property
@@ -84,6 +87,18 @@ class Cell:
         cut = min((start // block_size + blocks) * block_size, stop)
         self.add_gap(cut, stop)
         return start, cut
+
+    def add_up(self, rules: Rules) -> None:
+        """Moves into its record the results that now follow on without a gap."""
+        while self.record.trials in self.ahead:
+            reached, totals = self.ahead.pop(self.record.trials)
+            totals = add_totals(self.record.totals, totals)
+            try:
+                rules.check_limits(totals)
+            except DicesimError as error:
+                self.fail_at(self.record.trials, str(error))
+                return
+            self.record = replace(self.record, trials=reached, totals=totals)
 
     def fail_at(self, trial: int, text: str) -> None:
         """The earliest failure counts."""

@@ -11,7 +11,19 @@ from typing import NamedTuple
 from dicesim.core.dependencies import Lookup
 from dicesim.core.errors import DicesimError, EndlessTrial, TrialDiverged, TrialStopped
 from dicesim.core.measures.base import Totals
+from dicesim.core.measures.record import LearnerMark
 from dicesim.core.rules import Rules, Solution
+
+
+class Practice(NamedTuple):
+    """One slice of one learner's practice."""
+
+    number: int
+    games: int = 0
+    """How many it has had."""
+    content: bytes = b""
+    """The learner so far, as it is stored. It is empty at the start."""
+    seconds: float = 0.0
 
 
 class FindStrategy(NamedTuple):
@@ -24,6 +36,8 @@ class FindStrategy(NamedTuple):
     """Whether the solver may take any."""
     trial_seconds: float = math.inf
     """A user's game is stopped when one play of it takes longer."""
+    practice: Practice | None = None
+    """Without it, the solver finds the best choices."""
 
 
 class PlayTrials(NamedTuple):
@@ -54,6 +68,10 @@ class Solve(NamedTuple):
 
 
 CellJob = FindStrategy | PlayTrials | Solve
+
+
+def practice_of(job: CellJob) -> Practice | None:
+    return job.practice if isinstance(job, FindStrategy) else None
 
 
 @dataclass(frozen=True)
@@ -100,8 +118,16 @@ class Played(NamedTuple):
     """It says why the next trial was not played, unless the time simply ran out."""
 
 
-JobOutcome = Played | Solution | Fault
-"""`PlayTrials` always gives `Played`. The other jobs give a solution, or a fault."""
+class Practised(NamedTuple):
+    """A learner after one more slice of practice."""
+
+    mark: LearnerMark
+    content: bytes
+    gained_progress: float
+
+
+JobOutcome = Played | Solution | Practised | Fault
+"""`PlayTrials` always gives `Played`. The other jobs give a solution or a learner, or a fault."""
 
 
 def failure_of(job: CellJob, fault: Fault) -> JobOutcome:

@@ -20,6 +20,8 @@ def announcement(job: Job) -> list[str]:
         trials = f"up to {trials}, for a precision of {sweep.precision}"
     if sweep.find:
         trials = f"up to {trials}, in a race among the labels of {one_line(sweep.find.among)}"
+    if sweep.learning:
+        trials += f", played by {counted(sweep.learning.learners, 'learner')}"
     heading = f"{one_line(sweep.name)}: {counted(sweep.size, 'cell')} of {trials}"
     previous = job.previous_sweep
     copies = _new_copies(sweep.dependencies, previous.dependencies if previous else None)
@@ -62,6 +64,8 @@ def _changes(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledge
     records = [ledger[key] for key in sweep.keys]
     if sweep.exact and (distrusted := [record for record in records if sweep.distrusts(record)]):
         notes.append(_why_solved_again(distrusted))
+    if lost := sum(mark.attempt > 0 and not mark.checksum for record in records for mark in record.learners):
+        notes.append(f"Training {counted(lost, 'learner')} again, in place of a missing or damaged copy.")
     kept = [record for record in records if not (record.choices.digest and sweep.distrusts(record))]
     if more := sum(record.trials > sweep.trials for record in kept):
         notes.append(

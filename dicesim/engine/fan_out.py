@@ -56,6 +56,9 @@ class Progress(NamedTuple):
     awaiting_choices: int = 0
     positions: int = 0
     """Those that the solver has found, if it runs on this process's own thread."""
+    learners_left: int = 0
+    share_of_time: float | None = None
+    """It measures a run that has practice to do, of which a count of trials tells nothing."""
 
 
 def batch_seconds(threads: int, seconds_left: float | None) -> float:
@@ -92,6 +95,7 @@ class FanOut:
         self._window = 0
         self._new_lookups: set[Lookup] = set()
         self._batch_seconds = _USUAL_BATCH_SECONDS
+        self._has_practice = False
         self._next_tick = 0.0
         self._next_save = time.monotonic() + _SAVE_EVERY_SECONDS
 
@@ -114,21 +118,28 @@ class FanOut:
             self._show(Progress(self._backlog.trials_run, 0, 0, self._window // _BATCHES_A_THREAD, 0))
             return set()
         finally:
-            self._ledger.save()
+            self._save()
             for future in self._running:
                 future.cancel()
 
+    def _save(self) -> None:
+        self._ledger.save()
+        self._backlog.strategies.delete_superseded()
+
     def _tick(self) -> None:
         began = time.monotonic()
-        work = self._backlog.work_seconds()
+        backlog = self._backlog
+        work, practice = backlog.work_seconds(), backlog.timings.practice_left(backlog.cells)
         counting = time.monotonic() - began
         self._workers.expect(work)
         threads = self._workers.threads()
         began = time.monotonic() - counting  # Starting a cluster is no part of a usual tick.
         self._window = threads * _BATCHES_A_THREAD
-        seconds_left = work / threads if work is not None and threads else None
+        seconds_left = max(work / threads, practice.longest_seconds) if work is not None and threads else None
         self._batch_seconds = batch_seconds(threads, seconds_left)
-        backlog = self._backlog
+        self._has_practice |= practice.learners > 0
+        worked = backlog.timings.seconds_worked
+        share_of_time = worked / (worked + work) if work else 0.0
         self._show(
             Progress(
                 backlog.trials_run,
@@ -140,12 +151,14 @@ class FanOut:
                 len(backlog.slow_trials),
                 backlog.awaiting_choices(),
                 solver_positions(),
+                practice.learners,
+                share_of_time if self._has_practice else None,
             )
         )
         self._next_tick = _after(began, _TICK_SECONDS if threads else _TICK_SECONDS / 10)
         self._resend_overdue(began, threads)
         if began >= self._next_save:
-            self._ledger.save()
+            self._save()
             if self._ledger.is_crowded:
                 self._ledger.compact()
             self._next_save = _after(began, _SAVE_EVERY_SECONDS)

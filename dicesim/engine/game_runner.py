@@ -1,11 +1,14 @@
 """Runs the jobs of a user's game in its guarded process, and sends it the files that it lacks."""
 
+import hashlib
 import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError, TrialStopped
+from dicesim.core.learning import Learner
+from dicesim.core.measures.record import LearnerMark
 from dicesim.core.rules import Rules
 from dicesim.engine.cell_jobs import (
     CellJob,
@@ -14,8 +17,11 @@ from dicesim.engine.cell_jobs import (
     JobResult,
     Played,
     PlayTrials,
+    Practice,
+    Practised,
     failure_of,
     fault_of,
+    practice_of,
 )
 from dicesim.engine.runner import Runner, attempt, play
 
@@ -41,6 +47,8 @@ class GameRunner(Runner):
         except TrialStopped as stop:
             if isinstance(job, PlayTrials) and stop.trial > job.start:
                 return self._play_before(stop, job)
+            if practice_of(job):
+                return JobResult(replace(fault_of(stop), text=stop.in_practice))
             return JobResult(failure_of(job, fault_of(stop)))
         return None
 
@@ -75,6 +83,8 @@ class GameRunner(Runner):
 
     def _outcome_of(self, job: CellJob) -> JobOutcome:
         rules = _rules_of(job)
+        if practice := practice_of(job):
+            return attempt(lambda: _practised(rules, job.key, practice))
         if not isinstance(job, PlayTrials):  # One search gives the best choices and the exact answers.
             return attempt(lambda: rules.solution(job.most_states, job.shortcuts))
         played = play(job)
@@ -82,6 +92,19 @@ class GameRunner(Runner):
             text = f"{played.fault.text}\n{rules.why_endless(self.most_states)}".rstrip()
             return played._replace(fault=replace(played.fault, text=text))
         return played
+
+
+def _practised(rules: "FunctionRules", key: str, practice: Practice) -> Practised:
+    before = Learner.from_bytes(practice.content) if practice.content else Learner()
+    learner = rules.practised(key, practice.number, before, practice.seconds)
+    content = learner.to_bytes()
+    mark = LearnerMark(
+        games=learner.games,
+        digest=learner.digest if learner.is_finished else "",
+        progress=1.0 if learner.is_finished else learner.progress,
+        checksum=hashlib.sha256(content).hexdigest(),
+    )
+    return Practised(mark, content, mark.progress - before.progress)
 
 
 def try_compiling(cell: tuple[str, Rules]) -> float:

@@ -16,6 +16,7 @@ from dicesim.core.text import file_stem
 from dicesim.engine.adding import with_added_trials
 from dicesim.engine.options import Options
 from dicesim.store.game_files import with_game_files
+from dicesim.store.learners import without_lost_learners
 from dicesim.store.ledger import Ledger
 from dicesim.store.locations import open_storage
 from dicesim.store.revisions import latest_sweep, refuse_foreign_folder, required_sweep
@@ -59,6 +60,7 @@ class Job:
     def reread(self) -> "Job":
         """Call it after another run may have written to the folder."""
         job = _read_folder(self.sweep, self.rules, self.options, self.storage, self.is_resumed)
+        _forget_lost_learners(job)
         return replace(job, notice=self.notice)
 
     def with_added_trials(self, count: int, run_id: str) -> "Job":
@@ -104,15 +106,23 @@ def _checked_job(sweep: Sweep, options: Options, storage: Storage, is_resumed: b
     job = _read_folder(resolved, sweep.rules, options, storage, is_resumed)
     if not is_resumed:
         job = _rekeyed(job, *with_earlier_lookups(job.sweep, job.rules, job.previous_sweep))
+    _forget_lost_learners(job)
     previous = job.previous_sweep
     # Trials that look done may have been stored under keys that leave out what those trials read.
     was_watched = previous and previous.dependencies and previous.dependencies.watched_every_kind
     if job.has_work or not (previous and was_watched and previous.keys == job.sweep.keys):
-        if not job.sweep.exact:
+        if not job.sweep.exact and not job.sweep.learning:
             sweep.model.refuse_choices(job.rules)
         job = replace(job, notice=sweep.model.check_determinism(job.rules))
         job = _rekeyed(job, *with_first_trials_lookups(job.sweep, job.rules))
     return job
+
+
+def _forget_lost_learners(job: Job) -> None:
+    """The run then trains them again, even for a cell that has all its trials."""
+    for key in set(job.sweep.keys) if job.sweep.learning else ():
+        if (record := without_lost_learners(job.storage, key, job.ledger[key])) is not job.ledger[key]:
+            job.ledger.update(key, record)
 
 
 def _rekeyed(job: Job, sweep: ResolvedSweep, rules: Mapping[str, Rules]) -> Job:
@@ -128,7 +138,7 @@ def _rekeyed(job: Job, sweep: ResolvedSweep, rules: Mapping[str, Rules]) -> Job:
 def _keep_trials(
     ledger: Ledger, earlier: ResolvedSweep | None, sweep: ResolvedSweep, is_new_folder: bool
 ) -> None:
-    """Trials that never met the new files stand under the new keys too, unless nobody was watching."""
+    """Work that never met the new files stands under the new keys too, unless nobody was watching."""
     before, now = earlier and earlier.dependencies, sweep.dependencies
     if not (before and now) or before.digest == now.digest or not now.extends(before):
         return
@@ -136,7 +146,8 @@ def _keep_trials(
     if is_new_folder or (before.digest and not now.adds_what_went_unwatched(before)):
         ledger.refresh(also=[key_with(key, before) for key in sweep.keys])
         for key in set(sweep.keys):
-            if (record := ledger[key_with(key, before)]).trials > ledger[key].trials:
+            record, held = ledger[key_with(key, before)], ledger[key]
+            if (record.trials, record.practice_games) > (held.trials, held.practice_games):
                 ledger.update(key, replace(record, failure=""))
 
 

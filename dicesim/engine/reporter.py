@@ -55,6 +55,10 @@ def progress_text(progress: Progress) -> str:
     to_solve = f"{counted(progress.cells_left, 'cell')} to go{positions_so_far(progress.positions)}"
     if progress.is_solving:
         return f"the trials are done; finding exact answers, {to_solve}"
+    if progress.learners_left:
+        left = "" if progress.seconds_left is None else f"{duration(progress.seconds_left)} left, "
+        learners = counted(progress.learners_left, "learner")
+        return f"practising; {left}{learners} to go on {counted(progress.threads, 'core')}"
     if progress.awaiting_choices == progress.cells_left:
         return f"finding the best choices, {to_solve}"
     if progress.slow_cells == progress.cells_left:
@@ -66,6 +70,8 @@ def progress_text(progress: Progress) -> str:
 
 
 def share_done(progress: Progress) -> float:
+    if progress.share_of_time is not None:
+        return progress.share_of_time
     total = progress.trials_run + progress.trials_left
     return progress.trials_run / total if total else float(not progress.cells_left)
 

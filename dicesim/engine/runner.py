@@ -57,9 +57,9 @@ def run_batch(batch: Batch) -> list[JobResult]:
     return results
 
 
-def attempt(solve: Callable[[], Solution]) -> JobOutcome:
+def attempt(work: Callable[[], JobOutcome]) -> JobOutcome:
     try:
-        return solve()
+        return work()
     except Exception as error:  # One cell's fault must not cost the others in its batch.
         return fault_of(error)
 

@@ -11,6 +11,8 @@ def status_of(results: Results) -> dict[str, Any]:
     sweep, records, failed = results.sweep, results.records, results.failed
     by_key = dict(zip(sweep.keys, records, strict=True))
     unfinished = {sweep.keys[cell]: cell for cell in results.unfinished}
+    learners = len(by_key) * sweep.learning.learners if sweep.learning else 0
+    learners_done = sum(mark.is_finished for record in by_key.values() for mark in record.learners)
     return {
         "name": sweep.name,
         "model": sweep.model,
@@ -24,6 +26,9 @@ def status_of(results: Results) -> dict[str, Any]:
         "trials_missing": sum(
             likely_total(sweep, c, records[c]) - records[c].trials for c in unfinished.values()
         ),
+        "learners_done": learners_done,
+        "learners_missing": learners - learners_done,
+        "practice_games_done": sum(record.practice_games for record in by_key.values()),
         "failures": [{"cell": sweep.labels(cell), "error": records[cell].failure} for cell in failed],
         "slow": [
             {"cell": sweep.labels(cell), "trial": records[cell].slow_trial}

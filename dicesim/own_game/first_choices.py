@@ -15,6 +15,10 @@ from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
 
 _MOST_CELLS = 50
+_NOTHING_TO_LEARN_FROM = (
+    "A learner goes only by what it is shown, and this choice has no `sees`.\n"
+    "Give every dice.decide all that its chooser should know, as in sees=(my_hand, score)."
+)
 
 
 def refuse_any_choice(cells: Mapping[str, FunctionRules]) -> None:
@@ -40,7 +44,8 @@ def _why_no_choice(rules: FunctionRules, key: str) -> str:
 
 def _what_is_unsaid(rules: FunctionRules, key: str) -> str | None:
     """Returns an empty text if these trials make no choice."""
-    if getattr((game := rules.game()).function, PERFECT_INFORMATION, False):
+    game = rules.game()
+    if getattr(game.function, PERFECT_INFORMATION, False) and not rules.learning:
         return None
     if (error := _first_choice(game, key)) is None:
         return ""
@@ -58,7 +63,8 @@ def _what_is_unsaid(rules: FunctionRules, key: str) -> str | None:
         if name.isidentifier() and name not in game.arguments and not isinstance(value, Dice)
     }
     frame, line = frames[-1]
-    return f"{rules.source.line(line, frame.f_code.co_filename)}\n{unsaid_text(list(variables))}"
+    text = _NOTHING_TO_LEARN_FROM if rules.learning else unsaid_text(list(variables))
+    return f"{rules.source.line(line, frame.f_code.co_filename)}\n{text}"
 
 
 def _first_choice(game: Game, key: str) -> NeedsChoices | None:

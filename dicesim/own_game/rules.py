@@ -1,16 +1,16 @@
 """One cell of a user's game, as the pipeline runs it. It carries the source, so workers need no file."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from numpy.typing import NDArray
 
-from dicesim.core.dependencies import Lookup
+from dicesim.core.dependencies import Lookup, stream_key
 from dicesim.core.errors import DicesimError, TrialError, TrialStopped
-from dicesim.core.learning import LEARNER_VERSION, Learning
+from dicesim.core.learning import LEARNER_VERSION, Learner, Learning, joint_digest
 from dicesim.core.measures.base import BY_LEARNER, Answers, Totals
 from dicesim.core.measures.batches import BATCHES, Batches
 from dicesim.core.measures.by_learner import ByLearner
@@ -33,8 +33,9 @@ from dicesim.own_game.telling import tell_trial
 T = TypeVar("T")
 _TRY_OUT_SECONDS = 3.0
 _CHOICES_IN_EVERY_BATCH, _CHOICES_KEPT = 10_000, 8
-_choices: dict[str, Choices] = {}
-"""This holds the choices that this process has been sent, by digest."""
+Strategy = Choices | tuple[Learner, ...]
+_choices: dict[str, Strategy] = {}
+"""This holds the choices and learners that this process has been sent, by digest."""
 
 
 @dataclass(frozen=True)
@@ -46,13 +47,14 @@ class FunctionRules(Rules):
     loaded: Fingerprint = field(default_factory=dict, compare=False)
     """This is what the game held where the run began. A worker whose own load differs refuses to play."""
     choices_digest: str = ""
-    choices: Choices | None = field(default=None, compare=False)
+    choices: Strategy | None = field(default=None, compare=False)
     """The lighter form of the rules has only their digest."""
     policy: Policy | None = field(default=None, compare=False)
     luck: str = ""
     may_decide: bool = field(default=False, compare=False)
     asks_to_be_compiled: bool = field(default=False, compare=False)
     learning: Learning | None = None
+    learners_explain: bool = field(default=False, compare=False)
 
     block_size = BLOCK
 
@@ -75,20 +77,42 @@ class FunctionRules(Rules):
             self, choices_digest=choices.digest, choices=choices, policy=policy if explains else None
         )
 
+    def played_by(self, learners: Sequence[Learner], explains: bool = False) -> "FunctionRules":
+        digest = joint_digest(learner.digest for learner in learners)
+        return replace(self, choices_digest=digest, choices=tuple(learners), learners_explain=explains)
+
+    def practised(self, key: str, number: int, learner: Learner, seconds: float) -> Learner:
+        """Returns the learner after about so much more practice. It runs in the guard's process."""
+        from dicesim.own_game.strategies.learned.practice import practise
+
+        assert self.learning
+        if learner.is_finished:
+            return learner
+        # Paired cells share the luck of their trials alone, so that their learners stay independent.
+        game = replace(self, luck="").game()
+        return practise(game, stream_key(key), number, self.learning, learner, seconds)
+
     @contextmanager
     def playing(self) -> Iterator[Game]:
-        """Gives the game, which makes its best choices if it has any."""
+        """Gives the game, which follows its strategy if it has one."""
         game, choices = self.game(), self._known_choices()
-        if choices and choices.plan != BY_SIGHT:
+        if isinstance(choices, Choices) and choices.plan != BY_SIGHT:
             from dicesim.own_game.strategies.table import played_by
 
             with played_by(game, choices, self.policy) as deciding:
                 yield deciding
             return
         with with_places(self.source, game.function.__globals__) if self.luck else nullcontext():
-            yield GameBySight(game, choices, self.policy) if choices else game
+            if isinstance(choices, Choices):
+                yield GameBySight(game, choices, self.policy)
+            elif choices:
+                from dicesim.own_game.strategies.learned.playing import LearnedGame
 
-    def _known_choices(self) -> Choices | None:
+                yield LearnedGame(game, choices, self.learners_explain)
+            else:
+                yield game
+
+    def _known_choices(self) -> Strategy | None:
         if not self.choices_digest:
             return None
         choices = _choices[self.choices_digest] = self.choices or _choices.pop(self.choices_digest)
@@ -194,7 +218,8 @@ class FunctionRules(Rules):
 
     def without_large_files(self) -> "FunctionRules":
         source = self.source.without_large_files
-        if self.choices and len(self.choices.keys) > _CHOICES_IN_EVERY_BATCH:
+        is_small = isinstance(self.choices, Choices) and len(self.choices.keys) <= _CHOICES_IN_EVERY_BATCH
+        if self.choices and not is_small:
             return replace(self, source=source, choices=None)
         return self if source is self.source else replace(self, source=source)
 

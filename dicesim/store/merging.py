@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dicesim.core.errors import InputError
 from dicesim.core.measures.record import CHECKED_EDITION, Record
 from dicesim.store.checking import checked
+from dicesim.store.learners import with_copied_learners
 from dicesim.store.ledger import Ledger
 from dicesim.store.migrations import Origin, origins
 from dicesim.store.policies import read_policy, store_policy
@@ -22,7 +23,7 @@ class Gain(NamedTuple):
     """Among `cells`, those that the folder's latest sweep does not use."""
     damaged: list[str]
     other_choices: int
-    """The cells that were passed over, since their trials followed other best choices."""
+    """The cells that were passed over, since their trials followed other best choices or other learners."""
     other_python: int
     """The cells that were passed over, since another minor version of Python played them."""
     maybe_miscounted: int
@@ -50,7 +51,10 @@ def _merge(sweep: ResolvedSweep, ledger: Ledger, theirs: Ledger) -> Gain:
         for key, record in fitting.items()
         if _adds(record, ledger[key])
     }
-    for mark in {record.choices for record in better.values()}:
+    for key, record in better.items():
+        if record.learners:
+            better[key] = with_copied_learners(record, theirs.storage, ledger[key], ledger.storage, key)
+    for mark in {record.choices for record in better.values() if not record.learners}:
         if policy := read_policy(theirs.storage, mark):
             store_policy(ledger.storage, mark, policy)
     trials = sum(max(0, record.trials - ledger[key].trials) for key, record in better.items())
@@ -112,10 +116,14 @@ def _in_one_edition(ledger: Ledger, key: str, record: Record, here: Origin) -> R
 def _fits(theirs: Record, ours: Record) -> bool:
     if theirs.edition != ours.edition:
         return theirs.edition > ours.edition
+    if theirs.learners and not theirs.choices.digest:  # It has no trials, but perhaps some practice.
+        return True
     return theirs.choices.digest == ours.choices.digest or not ours.trials
 
 
 def _adds(theirs: Record, ours: Record) -> bool:
+    if theirs.practice_games > ours.practice_games and (theirs.choices.digest or not ours.choices.digest):
+        return True
     return (
         theirs.trials > ours.trials or theirs.solver_rank > ours.solver_rank or theirs.edition > ours.edition
     )

@@ -60,7 +60,11 @@ def origins(
 
     Earlier releases stored no origin with a cell, so the revisions that list the cell stand in for it.
     """
-    begun = {key: record for key, record in records.items() if record.trials or record.solver_version}
+    begun = {
+        key: record
+        for key, record in records.items()
+        if record.trials or record.solver_version or record.practice_games
+    }
     found = {key: Origin(frozenset([record.python])) for key, record in begun.items() if record.python}
     if len(found) == len(begun):
         return found

@@ -1,10 +1,10 @@
-"""Frees the cells, files, choices and rulings that only earlier sweeps use, and copies of private files.
+"""Frees the cells, files, strategies and rulings that only earlier sweeps use, and copies of private files.
 
 Nothing is deleted before its replacement has been read back, so a crash at any point loses no kept cell.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
@@ -12,6 +12,7 @@ from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.record import Record
 from dicesim.store.game_files import FILES, WITHDRAWN, private_copies, stored_digests
+from dicesim.store.learners import CHECKPOINTS, LEARNERS, learner_paths
 from dicesim.store.ledger import Ledger
 from dicesim.store.policies import POLICIES
 from dicesim.store.revisions import SWEEPS, Revision, read_sweep, required_sweep, revisions
@@ -68,7 +69,7 @@ class Pruning:
     """Those that have a cell among the unused."""
     files: GameFiles
     unused_objects: list[str]
-    """The files, choices and rulings that are to go."""
+    """The files, choices, learners and rulings that are to go."""
 
     @property
     def unused_bytes(self) -> int:
@@ -141,20 +142,28 @@ def plan_pruning(storage: Storage, keep: int) -> Pruning:
     unused = {key: record for key, record in ledger.records.items() if key not in used}
     objects = [
         *(f"{FILES}/{digest}" for digest in sorted(files.present - files.kept)),
-        *_unused_policies(storage, stored[-1], kept.values(), unused.values()),
+        *_unused_strategies(storage, stored[-1], kept, unused),
         *unused_rulings(storage, races),
     ]
     return Pruning(storage, ledger, stored, kept, unused, losers, files, objects)
 
 
-def _unused_policies(
-    storage: Storage, latest: Revision, kept: Iterable[Record], unused: Iterable[Record]
+def _unused_strategies(
+    storage: Storage, latest: Revision, kept: Mapping[str, Record], unused: Mapping[str, Record]
 ) -> list[str]:
-    """A run stores a policy just before the cell that names it, so a new one that none names is spared."""
-    wanted, unwanted = ({record.choices.file_name for record in part} for part in (kept, unused))
+    """A run stores one just before the cell that names it, so a new one that none names is spared."""
+    wanted, unwanted = _strategy_paths(kept), _strategy_paths(unused)
     new_since = max(storage.written_at(f"{SWEEPS}/{latest.name}"), datetime.now(UTC) - _LONGEST_UNSAVED)
+    paths = (
+        f"{folder}/{name}" for folder in (POLICIES, LEARNERS, CHECKPOINTS) for name in storage.names(folder)
+    )
     return [
-        f"{POLICIES}/{name}"
-        for name in storage.names(POLICIES)
-        if name not in wanted and (name in unwanted or storage.written_at(f"{POLICIES}/{name}") < new_since)
+        path
+        for path in paths
+        if path not in wanted and (path in unwanted or storage.written_at(path) < new_since)
     ]
+
+
+def _strategy_paths(records: Mapping[str, Record]) -> set[str]:
+    policies = {f"{POLICIES}/{record.choices.file_name}" for record in records.values()}
+    return policies | {path for key, record in records.items() for path in learner_paths(key, record)}

@@ -27,6 +27,7 @@ _LEDGER_FOLDERS = {
     "files",
     "choices",
     "learners",
+    "practice",
     "keys",
     "rulings",
     "pruned",

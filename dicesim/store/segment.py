@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from dicesim.core.measures.base import Stored
 from dicesim.core.measures.by_learner import ByLearner
 from dicesim.core.measures.kinds import STORED_CLASSES
-from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, Record
+from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, LearnerMark, Record
 from dicesim.core.measures.splits import SPLITS, Splits
-from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, check_format
+from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, FORMAT_WITH_LEARNERS, check_format
 
 _CLASSES = {**STORED_CLASSES, ByLearner.stored_as: ByLearner}
 _OPTIONAL = {
@@ -70,6 +70,7 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
             if SPLITS in parts
         }
         | _choices(record.choices)
+        | ({"learners": record.learners} if record.learners else {})
         | {stored: value for stored, field in _OPTIONAL.items() if (value := getattr(record, field))}
         for key, record in records.items()
     }
@@ -79,6 +80,8 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
     version = max((part.format_version() for part in parts), default=FORMAT_VERSION)
     if any(record.choices.has_choosers for record in records.values()):
         version = max(version, FORMAT_WITH_CHOOSERS)
+    if any(record.learners for record in records.values()):
+        version = max(version, FORMAT_WITH_LEARNERS)
     index = json.dumps({"format": version, "cells": cells}, separators=(",", ":")).encode()
     buffer = io.BytesIO()
     np.savez(
@@ -140,6 +143,7 @@ def decode_segment(content: bytes) -> dict[str, Record]:
             {name: answer(cell, name) for name in cell["exact"]} | splits(cell, "exact_splits"),
             cell["failure"],
             choices=_mark(cell["choices"]) if "choices" in cell else NO_CHOICES,
+            learners=tuple(LearnerMark(*mark) for mark in cell.get("learners", ())),
             **{field: cell[stored] for stored, field in _OPTIONAL.items() if stored in cell},
         )
         for key, cell in index["cells"].items()

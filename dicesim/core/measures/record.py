@@ -2,14 +2,16 @@
 
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from itertools import zip_longest
 from typing import NamedTuple
 
+from dicesim.core.learning import joint_digest
 from dicesim.core.measures.base import Answers, Totals
 from dicesim.core.reasons import Disagreed
 
 
 class ChoicesMark(NamedTuple):
-    """Names the best choices under which a cell's trials were played."""
+    """Names the best choices, or the learners' weights, under which a cell's trials were played."""
 
     generation: int = 0
     """It rises whenever solving the cell again gives other choices."""
@@ -33,6 +35,26 @@ class ChoicesMark(NamedTuple):
 
 
 NO_CHOICES = ChoicesMark()
+
+
+class LearnerMark(NamedTuple):
+    """Names one stored learner. Of two marks of the same learner, the greater counts."""
+
+    attempt: int = 0
+    """It rises when the learner must begin again, or is replaced by another folder's."""
+    games: int = 0
+    digest: str = ""
+    """It names the weights, and is empty until the practice is over."""
+    progress: float = 0.0
+    checksum: str = ""
+    """It is the SHA-256 of the learner's file, and is empty until there is one."""
+
+    @property
+    def is_finished(self) -> bool:
+        return bool(self.digest)
+
+    def begun_again(self) -> "LearnerMark":
+        return LearnerMark(self.attempt + 1)
 
 
 CHECKED_EDITION = 1
@@ -78,6 +100,25 @@ class Record:
     """Trials of a later edition replace all those of an earlier one, whatever their choices."""
     python: str = ""
     """The minor version, such as "3.11", that played a user's game. It is empty in older results."""
+    learners: tuple[LearnerMark, ...] = ()
+
+    @property
+    def practice_games(self) -> int:
+        return sum(mark.games for mark in self.learners)
+
+    @property
+    def learners_digest(self) -> str:
+        """It is empty until every learner has finished its practice."""
+        digests = [mark.digest for mark in self.learners]
+        return joint_digest(digests) if digests and all(digests) else ""
+
+    @property
+    def has_its_learners(self) -> bool:
+        """Whether its learners have all practised, and are the ones that play its trials."""
+        return bool(self.choices.digest) and self.learners_digest == self.choices.digest
+
+    def with_learner(self, number: int, mark: LearnerMark) -> "Record":
+        return replace(self, learners=(*self.learners[:number], mark, *self.learners[number + 1 :]))
 
     @property
     def solver_rank(self) -> tuple[int, int, bool, int, bool]:
@@ -121,6 +162,9 @@ class Record:
         ahead = later if later.trials >= self.trials else self
         solved = later if later.solver_rank > self.solver_rank else self
         merged = ahead if ahead is solved else ahead.with_answers_of(solved)
+        if self.learners != later.learners:
+            pairs = zip_longest(self.learners, later.learners, fillvalue=LearnerMark())
+            merged = replace(merged, learners=tuple(map(max, pairs)))
         mark = max(self.choices, later.choices)
         return merged if merged.choices == mark else replace(merged, choices=mark)
 

@@ -20,7 +20,7 @@ METHODS = (
 )
 NEEDS_CHOICES = (
     "dice.decide needs the best choices, which only the exact solver can find. Remove `exact: false`, "
-    "make the game smaller, or write a rule for this choice."
+    "make the game smaller, or add `learn: true` to have it played by a learned player."
 )
 BAD_SIDES = f"a die needs a whole number of sides from 1 to {limits.FACES:,}"
 _BAD_COUNT = f"roll needs from 0 to {limits.DICE_IN_A_ROLL:,} dice"

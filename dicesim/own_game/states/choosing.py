@@ -27,8 +27,7 @@ from dicesim.solving.outlook import Outlook
 _ROUNDING, _NOISE = 1e-9, 1e-13
 _FURTHER = 30
 """A last turn is looked for among so many times the positions that settled open play."""
-_A_RULE = "Write a rule in place of some of the choices"
-_A_LAST_TURN = "Give the game a last turn, or write a rule in place of the choices."
+_A_LAST_TURN = "Give the game a last turn."
 _EQUILIBRIUM = (
     "The choices are an equilibrium, of which there may be others. Only the mean of the main measure belongs "
     "to the game; the other exact values hold under this equilibrium."
@@ -167,7 +166,7 @@ def _by_sight(
     if not reasons.never_ends(unrolled, flow, explorer.machine.game.source):
         size = max(flow.mass @ np.abs(payoffs), 1e-3 * np.abs(payoffs).max())
         if abs(flow.mass @ payoffs - value) > 100 * _ROUNDING * size:
-            raise Unsolvable(f"The strategy that was found for it does not gain what it should. {_A_RULE}.")
+            raise Unsolvable("The strategy that was found for it does not gain what it should.")
     policy = policy_by_sight(explorer, players, game, strategy, notes, is_equilibrium)
     return Chosen(policy, game.graph, None, unrolled, flow)
 
@@ -193,8 +192,8 @@ def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:
             f"it has {count} players" if count > 2 else "its two players' payoffs do not have a constant sum"
         )
         raise Unsolvable(
-            f"Something that matters is hidden, and {who}, so it has no one exact answer. {_A_RULE}, "
-            "leaving one player or two opposed ones."
+            f"Something that matters is hidden, and {who}, so it has no one exact answer. Only one player, "
+            "or two opposed ones, can have that."
         )
     order = _order_without_loops(explorer, game, "Something that matters is hidden")
     game, base = _without_a_base(game)
@@ -209,7 +208,7 @@ def _guessing(explorer: Explorer, game: Choosers) -> tuple[Strategy, float]:
         else:
             strategy, value = equilibrium(game, outlook, spend, wait_for_the_programme)
     except NotProven:
-        raise Unsolvable(f"Its equilibrium could not be found to nine digits. {_A_RULE}.") from None
+        raise Unsolvable("Its equilibrium could not be found to nine digits.") from None
     return strategy._replace(values=strategy.values + base[game.players[strategy.nodes], None]), value + base[
         0
     ]

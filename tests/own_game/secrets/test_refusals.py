@@ -157,7 +157,7 @@ a, b = [dice.decide([0, 1], player=name, sees=None) for name in {players!r}][:2]
 return {{{payoffs}}}"""
     why = refusal(game_text(body))
     assert words in why
-    assert "Write a rule in place of some of the choices" in why
+    assert "Only one player, or two opposed ones, can have that." in why
     assert "game.py, line" in why
 
 
