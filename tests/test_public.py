@@ -23,9 +23,9 @@ FUNCTIONS = {
     "best": "dataset, among, *, show=None, lowest=False, simulated=False, places=1, closest_to=None, "
     "within=None",
     "model": "function=None, /, *, compiled=False, perfect_information=False",
-    "odds": "roll, params=None, measure=None, *, trials=None",
+    "odds": "roll, params=None, measure=None, *, trials=None, learn=False",
     "open": "dir, measure=None, *, given=None, revision=None",
-    "play": "function, params=None, seed=0",
+    "play": "function, params=None, seed=0, *, learn=False",
     "plot": "dataset, show=None, *, along=None, colour=None",
     "query": "dir, *, measure=None, show=None, where=None, versus=None, given=None, average_over=None, "
     "wide=None, revision=None",
@@ -72,11 +72,12 @@ COMMANDS = {
     "prune": "DIR --keep --yes",
     "verify": "DIR",
     "replay": "DIR --where --range --measure --trust --format",
-    "odds": "ROLLS --at-least --at-most --exactly --set --measure --trials --format",
+    "odds": "ROLLS --at-least --at-most --exactly --set --measure --trials --format "
+    "--learn --games --learners",
     "examples": "NAME",
 }
 
-SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find"
+SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find learn"
 CLUSTER_KEYS = "class options workers jobs"
 PARAMETERS = {
     "dice": "roll",

@@ -24,6 +24,7 @@ def odds(
     measure: str | None = None,
     *,
     trials: int | float | None = None,
+    learn: bool | int | float | Mapping[str, Any] = False,
 ) -> Odds:
     """The odds of a roll such as "4d6kh3", or of a game: exact if the solver can, and otherwise simulated.
 
@@ -32,6 +33,7 @@ def odds(
         params: The game's arguments.
         measure: Which of the game's results; the first by default.
         trials: How many to play if it must be simulated. A game's exact answer is checked against as many.
+        learn: Have learned players make the game's choices, as a sweep's `learn` does. Nothing is solved.
 
     Raises:
         DicesimError: The roll or game is wrong, ambiguous or over a limit.
@@ -40,7 +42,7 @@ def odds(
         UserWarning: The roll may not mean what was intended, its mean or spread is withheld as NaN, or
             a few trials dominate a simulated mean.
     """
-    answer, cautions = odds_and_cautions(roll, params, measure, trials)
+    answer, cautions = odds_and_cautions(roll, params, measure, trials, learn)
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
     return answer
@@ -55,6 +57,7 @@ def odds_and_cautions(
     params: Mapping[str, Any] | None = None,
     measure: str | None = None,
     trials: int | float | str | None = None,
+    learn: Any = False,
 ) -> tuple[Odds, list[str]]:
     count = None
     if trials is not None:
@@ -62,26 +65,33 @@ def odds_and_cautions(
 
         count = trial_count(trials)
     if is_a_game(roll):
-        return _game_odds(roll, params, measure, count)
+        return _game_odds(roll, params, measure, count, learn)
     if not isinstance(roll, str):
         raise InputError(f'A roll is text, such as "3d6+2", not {type(roll).__name__}.')
     if roll.strip().lower().endswith(".py"):
         raise InputError(f"Name the game's function too, as in {roll.strip()}:function.")
     if params or measure:
         raise InputError("Only a game has parameters and measures. Name one as game.py:function.")
+    if learn:
+        raise InputError(
+            "A roll has no choices to learn. Name a game, as game.py:function, or leave out learn."
+        )
     return roll_odds(roll, count)
 
 
 def _game_odds(
-    game: Game, params: Mapping[str, Any] | None, measure: str | None, trials: int | None
+    game: Game, params: Mapping[str, Any] | None, measure: str | None, trials: int | None, learn: Any
 ) -> tuple[Odds, list[str]]:
-    from dicesim.analysis.game_odds import checked_record
+    from dicesim.analysis.game_odds import checked_record, learned_record
     from dicesim.sweep.loading import one_cell
 
-    sweep, key, rules = one_cell(game, params)
+    sweep, key, rules = one_cell(game, params, learn=learn)
     sweep.model.check_determinism(sweep.rules)
     measure = sweep.resolved.measure_named(measure)
-    record = checked_record(rules, key, measure, trials)
+    if rules.learning:
+        record = learned_record(rules, key, trials)
+    else:
+        record = checked_record(rules, key, measure, trials)
     if measure in record.answers and record.answers[measure].is_whole:
         record = Record(answers=record.answers, choices=record.choices)  # Its trials were only the check.
     elif measure in record.answers and not record.why_not_exact:

@@ -6,10 +6,12 @@ from functools import lru_cache
 from typing import Any
 
 from dicesim.analysis.odds import is_a_game
+from dicesim.analysis.practising import trained_learners
 from dicesim.core.errors import InputError
 from dicesim.core.reasons import LEARN_INSTEAD
 from dicesim.core.text import one_line
 from dicesim.own_game.dice.shared_generators import generators_restored
+from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.plain import Game
 from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.telling import play_telling
@@ -36,13 +38,20 @@ class Play:
         )
 
 
-def play(function: str | Callable[..., Any], params: Mapping[str, Any] | None = None, seed: int = 0) -> Play:
+def play(
+    function: str | Callable[..., Any],
+    params: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    *,
+    learn: bool | int | float | Mapping[str, Any] = False,
+) -> Play:
     """Play a game once. It is trial 0 of a sweep with the same parameters and seed.
 
     Args:
         function: A game's function, or its name as "game.py:function".
         params: The game's arguments.
         seed: Another gives other throws.
+        learn: Have a learned player make the choices, as a sweep's `learn` does. It practises first.
 
     Raises:
         DicesimError: The game or its parameters are wrong, or it failed. The message has the throws so far.
@@ -50,14 +59,18 @@ def play(function: str | Callable[..., Any], params: Mapping[str, Any] | None = 
     if not is_a_game(function):
         raise InputError('play takes a game: its function, or "game.py:function". For a roll, use odds.')
     with generators_restored():  # The top of the game's file may seed them as it loads.
-        return _play(function, params, seed)
+        return _play(function, params, seed, learn)
 
 
-def _play(function: str | Callable[..., Any], params: Mapping[str, Any] | None, seed: int) -> Play:
-    _, key, rules = one_cell(function, params, seed)
+def _play(
+    function: str | Callable[..., Any], params: Mapping[str, Any] | None, seed: int, learn: Any
+) -> Play:
+    sweep, key, rules = one_cell(function, params, seed, learn)
+    if rules.learning:
+        refuse_unsaid_secrets(sweep.rules)  # type: ignore[arg-type]
     rules.source.forget_what_may_be_stale()
-    if rules.may_decide and (best := _played_at_its_best(rules)):
-        with best.playing() as game:
+    if rules.may_decide and (deciding := _with_its_strategy(rules, key if rules.learning else "")):
+        with deciding.playing() as game:
             return Play(*play_telling(game, key, 0, game.play))
     # The caller's own function returns the caller's own classes.
     game = Game(rules.source, rules.arguments, rules.outcomes, function if callable(function) else None)
@@ -65,7 +78,10 @@ def _play(function: str | Callable[..., Any], params: Mapping[str, Any] | None, 
 
 
 @lru_cache(maxsize=1)
-def _played_at_its_best(rules: FunctionRules) -> FunctionRules | None:
+def _with_its_strategy(rules: FunctionRules, key: str) -> FunctionRules | None:
+    """Only learners depend on the key, so the best choices serve every seed."""
+    if rules.learning:  # The first learner plays trial 0, so the others need no practice.
+        return rules.played_by(trained_learners(rules, key, 1), explains=True)
     solution = rules.guarded(rules.solution, None)[0]
     if solution.is_refusal:
         raise InputError(f"The best choices cannot be found. {solution.why_not}\n{LEARN_INSTEAD}")

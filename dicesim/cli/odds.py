@@ -26,6 +26,9 @@ def odds(
     set: Annotated[list[str] | None, Parameter(json_list=False)] = None,
     measure: str | None = None,
     trials: str | None = None,
+    learn: bool = False,
+    games: str | None = None,
+    learners: str | None = None,
     format: Format = "table",
 ) -> None:
     """Show the odds of a roll or a game at once, or compare several: dicesim odds 4d6kh3 "2d6 + 5"
@@ -40,13 +43,17 @@ def odds(
         measure: Which of the game's results. Default: the first.
         trials: How many to play, such as 1e6, if it must be simulated. A game's exact answer is checked
             against as many.
+        learn: Have learned players make the game's choices, where it is too large to solve.
+        games: With --learn, each learner's practice games, such as 3e4.
+        learners: With --learn, how many learn independently. Default: 4.
         format: How to print.
     """
     from dicesim.cli.odds_chart import print_odds
 
-    _check_arguments(rolls)
+    _check_arguments(rolls, learn)
+    learning = _learning(learn, games, learners)
     answers, cautions = zip(
-        *(_odds_of(roll, _parameters(set), measure, trials) for roll in rolls), strict=True
+        *(_odds_of(roll, _parameters(set), measure, trials, learning) for roll in rolls), strict=True
     )
     given = {"at_least": at_least, "at_most": at_most, "probability": exactly}
     asked = {variable: total for variable, total in given.items() if total is not None}
@@ -79,18 +86,26 @@ def odds(
 
 
 def _odds_of(
-    roll: str, parameters: dict[str, Any], measure: str | None, trials: str | None
+    roll: str, parameters: dict[str, Any], measure: str | None, trials: str | None, learn: Any
 ) -> "tuple[Odds, list[str]]":
     from dicesim.analysis.odds import odds_and_cautions
 
     try:
-        return odds_and_cautions(roll, parameters, measure, trials)
+        return odds_and_cautions(roll, parameters, measure, trials, learn)
     except InputError as error:
         from dicesim.core.parameters import IS_MISSING
 
         if str(error).endswith(f"{IS_MISSING}."):
             raise InputError(f"{str(error).rstrip('.')} with --set NAME=VALUE.") from None
         raise
+
+
+def _learning(learn: bool, games: str | None, learners: str | None) -> Any:
+    """Returns a sweep's `learn`."""
+    given = {name: value for name, value in (("games", games), ("learners", learners)) if value is not None}
+    if given and not learn:
+        raise InputError(f"--{next(iter(given))} is for learned play. Add --learn.")
+    return given or learn
 
 
 def _parameters(settings: list[str] | None) -> dict[str, Any]:
@@ -106,13 +121,15 @@ def _parameters(settings: list[str] | None) -> dict[str, Any]:
     return parameters
 
 
-def _check_arguments(rolls: tuple[str, ...]) -> None:
+def _check_arguments(rolls: tuple[str, ...], learn: bool) -> None:
     if not rolls:
         raise InputError("Name a roll, as in: dicesim odds 4d6kh3")
     for roll in rolls:
         if roll.startswith("--"):
-            options = "--at-least, --at-most, --exactly, --set, --measure, --trials and --format"
+            options = "--at-least, --at-most, --exactly, --set, --measure, --trials, --learn and --format"
             raise InputError(f"There is no option {roll}. The options are {options}.")
+        if learn and roll[:1].isdigit() and "d" not in roll.lower() and ":" not in roll:
+            raise InputError(f"--learn takes no value. For so much practice, write --learn --games {roll}.")
         if len(rolls) > 1 and (roll == "-" or roll.startswith(_OPERATORS) or roll.endswith(_OPERATORS)):
             raise InputError(f"The shell split a roll at its spaces. Quote it: '{' '.join(rolls)}'")
 

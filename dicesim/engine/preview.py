@@ -1,10 +1,9 @@
 """`--dry-run`: the missing work, and how long it should take, from a brief try of some cells."""
 
-from typing import TYPE_CHECKING, cast
+from statistics import fmean
+from typing import cast
 
 from dicesim.core.errors import DicesimError
-from dicesim.core.learning import Learner
-from dicesim.core.rules import Rules
 from dicesim.core.text import counted, duration
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.cell import Cell, State
@@ -24,10 +23,7 @@ from dicesim.engine.job import Job
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.runner import Runner
 from dicesim.engine.stored_trials import admit_stored_trials
-from dicesim.engine.timings import PROBE_SECONDS
-
-if TYPE_CHECKING:
-    from dicesim.own_game.rules import FunctionRules
+from dicesim.engine.timings import PROBE_SECONDS, Pace
 
 _MOST_SAMPLED, _MOST_SAMPLED_WITH_PRACTICE = 20, 4
 _PRACTICE_SECONDS = 1.5
@@ -66,39 +62,30 @@ def _ready_seconds(backlog: Backlog, cells: list[Cell]) -> float:
     """Returns one core's time for cells that need no strategy, or have theirs."""
     sample, seconds = _sample(cells, _MOST_SAMPLED), 0.0
     for cell in sample:
-        trials = _all_trials(backlog, cell, backlog.strategies.rules_to_play(cell.key, cell.record))
-        seconds += sum(_seconds(backlog.runner, job) for job in (trials, *cell.unsent))
+        start, rules = cell.record.trials, backlog.strategies.rules_to_play(cell.key, cell.record)
+        stop = start + cell.trials_left
+        trials = PlayTrials(cell.key, rules, start, stop, PROBE_SECONDS, backlog.trial_seconds(cell))
+        jobs: list[CellJob] = [trials, *cell.unsent]
+        seconds += sum(_seconds(backlog.runner, job) for job in jobs)
     return seconds * len(cells) / max(1, len(sample))
 
 
 def _practising_seconds(backlog: Backlog, cells: list[Cell], cores: int) -> float:
     """Returns the time on so many cores for the practice of these cells, and for their trials."""
-    sample, whole_practice, trials = _sample(cells, _MOST_SAMPLED_WITH_PRACTICE), 0.0, 0.0
-    for cell in sample:
-        job = cast(FindStrategy, cell.unsent[0])
-        seconds, learner = _brief_practice(backlog.runner, job)
-        rules = cast("FunctionRules", job.rules).played_by([learner] * len(cell.record.learners))
-        whole_practice += seconds / len(sample)
-        trials += _seconds(backlog.runner, _all_trials(backlog, cell, rules)) * len(cells) / len(sample)
-    left = [(1 - mark.progress) * whole_practice for cell in cells for mark in cell.record.learners]
+    tried = [_brief_practice(backlog.runner, cell) for cell in _sample(cells, _MOST_SAMPLED_WITH_PRACTICE)]
+    whole = fmean(pace.whole_seconds for pace in tried)
+    trials = fmean(pace.seconds_a_trial for pace in tried) * sum(cell.trials_left for cell in cells)
+    left = [(1 - mark.progress) * whole for cell in cells for mark in cell.record.learners]
     # One learner cannot be shared among cores.
     return max(sum(left) / cores, *left) + trials / cores
 
 
-def _brief_practice(runner: Runner, job: FindStrategy) -> tuple[float, Learner]:
-    """Returns the seconds that a whole practice should take, and a learner that has had a little."""
+def _brief_practice(runner: Runner, cell: Cell) -> Pace:
+    job = cast(FindStrategy, cell.unsent[0])
     first = cast(Practised, _tried(runner, job._replace(practice=Practice(0))).outcome)  # It loads kernels.
     content = b"" if first.mark.is_finished else first.content
     result = _tried(runner, job._replace(practice=Practice(0, content=content, seconds=_PRACTICE_SECONDS)))
-    practised = cast(Practised, result.outcome)
-    return result.seconds / practised.gained_progress, Learner.from_bytes(practised.content)
-
-
-def _all_trials(backlog: Backlog, cell: Cell, rules: Rules) -> PlayTrials:
-    start = cell.record.trials
-    return PlayTrials(
-        cell.key, rules, start, start + cell.trials_left, PROBE_SECONDS, backlog.trial_seconds(cell)
-    )
+    return Pace.of(cast(Practised, result.outcome), result.seconds)
 
 
 def _seconds(runner: Runner, job: CellJob) -> float:

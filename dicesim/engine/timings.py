@@ -9,6 +9,7 @@ from dicesim.engine.cell_jobs import CellJob, JobResult, Played, PlayTrials, Pra
 
 PROBE_SECONDS = 0.05
 """A cell's first shard, its probe, runs for about this long to find its speed."""
+_TRIAL_IN_PRACTICE_GAMES = 0.5
 
 
 class _Mean:
@@ -25,6 +26,19 @@ class _Mean:
         return self._total / self.count if self.count else 0.0
 
 
+class Pace(NamedTuple):
+    """How fast a learner practises, as one slice tells it."""
+
+    whole_seconds: float = 0.0
+    seconds_a_trial: float = 0.0
+    """It is a guess, since no trial can be timed until the practice is over."""
+
+    @classmethod
+    def of(cls, practised: Practised, seconds: float) -> "Pace":
+        whole = seconds / practised.gained_progress
+        return cls(whole, _TRIAL_IN_PRACTICE_GAMES * whole * practised.mark.progress / practised.mark.games)
+
+
 class PracticeLeft(NamedTuple):
     learners: int = 0
     longest_seconds: float = 0.0
@@ -37,7 +51,7 @@ class Timings:
         # Batches are packed by the latest one alone, since the first includes loading the kernel.
         self._latest_probes, self._latest_solvers = _Mean(), _Mean()
         self._new_probes, self._new_solvers = _Mean(), _Mean()
-        self._practice_seconds = self._seconds_a_practice_game = 0.0
+        self._pace = Pace()
         self.seconds_worked = 0.0
 
     def add(self, cell: Cell, result: JobResult) -> None:
@@ -52,10 +66,8 @@ class Timings:
     def _add_slice(self, cell: Cell, practised: Practised, seconds: float) -> None:
         """The latest slice counts, since the first loads the kernels. A last one may be a mere remnant."""
         if not (practised.mark.is_finished and cell.practice_seconds):
-            self._practice_seconds = cell.practice_seconds = seconds / practised.gained_progress
-            self._seconds_a_practice_game = (
-                cell.practice_seconds * practised.mark.progress / practised.mark.games
-            )
+            self._pace = Pace.of(practised, seconds)
+            cell.practice_seconds = self._pace.whole_seconds
 
     def _add_probe(self, cell: Cell, played: Played, seconds: float) -> None:
         left = (cell.stop - played.reached) / played.trials_a_second if played.trials_a_second else 0
@@ -77,14 +89,14 @@ class Timings:
         if isinstance(job, PlayTrials) and cell.trials_a_second:
             return (job.stop - job.start) / cell.trials_a_second
         if practice := practice_of(job):
-            whole = cell.practice_seconds or self._practice_seconds
+            whole = cell.practice_seconds or self._pace.whole_seconds
             return min(whole, practice.seconds) if whole else unknown
         latest = self._latest_probes if isinstance(job, PlayTrials) else self._latest_solvers
         return latest.seconds if latest.count else unknown
 
     def work_seconds(self, cells: Iterable[Cell]) -> float | None:
         """Returns one core's time for the cells, or None until some cell has been timed."""
-        if not self._whole_cell.count and not self._practice_seconds:
+        if not self._whole_cell.count and not self._pace.whole_seconds:
             return None
         typical, solver, total = self._whole_cell.seconds, self._any_solver.seconds, 0.0
         for cell in cells:
@@ -93,7 +105,7 @@ class Timings:
             elif self._whole_cell.count:
                 total += typical
             else:
-                total += cell.trials_left * self._seconds_a_practice_game
+                total += cell.trials_left * self._pace.seconds_a_trial
             if cell.unsent and isinstance(cell.unsent[0], Solve):
                 total += solver
             if cell.record.learners:
@@ -106,5 +118,5 @@ class Timings:
 
     def _practice_left(self, cell: Cell) -> list[float]:
         """Returns the seconds that each of its unfinished learners needs."""
-        whole = cell.practice_seconds or self._practice_seconds
+        whole = cell.practice_seconds or self._pace.whole_seconds
         return [(1 - mark.progress) * whole for mark in cell.record.learners if not mark.is_finished]
