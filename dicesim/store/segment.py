@@ -15,7 +15,7 @@ from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, LearnerMark, R
 from dicesim.core.measures.splits import SPLITS, Splits
 from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, FORMAT_WITH_LEARNERS, check_format
 
-_CLASSES = {**STORED_CLASSES, ByLearner.stored_as: ByLearner}
+_CLASSES: dict[str, type[Stored]] = {**STORED_CLASSES, ByLearner.stored_as: ByLearner}
 _OPTIONAL = {
     "slow_trial": "slow_trial",
     "why_not_exact": "why_not_exact",

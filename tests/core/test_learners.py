@@ -3,11 +3,15 @@
 NumPy draws the trials, with a planted effect for each learner. They go through the same tables as a run's.
 """
 
+import base64
+import io
+import zlib
 from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
 
 import numpy as np
+import openpyxl
 import pytest
 import xarray as xr
 from hypothesis import given, settings
@@ -32,6 +36,10 @@ from dicesim.core.measures.record import Record
 from dicesim.core.statistics import wilson
 from dicesim.notation.odds import odds_from
 from dicesim.own_game.rules import FunctionRules
+from dicesim.report.charts import general_charts
+from dicesim.report.explorer.views import views_of
+from dicesim.report.general_findings import general_findings
+from dicesim.report.workbook import workbook_of
 from dicesim.store.folder import Folder
 from dicesim.store.segment import decode_segment, encode_segment
 from dicesim.sweep.resolved import ResolvedSweep
@@ -322,3 +330,27 @@ def test_odds_have_the_sweep_s_intervals(measure):
         assert printed["at_least_low"][21] == pytest.approx(data["at_least_low"].sel(threshold=21).item())
         assert printed["at_most_high"][20] == pytest.approx(1 - printed["at_least_low"][21])
         assert printed["at_least_low"][21] < wilson(odds.at_least[21], 400)[0]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("paired", [False, True])
+def test_the_findings_explorer_workbook_and_figures_allow_for_the_learners(tmp_path, paired):
+    rng = np.random.default_rng(11)
+    cells = [played(rng, 4_000) for _ in range(3)]
+    learned, pooled = (results(cells, 3, EVERY_KIND, k, paired, folder=tmp_path) for k in (4, 0))
+    for measure in learned.sweep.measure_names:
+        told, naive = (" ".join(general_findings(each, measure)) for each in (learned, pooled))
+        assert "too close to call" in told
+        assert told != naive
+    for found, has_losers in ((learned, False), (pooled, True)):
+        for view, content in zip(*views_of(found, 10**7)[:2], strict=True):
+            if view["measure"] in ("score", "won", "time") and view["show"] == "expected_value":
+                may_be_highest = [flag & 1 for flag in zlib.decompress(base64.b64decode(content))[-3:]]
+                assert all(may_be_highest) != has_losers
+    assert list(filter(None, general_charts(learned, False)))
+    for show in ("expected_value", "at_least", "probability"):
+        assert dicesim.plot(learned.dataset(), show).axes
+    book = openpyxl.load_workbook(io.BytesIO(workbook_of(learned, None, [], [])))
+    assert any("Play was learned" in (line or "") for [line] in book["Findings"].values)
+    heading, *rows = book["score"].values
+    assert [row[heading.index("expected_value_low")] for row in rows] == pytest.approx(ends(learned)[:, 0])

@@ -81,11 +81,10 @@ def estimates_of(
     low, high = wilson(np.clip(value, 0, 1), trials, z)
     below, above = value - low, high - value
     if VALID_LEARNERS in data and show != "std_dev":
-        is_chance = show != "expected_value" or are_all_0_or_1(
-            value, spread_as(pooled_error(data), like).reshape(shape), trials
-        )
+        is_chance = np.full(shape, DERIVED not in data["trials"].attrs)
+        if show == "expected_value":
+            is_chance &= are_all_0_or_1(value, spread_as(pooled_error(data), like).reshape(shape), trials)
         down, up = _learned_margins(data, show, array, tail)
-        is_chance &= DERIVED not in data["trials"].attrs
         below, above = np.where(is_chance, np.maximum((below, above), (down, up)), (down, up))
     elif show == "expected_value":
         error, low, high = (array(f"expected_value_{part}") for part in ("se", "low", "high"))
