@@ -15,6 +15,7 @@ from dicesim.core.statistics import INTERVAL_VERSION
 from dicesim.core.text import storable
 from dicesim.store.datasets import dataset_folder, slabs
 from dicesim.store.game_files import with_game_files
+from dicesim.store.learners import read_learners
 from dicesim.store.ledger import SEGMENTS, damaged_segments
 from dicesim.store.policies import read_policy
 from dicesim.store.revisions import damaged_sweeps
@@ -35,13 +36,25 @@ def checksum_faults(results: Results) -> list[str]:
             if (path := results.storage.path(f"{SEGMENTS}/{name}")) not in results.damaged
         ),
         *_game_file_faults(results),
-        *(
-            f"The best choices of {results.sweep.cell_text(cell)} are missing or damaged. A run that adds "
-            "trials finds them again."
-            for cell in deciding_cells(results)
-            if not read_policy(results.storage, results.records[cell].choices)
-        ),
+        *(_learner_faults(results) if results.sweep.learning else _choice_faults(results)),
     ]
+
+
+def _choice_faults(results: Results) -> Iterator[str]:
+    for cell in deciding_cells(results):
+        if not read_policy(results.storage, results.records[cell].choices):
+            yield (
+                f"The best choices of {results.sweep.cell_text(cell)} are missing or damaged. A run that "
+                "adds trials finds them again."
+            )
+
+
+def _learner_faults(results: Results) -> Iterator[str]:
+    for cell, record in enumerate(results.records):
+        try:
+            read_learners(results.storage, results.sweep, cell, record)
+        except DicesimError as error:
+            yield str(error)
 
 
 def _game_file_faults(results: Results) -> Iterator[str]:
