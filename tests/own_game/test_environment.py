@@ -137,3 +137,17 @@ def test_trials_stored_before_variables_were_watched_start_afresh_once(run, caps
     assert "depends on the environment variable BONUS. An earlier dicesim" in capsys.readouterr().err
     run(UNSOLVED, trials=trials)
     assert "afresh" not in capsys.readouterr().err
+
+
+def test_python_dotenv_fills_the_environment_and_reads_only_the_variables_that_its_file_names(monkeypatch):
+    write(game_py=game(READ, "import dotenv\ndotenv.load_dotenv(HERE / '.env')", at_import=True))
+    Path("project/.env").write_text("NAME=x\nBONUS=1${DIGITS:-0}\n")
+    monkeypatch.setenv("UNRELATED", "1")
+    plain = tried()
+    assert mean_on_a_new_worker(*plain) == 13.5
+    monkeypatch.setenv("UNRELATED", "2")
+    assert tried()[0] == plain[0]
+    monkeypatch.setenv("DIGITS", "00")
+    assert mean_on_a_new_worker(*tried()) == 103.5
+    monkeypatch.setenv("BONUS", "7")
+    assert mean_on_a_new_worker(*tried()) == 10.5

@@ -1,12 +1,17 @@
 """Makes `os.environ` answer a game from its snapshot. `os.getenv` and `expandvars` go through it too."""
 
 import os
+import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any
 
 from dicesim.own_game.loading.dependencies import variables
-from dicesim.own_game.loading.dependencies.frames import nearest_game
+from dicesim.own_game.loading.dependencies.frames import is_game_frame, nearest_game
+from dicesim.own_game.loading.dependencies.snapshot import Snapshot
+
+_DOTENV_REFERENCE = re.compile(r"\$\{([^}:]+)")
 
 
 class _WatchedEnvironment(os._Environ):
@@ -35,6 +40,8 @@ class _WatchedEnvironment(os._Environ):
             owner.snapshot.note_variable_set(variables.normal_name(key), None)
 
     def __iter__(self) -> Iterator[Any]:
+        if (owner := _game_expanding_dotenv(sys._getframe(1))) is not None:
+            return iter(owner.snapshot.known_variables())
         _refuse_a_game()
         return super().__iter__()
 
@@ -44,8 +51,27 @@ class _WatchedEnvironment(os._Environ):
 
 
 def _refuse_a_game() -> None:
-    if owner := variables.reading_game(sys._getframe(2), reads_all=True):
+    if owner := variables.reading_game(sys._getframe(2)):
         owner.snapshot.refuse_whole_environment()
+
+
+def expand_dotenv(
+    snapshot: Snapshot, real: Callable[..., Any], values: Any, *args: Any, **options: Any
+) -> Any:
+    """`python-dotenv` copies the whole environment to expand `${NAME}`, but only those names are read."""
+    values = list(values)
+    for _, text in values:
+        for name in _DOTENV_REFERENCE.findall(text or ""):
+            snapshot.variable(variables.normal_name(name))
+    return real(values, *args, **options)
+
+
+def _game_expanding_dotenv(frame: FrameType | None) -> Any:
+    while frame and not is_game_frame(frame):
+        if frame.f_code is expand_dotenv.__code__:
+            return nearest_game(frame)
+        frame = frame.f_back
+    return None
 
 
 def install() -> None:

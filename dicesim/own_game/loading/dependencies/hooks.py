@@ -67,6 +67,7 @@ _FOR_FILES: dict[str, serving.Real] = {
     "sqlite3:connect sqlite3.dbapi2:connect": serving.connect,
     "linecache:getline": serving.cached_line,
     "linecache:getlines": serving.cached_lines,
+    "dotenv.main:resolve_variables": environment_hooks.expand_dotenv,
     "numba.core.dispatcher:Dispatcher.enable_caching": serving.no_caching,
 }
 

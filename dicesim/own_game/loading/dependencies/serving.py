@@ -10,6 +10,7 @@ import json
 import os
 import stat
 import tempfile
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -34,13 +35,34 @@ def _covered(snapshot: Snapshot, path: Any, options: dict[str, Any]) -> str | No
 def open_file(snapshot: Snapshot, real: Real, file: Any, mode: str = "r", *args: Any, **options: Any) -> Any:
     path = _covered(snapshot, file, {})
     if path and set(mode) & set("wax"):
-        snapshot.note_written(path)
+        snapshot.note_written(path, keeps_content="a" in mode)
     elif path and "+" in mode:
-        snapshot.file(path)
+        snapshot.read_in_place(path)
         snapshot.note_written(path)
     elif path and (found := snapshot.file(path)) not in (FOLDER, SPECIAL):
         options["opener"] = lambda *_: _descriptor(found)
-    return real(file, mode, *args, **options)
+    elif not path and set(mode).isdisjoint("wax"):
+        _note_reading(snapshot, file)
+    opened = real(file, mode, *args, **options)
+    if "a" in mode and "+" in mode:
+        _note_reading_on_seek(snapshot, file, opened)
+    return opened
+
+
+def _note_reading(snapshot: Snapshot, file: Any) -> None:
+    if isinstance(file, str | bytes | os.PathLike):
+        snapshot.note_read_back(snapshot.absolute(os.fsdecode(file)))
+
+
+def _note_reading_on_seek(snapshot: Snapshot, file: Any, opened: Any) -> None:
+    """Mode `a+` is often used for a log. It starts at the file's end, so a game must seek to read."""
+    reference, real_seek = weakref.ref(opened), type(opened).seek
+
+    def seek(*args: Any) -> Any:
+        _note_reading(snapshot, file)
+        return real_seek(reference(), *args)
+
+    opened.seek = seek
 
 
 def open_code(snapshot: Snapshot, real: Real, path: str) -> Any:
@@ -50,9 +72,11 @@ def open_code(snapshot: Snapshot, real: Real, path: str) -> Any:
 def open_descriptor(snapshot: Snapshot, real: Real, path: Any, flags: int, *args: Any, **options: Any) -> Any:
     absolute = _covered(snapshot, path, options)
     if absolute and flags & _WRITING:
-        snapshot.note_written(absolute)
+        snapshot.note_written(absolute, keeps_content=not flags & (os.O_TRUNC | os.O_EXCL))
     elif absolute and (found := snapshot.file(absolute)) not in (FOLDER, SPECIAL):
         return _descriptor(found)
+    if not flags & os.O_WRONLY:
+        _note_reading(snapshot, path)
     return real(path, flags, *args, **options)
 
 

@@ -44,6 +44,7 @@ class Snapshot:
         self._lookup_count = sum(lookup.kind != "open" for lookup in known.answers)
         self._opened: set[str] = set()
         self._written: set[str] = set()
+        self._appended_to: set[str] = set()
         self._made_folders: set[str] = set()
         self._large: dict[str, tuple[str, _Stamp]] = {}
         self._lines: dict[str, list[str]] = {}
@@ -141,6 +142,10 @@ class Snapshot:
             self._variables[name] = value
         return self._variables[name]
 
+    def known_variables(self) -> list[str]:
+        """Returns the names of those that the game has read or set, and that have a value."""
+        return [name for name, value in self._variables.items() if value is not None]
+
     def note_variable_set(self, name: str, value: str | None) -> None:
         self._variables[name] = value
         self._has_set_variables = True
@@ -161,9 +166,11 @@ class Snapshot:
             'Read each variable by its name, as in os.environ.get("BONUS").'
         )
 
-    def note_written(self, path: str, is_folder: bool = False) -> None:
+    def note_written(self, path: str, is_folder: bool = False, keeps_content: bool = False) -> None:
         """Looking for a file before writing it, as a log does, makes no dependency. Reading it does."""
         with self._lock:
+            if keeps_content and os.path.isfile(path):
+                self._appended_to.add(path)
             self._written.add(path)
             if is_folder:
                 self._made_folders.add(path)
@@ -171,6 +178,21 @@ class Snapshot:
                 answer = self.answers.pop(Lookup("path", path), None)
                 if answer is not None:
                     self._lookup_count -= 1
+
+    def note_read_back(self, path: str) -> None:
+        """A file that the game has only added to still holds what it held before, which is an input."""
+        if path in self._appended_to:
+            self.read_in_place(path)
+            self._appended_to.discard(path)
+
+    def read_in_place(self, path: str) -> None:
+        """A file that the game also writes cannot be served from a copy, so the real one has to match."""
+        self.file(path)
+        if disk.read_path(path)[0] != self.answer(Lookup("path", path)):
+            raise self._failure(
+                f"The game both reads and writes {path}, which is no longer as it was when the sweep began.\n"
+                "Open it only for reading, and write to another file."
+            )
 
     def beyond(self, dependencies: Dependencies) -> list[Lookup]:
         with self._lock:

@@ -12,7 +12,14 @@ from dicesim.own_game.loading.dependencies.frames import OWNER
 _HASH_ROUNDS = 100_000
 _ENVIRONMENT_NAMES = {"environ", "environb", "getenv", "getenvb"}
 _FUNCTIONS_THAT_READ_FOR_CALLER = {"getenv", "getenvb", "expandvars"}
-_PACKAGES_THAT_READ_FOR_CALLER = {"decouple", "dynaconf", "environ", "environs", "pydantic_settings"}
+_PACKAGES_THAT_READ_FOR_CALLER = {
+    "decouple",
+    "dotenv",
+    "dynaconf",
+    "environ",
+    "environs",
+    "pydantic_settings",
+}
 
 _given: dict[str, str] | None = None
 """The environment as it was before any game of this process changed it."""
@@ -44,7 +51,7 @@ def hashed(name: str, value: str | None, salt: str) -> str:
     ).hex()
 
 
-def reading_game(frame: FrameType | None, reads_all: bool = False) -> Any:
+def reading_game(frame: FrameType | None) -> Any:
     """Returns the modules of the game for which this frame reads the environment, or else None.
 
     A library that names the environment itself reads it for its own business. One that was handed it, as in
@@ -59,10 +66,8 @@ def reading_game(frame: FrameType | None, reads_all: bool = False) -> Any:
         package = module.partition(".")[0]
         # Newer versions of `expandvars` read the variable in an inner function.
         function = frame.f_code.co_qualname.partition(".")[0]
-        reads_for_caller = (
-            package in _PACKAGES_THAT_READ_FOR_CALLER
-            or (package == "dotenv" and not reads_all)  # It copies the environment even to fill it.
-            or (module in ("os", os.path.__name__) and function in _FUNCTIONS_THAT_READ_FOR_CALLER)
+        reads_for_caller = package in _PACKAGES_THAT_READ_FOR_CALLER or (
+            module in ("os", os.path.__name__) and function in _FUNCTIONS_THAT_READ_FOR_CALLER
         )
         if not reads_for_caller and _ENVIRONMENT_NAMES.intersection(frame.f_code.co_names):
             return None
