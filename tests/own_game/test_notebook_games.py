@@ -104,3 +104,41 @@ def test_ipython_s_cells_are_sent_as_a_script_s_lines_are():
     Path("cells.py").write_text(NOTEBOOK)
     done = subprocess.run([sys.executable, "cells.py", *cells], capture_output=True, text=True, check=False)
     assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    "search",
+    [
+        "globals().get('BONUS', 0)",
+        "getattr(sys.modules[__name__], 'BONUS', 0)",
+        "getattr(sys.modules['__main__'], 'BONUS', 0)",
+    ],
+)
+def test_a_rare_search_of_the_script_s_globals_is_refused(search):
+    game = game_of(f"""
+        import sys
+        BONUS = 5
+        @model
+        def game(dice) -> int:
+            return {search} if dice.d(5000) == 1 else 0
+    """)
+    with pytest.raises(dicesim.DicesimError, match=r"game finds variables through .* Put the game in a file"):
+        planned(game)
+
+
+def test_a_bound_method_keeps_super_and_its_private_names():
+    game = game_of("""
+        class Fighter:
+            def hit(self, dice):
+                return dice.d(4)
+        class Knight(Fighter):
+            def __init__(self):
+                self.__bonus = 3
+            def hit(self, dice):
+                return super().hit(dice) + self.__bonus
+        ACTIONS = [Knight().hit]
+        @model
+        def game(dice) -> int:
+            return ACTIONS[0](dice)
+    """)
+    assert dicesim.odds(game, trials=100).expected_value == pytest.approx(5.5)

@@ -18,8 +18,8 @@ from dicesim.own_game.loading.notebook.class_text import ClassText, is_named_tup
 from dicesim.own_game.loading.notebook.function_text import function_statements
 from dicesim.own_game.loading.notebook.ordering import joined
 from dicesim.own_game.loading.notebook.value_text import ObjectText, value_text
-from dicesim.own_game.loading.notebook.writer import is_importable
-from dicesim.own_game.loading.walk import Walk
+from dicesim.own_game.loading.notebook.writer import cannot_send, is_importable
+from dicesim.own_game.loading.walk import Walk, instructions
 
 _ATOMS = (int, bool, str, bytes, complex, type(None))
 _DEEPEST_OBJECT = 30
@@ -37,11 +37,34 @@ _PUBLIC_HOMES = {
 def module_text(game: LiveGame, folder: Path) -> str:
     """`folder` is the script's, or the notebook's working folder."""
     walk = Walk(game)
+    _refuse_globals_found_by_text(game, walk)
     draft = _ModuleText(game, walk, folder, shared=set(), in_rings=set())
     text = draft.text()
     if draft.found_shared:
         return _ModuleText(game, walk, folder, draft.found_shared, draft.found_in_rings).text()
     return text
+
+
+def _refuse_globals_found_by_text(game: LiveGame, walk: Walk) -> None:
+    """Only the globals that the code names are written out, so such a search would miss the others."""
+    for function in walk.functions:
+        scope = function.__globals__
+        if scope is not game.function().__globals__ and scope.get("__name__") != "__main__":
+            continue  # Its module is loaded whole.
+        steps = list(instructions(function.__code__))
+        read = {step.argval for step in steps if step.opname == "LOAD_GLOBAL"}
+        imported = {step.argval for step in steps if step.opname == "IMPORT_NAME"}
+        texts = {step.argval for step in steps if isinstance(step.argval, str)}
+        reaches_own_module = (
+            "__main__" in imported
+            or ("modules" in texts and not texts.isdisjoint({"__name__", "__main__"}))
+            or any(getattr(scope.get(name), "__dict__", None) is scope for name in read)
+        )
+        if reaches_own_module or "globals" in read - scope.keys():
+            raise cannot_send(
+                f"{function.__name__} finds variables through globals() or its own module, so there is no "
+                "telling which of them to send."
+            )
 
 
 class _ModuleText:

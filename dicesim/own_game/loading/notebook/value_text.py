@@ -3,6 +3,7 @@
 import copyreg
 import dataclasses
 import enum
+import inspect
 import math
 import os
 import sys
@@ -63,6 +64,10 @@ def value_text(writer: Writer, user: str, value: Any) -> str | None:
     if kind is typing.NewType:
         return f"{library(writer, 'typing')}.NewType({value.__name__!r}, {text(value.__supertype__)})"
     if kind is MethodType:
+        name, owner = getattr(value, "__name__", ""), value.__self__
+        if name.isidentifier() and inspect.getattr_static(type(owner), name, None) is value.__func__:
+            # Written apart from its class, a method would lose `super()` and its private names.
+            return f"{library(writer, 'types')}.MethodType({text(type(owner))}.{name}, {text(owner)})"
         return f"{library(writer, 'types')}.MethodType({text(value.__func__)}, {text(value.__self__)})"
     if kind is property:
         return f"{writer.builtin('property')}({text(value.fget)}, {text(value.fset)}, {text(value.fdel)})"
