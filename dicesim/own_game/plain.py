@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import partial
 from inspect import signature
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,6 +25,7 @@ from dicesim.own_game.dice.shared_generators import (
 from dicesim.own_game.dice.streams import BLOCK, StreamDice
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
+from dicesim.own_game.loading.fingerprint.loads import own_generator_states
 from dicesim.own_game.loading.signature import definition, parameters_of
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.results import Measures, TooLargeError, as_row
@@ -36,7 +37,13 @@ _KEEPS_A_DRAW = (
     "of its own with no seed.\nTo draw once for all trials, do it at the top of the file and give a seed, as "
     "in random.Random(1).sample(...)."
 )
+_KEEPS_A_GENERATOR = (
+    "This game keeps a generator of its own from one trial to the next, so each process would deal the same "
+    "numbers again.\nUse the dice, or the functions of `random` or `numpy.random`. Or make the generator in "
+    "the trial, as in np.random.default_rng(random.getrandbits(128))."
+)
 
+_reseeds_own_generators: WeakSet[Callable[..., Any]] = WeakSet()
 _generators_used: WeakKeyDictionary[Callable[..., Any], frozenset[SharedGenerator]] = WeakKeyDictionary()
 """This holds what each game's function has been seen to use, so that it is found out once in a process."""
 
@@ -120,6 +127,7 @@ class Game:
         Only the generators that the game is known to use are seeded. If it turns out to use another, the
         trials are thrown away and played again, so the rows never depend on what was known.
         """
+        own_states = own_generator_states(self.source)
         with lent_to_game() as generators:
             while True:
                 seeded = self._generators_used
@@ -130,6 +138,11 @@ class Game:
                     if not generators.were_seeded:  # The next attempt refuses that, with its trial.
                         self._refuse_unless_repeated(use, key, start, generators, seeded)
                     _generators_used[self.function] = seeded | use.generators
+            if (
+                self.function not in _reseeds_own_generators
+                and own_generator_states(self.source) != own_states
+            ):
+                self._refuse_unless_reseeded(values, key, start, stop, generators)
         column = np.fromiter(values, np.int64 if self.has_only_ints else object, len(values))
         return column.reshape(-1, len(self.outcomes))[0 if self.luck else start % BLOCK :]
 
@@ -184,6 +197,20 @@ class Game:
                 return
         self.source.forget()
         raise DicesimError(f"{definition(self.source)}\n{_KEEPS_A_DRAW}")
+
+    def _refuse_unless_reseeded(
+        self, values: list[Any], key: str, start: int, stop: int, generators: LentGenerators
+    ) -> None:
+        """A generator that runs on from trial to trial would deal the same numbers again in each process.
+
+        One that each trial seeds afresh ends in the same state when the trials are played again.
+        """
+        states = own_generator_states(self.source)
+        again = self._values(key, start, stop, generators, self._generators_used)
+        if again != values or own_generator_states(self.source) != states:
+            self.source.forget()
+            raise DicesimError(f"{definition(self.source)}\n{_KEEPS_A_GENERATOR}")
+        _reseeds_own_generators.add(self.function)
 
     def _failure(self, trial: int, error: BaseException) -> TrialError:
         text = f"trial {trial} failed.\n{self.explain(error)}"

@@ -259,3 +259,24 @@ def test_a_resumed_sweep_has_the_counts_of_an_unbroken_one(client):
     unbroken = dicesim.run(sweep | {"trials": 2000}, out="unbroken", **quickly)
     assert resumed["counts"].sum() == 2000
     assert resumed["counts"].equals(unbroken["counts"])
+
+
+@pytest.mark.parametrize(
+    ("generator", "draw"),
+    [
+        ("random.Random(3)", "OWN.randrange(10**6)"),
+        ("np.random.default_rng(3)", "int(OWN.integers(10**6))"),
+        ("np.random.RandomState(3)", "int(OWN.randint(10**6))"),
+        ("{'deck': np.random.default_rng(3).integers}", "int(OWN['deck'](10**6))"),
+    ],
+)
+def test_a_generator_of_its_own_is_refused_however_rare_the_draw(generator, draw):
+    rules = rules_for(f"return {draw} if dice.d(700) == 1 else 0", f"OWN = {generator}")
+    with pytest.raises(DicesimError, match="keeps a generator of its own"):
+        results(rules, 0, 6000)
+
+
+def test_a_generator_of_its_own_may_be_seeded_in_each_trial_or_used_only_as_it_loads():
+    before = "OWN, ONCE = random.Random(1), np.random.default_rng(1)\nBASE = int(ONCE.integers(9))"
+    rules = rules_for("OWN.seed(dice.d(10**6))\nreturn BASE + OWN.randrange(10**6) + (ONCE is None)", before)
+    assert results(rules, 0, 200) == results(rules, 0, 128) + results(rules, 128, 200)

@@ -32,6 +32,8 @@ class Digests:
         self.code_met: list[Any] = []
         """The user's functions, classes and modules, which are digested by name and not looked into."""
         self.libraries_met: list[ModuleType] = []
+        self.generators_met: list[random.Random | np.random.BitGenerator] = []
+        """These are the game's own generators, and not the two that the process shares."""
         self._source = source
         self._ordered = ordered
         self._known: dict[tuple[int, int], tuple[Any, str]] = {}
@@ -65,6 +67,8 @@ class Digests:
     def _parts(self, value: Any, depth: int) -> Iterable[str]:
         if isinstance(value, ModuleType | type):
             return self._namespace(value)
+        if _is_own_generator(value):
+            self.generators_met.append(value)
         if self.is_own(type(value)):
             return self._own_object(value, depth)
         if (contents := self._contents(value, depth)) is not None:
@@ -161,6 +165,12 @@ class Digests:
             with suppress(ValueError):  # The cell is empty.
                 held.append(cell.cell_contents)
         return held
+
+
+def _is_own_generator(value: Any) -> bool:
+    if isinstance(value, random.SystemRandom) or value is random.random.__self__:  # type: ignore[attr-defined]
+        return False
+    return isinstance(value, random.Random | np.random.BitGenerator)
 
 
 def _joined(parts: Iterable[str]) -> str:

@@ -73,6 +73,11 @@ class Walk:
         """The installed modules that the game names. The walk does not enter them."""
         return self._digests.libraries_met
 
+    @property
+    def generators(self) -> list[Any]:
+        """The random generators that the game keeps from one trial to the next."""
+        return self._digests.generators_met
+
     def may_use_attribute(self, name: str) -> bool:
         """True too if the code finds attributes by text, or imports a module of the user's as it plays."""
         if name in self.names or self._globals_used & {"getattr", *_READS_ANY_GLOBAL}:

@@ -1,11 +1,13 @@
 """What a game held when this process loaded it, for comparing with the driver's."""
 
+import random
 import socket
 import threading
 from types import FunctionType
 from weakref import WeakKeyDictionary
 
 from dicesim.core.errors import DicesimError
+from dicesim.own_game.loading.digests import Digests
 from dicesim.own_game.loading.fingerprint.reach import Fingerprint, Reach
 from dicesim.own_game.loading.fingerprint.screening import risks_of
 from dicesim.own_game.loading.source import Source
@@ -30,6 +32,14 @@ def changed_by_trials(source: Source) -> str:
     """Returns the name of something that is no longer as `as_loaded` found it, or else nothing."""
     name, _ = _reach(source).difference(as_loaded(source).fingerprint) or ("", "")
     return name
+
+
+def own_generator_states(source: Source) -> list[str]:
+    """Returns values that change whenever the game draws on a generator that it keeps between trials."""
+    return [
+        Digests(source).of(each.getstate() if isinstance(each, random.Random) else each.state)
+        for each in as_loaded(source).generators
+    ]
 
 
 def _reach(source: Source) -> Reach:

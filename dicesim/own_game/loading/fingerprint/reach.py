@@ -16,7 +16,9 @@ class Reach:
         self._source = source
         self._files: dict[str, str] = {}
         digests = defaultdict(list)
-        for variable in Walk(source, ordered=ordered, skips_printing=True).variables:
+        walk = Walk(source, ordered=ordered, skips_printing=True)
+        self.generators = walk.generators
+        for variable in walk.variables:
             base = "" if variable.file == source.path else Path(variable.file).name
             self._files[base] = variable.file
             digests[base, variable.name].append(variable.digest)
