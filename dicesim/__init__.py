@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from dicesim.analysis.odds import odds
     from dicesim.analysis.play import play
+    from dicesim.analysis.policy import policy
     from dicesim.analysis.results import open_dataset as open
     from dicesim.analysis.tables import query
     from dicesim.analysis.verdicts import best
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from dicesim.report.plot import plot
 
 __version__ = "0.1.0"
-__all__ = ["Dice", "DicesimError", "best", "model", "odds", "open", "play", "plot", "query", "run"]
+__all__ = ["Dice", "DicesimError", "best", "model", "odds", "open", "play", "plot", "policy", "query", "run"]
 
 # Imported on first use, so that a quick command does not pay for xarray, Dask or Numba.
 _HOMES = {
@@ -32,6 +33,7 @@ _HOMES = {
     "open": ("analysis.results", "open_dataset"),
     "play": ("analysis.play", "play"),
     "plot": ("report.plot", "plot"),
+    "policy": ("analysis.policy", "policy"),
     "query": ("analysis.tables", "query"),
     "run": ("api", "run"),
 }

@@ -27,6 +27,7 @@ FUNCTIONS = {
     "open": "dir, measure=None, *, given=None, revision=None",
     "play": "function, params=None, seed=0, *, learn=False",
     "plot": "dataset, show=None, *, along=None, colour=None",
+    "policy": "dir, *, where=None",
     "query": "dir, *, measure=None, show=None, where=None, versus=None, given=None, average_over=None, "
     "wide=None, revision=None",
     "run": f"sweep, out=None, *, {OPTIONS}, client=None, no_prefect=False, no_report=False, dry_run=False, "

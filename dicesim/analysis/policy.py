@@ -1,10 +1,14 @@
-"""The best choices of a deciding game, as rows."""
+"""The choices of a deciding game, best or learned, as rows."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dicesim.analysis.learned_play import learned_play
+from dicesim.analysis.learned_policy import learned_notes, learned_rows
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
 from dicesim.core.commands import folder_command
@@ -14,8 +18,46 @@ from dicesim.core.policy import NO_CHANCE, Column, Decisions, Policy
 from dicesim.core.presentation import Where
 from dicesim.core.text import free_name
 from dicesim.store.policies import read_policy
+from dicesim.sweep.conditions import Conditions, pairs_of, read_where
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _MOST_VALUE_COLUMNS = 40
+
+
+def policy(dir: str | os.PathLike[str], *, where: Conditions = None) -> "pd.DataFrame":
+    """The rows of `dicesim policy`: the best choices, or how often learners took each option.
+
+    Args:
+        dir: The results folder.
+        where: The labels to keep, of an axis or another column, as `{"player": "first"}` or "pot=15..25".
+    """
+    import pandas as pd
+
+    (columns, rows), notes = ask_policy(Results.read(dir), where)
+    frame = pd.DataFrame(list(rows), columns=columns)
+    frame.attrs["notes"] = notes
+    return frame
+
+
+def ask_policy(results: Results, where: Conditions) -> tuple[Rows, list[str]]:
+    """Returns the rows, and the sentences that say how to read them."""
+    axes = {axis.casefold() for axis in results.axes}
+    of_axes: dict[str, list[str]] = {}
+    others: dict[str, list[str]] = {}
+    for name, value in pairs_of(where, "--where"):
+        (of_axes if name.strip().casefold() in axes else others).setdefault(name, []).append(value)
+    cells, narrow = deciding_cells(results, read_where(of_axes, results.axes)), partial(read_where, others)
+    if results.sweep.learning:
+        plays = [play for cell in cells if (play := learned_play(results, cell))]
+        if not plays:
+            raise InputError("No cell here has learners that have finished their practice and made a choice.")
+        return learned_rows(results, plays, narrow), learned_notes(plays)
+    notes = ["A running total that the choice does not see, such as a count of turns, counts from here on."]
+    if any(results.records[cell].choices.has_choosers for cell in cells):
+        notes.insert(0, "A position that cannot arise when everybody makes these choices may be left out.")
+    return policy_rows(results, cells, narrow), notes
 
 
 def deciding_cells(results: Results, where: Where | None = None) -> list[int]:

@@ -10,7 +10,8 @@ def examples(name: str | None = None, /) -> None:
     """List the shipped sweeps, or print one to copy and edit.
 
     Args:
-        name: The sweep to print, or the game that it names, such as pig.py, or first-game.ipynb, a notebook.
+        name: The sweep to print, or a file of the game that it names, such as pig.py or millrace/cards.csv,
+            or first-game.ipynb, a notebook.
     """
     shipped = {
         entry.name.removesuffix(".yaml"): entry.read_text(encoding="utf-8")
@@ -20,13 +21,15 @@ def examples(name: str | None = None, /) -> None:
         if entry.name.endswith(".yaml")
     }
     games = {entry.name: entry for entry in (files("dicesim.configs") / "games").iterdir()}
+    for folder in [entry for entry in games.values() if entry.is_dir()]:
+        games |= {f"{folder.name}/{entry.name}": entry for entry in folder.iterdir()}
     games["first_game.ipynb"] = files("dicesim.configs") / "first-game.ipynb"
     if name is None:
         rows = [{"name": key, "question": text.splitlines()[0].lstrip("# ")} for key, text in shipped.items()]
         write_rows(["name", "question"], rows, "table")
     elif (wanted := name.lower().removesuffix(".yaml")) in shipped:
         print(shipped[wanted], end="")
-    elif (wanted := name.lower().replace("-", "_")).endswith((".py", ".ipynb")) and wanted in games:
+    elif (wanted := name.lower().replace("-", "_")).endswith((".py", ".csv", ".ipynb")) and wanted in games:
         print(games[wanted].read_text(encoding="utf-8"), end="")
     else:
         raise InputError(f"There is no example {name!r}. {suggestion(name, shipped)}")

@@ -15,6 +15,7 @@ from dicesim.core.text import file_stem
 from dicesim.report.charts import general_charts
 from dicesim.report.comparisons import chart_of
 from dicesim.report.explorer.build import render_explorer
+from dicesim.report.learning.charts import learning_charts
 from dicesim.report.page import Picture, render_page
 from dicesim.report.policy_maps import policy_maps
 from dicesim.report.stored_model import model_that_ran
@@ -46,7 +47,8 @@ def _charts(results: Results) -> list[Chart]:
     own = list(model.charts(results)) if model else []
     charts = (figure if isinstance(figure, Chart) else chart_of(figure) for figure in own)
     general = general_charts(results, bool(own and model and model.covers(results)))
-    return [*filter(None, charts), *general, *policy_maps(results)]
+    choices = learning_charts(results) if results.sweep.learning else policy_maps(results)
+    return [*filter(None, charts), *general, *choices]
 
 
 def _pictures(charts: list[Chart]) -> Iterator[Picture]:

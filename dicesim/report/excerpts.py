@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,7 @@ from dicesim.core.text import listed
 if TYPE_CHECKING:
     import xarray as xr
 
+T = TypeVar("T")
 FEW_PANELS = 6
 _MOST_PANELS = 21
 
@@ -87,3 +88,8 @@ def further_names(data: "xr.Dataset | xr.DataArray", dim: str) -> "xr.DataArray 
     """A second coordinate for the dimension, such as the names of squares."""
     further = (names for name, names in data.coords.items() if name != dim and names.dims[-1:] == (dim,))
     return next(further, None)
+
+
+def spread(items: list[T], most: int) -> list[T]:
+    """Return at most so many, evenly spaced from the first to the last."""
+    return [items[at] for at in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]

@@ -7,6 +7,7 @@ from dicesim.analysis.races import pairing_findings, race_findings
 from dicesim.analysis.results import Results
 from dicesim.core.text import one_line
 from dicesim.report.general_findings import general_findings
+from dicesim.report.learning.findings import learning_findings
 from dicesim.report.matchups import matchup_axes, matchup_findings
 from dicesim.report.stored_model import model_that_ran
 
@@ -21,7 +22,7 @@ def findings(results: Results) -> list[str]:
 def conclusions(results: Results) -> list[str]:
     if not any(record.trials for record in results.records):
         return ["No trials have run yet."]
-    return [*race_findings(results), *_of_the_model(results), *pairing_findings(results)]
+    return [*race_findings(results), *_of_the_model(results), *pairing_findings(results), *learning_findings(results)]
 
 
 def _of_the_model(results: Results) -> list[str]:

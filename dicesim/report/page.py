@@ -12,6 +12,7 @@ from dicesim.analysis.agreement import agreement_of
 from dicesim.analysis.results import Results
 from dicesim.analysis.solver_notes import solver_notes
 from dicesim.report.findings import conclusions
+from dicesim.report.learning.section import learning_section
 from dicesim.report.rules import rules_of
 from dicesim.report.tables import command, means_table, readings
 from dicesim.report.templates import asset, digest, render
@@ -43,6 +44,7 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         findings=conclusions(results),
         pictures=pictures,
         tables=[means_table(results, name) for name in sweep.measure_names],
+        learning=learning_section(results),
         readings=readings(results),
         agreements=agreements,
         solver_notes=solver_notes(results),

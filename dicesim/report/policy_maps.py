@@ -18,6 +18,7 @@ from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.policy import NO_CHANCE, Column, Decisions
 from dicesim.core.presentation import Chart
 from dicesim.core.text import listed
+from dicesim.report.excerpts import spread
 from dicesim.store.policies import read_policy
 
 _MOST_MAPS, _MOST_PANELS, _MOST_TICKS, _MOST_CELLS_READ = 4, 6, 12, 5
@@ -43,7 +44,7 @@ class PolicyMap(NamedTuple):
 
 def policy_maps(results: Results) -> Iterator[Chart]:
     """Draw maps for the cell whose choices vary most, among a few from across the sweep."""
-    cells = _spread(deciding_cells(results), _MOST_CELLS_READ)
+    cells = spread(deciding_cells(results), _MOST_CELLS_READ)
     read = ((cell, read_policy(results.storage, results.records[cell].choices)) for cell in cells)
     found = (
         (cell, [turn for place in policy.places for turn in _turns(place)]) for cell, policy in read if policy
@@ -143,7 +144,7 @@ def _panels(column: Column | None, rows: NDArray, choices: NDArray) -> list[tupl
         kinds = kinds[kinds > 1]
     return [
         (f"{label_text(column.name)} = {label_text(column.labels[at])}", rows & (column.positions == at))
-        for at in _spread(kinds.index.tolist(), _MOST_PANELS)
+        for at in spread(kinds.index.tolist(), _MOST_PANELS)
     ]
 
 
@@ -243,10 +244,6 @@ def _image(upward: Column, across: Column, choices: NDArray, rows: NDArray) -> N
     differs = image[up, along] != own
     image[up[differs], along[differs]] = _MIXED
     return image
-
-
-def _spread(items: list[int], most: int) -> list[int]:
-    return [items[at] for at in np.linspace(0, len(items) - 1, min(most, len(items))).astype(int)]
 
 
 def _draw(found: PolicyMap, figure: Figure) -> None:

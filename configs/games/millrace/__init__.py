@@ -1,0 +1,1 @@
+"""Millrace, a game of dice and cards for two to four players. The rules are our own."""

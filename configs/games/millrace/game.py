@@ -1,0 +1,92 @@
+"""Millrace: build a town by the river, and be the first to reach the target in fame."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import dicesim
+
+from .cards import CARDS, CARGO_DIE
+from .pieces import Deck, Player
+
+SEATS = ("first", "second", "third", "fourth")
+# The names come from cards.csv, so a sweep can say `banned: all`, and a misspelt name is refused.
+Ban = Literal["nothing", *CARDS]  # type: ignore[valid-type]
+
+
+@dataclass(frozen=True)
+class Rules:
+    target: int = 25
+    hand_size: int = 3
+    dice: int = 2
+    starting_coins: int = 3
+    sale_price: int = 2
+    seat_bonus: int = 0
+    """The extra coins with which a player starts, for each player who sits before them."""
+    most_rounds: int = 30
+    """After so many rounds, the game is a draw."""
+
+
+USUAL_RULES = Rules()
+
+
+class Result(NamedTuple):
+    winner: str
+    rounds: int
+    edge: dict[str, float]
+    """For each card, how many more copies were dealt to the winner than to the average player."""
+
+
+@dicesim.model
+def play(
+    dice: dicesim.Dice, players: Literal[2, 3, 4] = 3, banned: Ban = "nothing", rules: Rules = USUAL_RULES
+) -> Result:
+    """In a turn, roll for cargo, then build or sell a card. The game ends as soon as anyone has won."""
+    deck = Deck(dice, banned)
+    table = []
+    for earlier, seat in enumerate(SEATS[:players]):
+        hand = deck.draw(rules.hand_size)
+        table.append(Player(seat, rules.starting_coins + earlier * rules.seat_bonus, list(hand), hand))
+    for round_number in range(1, rules.most_rounds + 1):
+        for at, player in enumerate(table):
+            rivals = table[at + 1 :] + table[:at]
+            roll_for_cargo(dice, player, rivals, rules)
+            if player.fame < rules.target and player.hand:
+                play_a_card(dice, player, rivals, deck, rules)
+            player.fame_by_round.append(player.fame)
+            if player.fame >= rules.target:
+                return Result(player.seat, round_number, edge_of(player, table))
+    return Result("draw", rules.most_rounds, {})
+
+
+def roll_for_cargo(dice: dicesim.Dice, player: Player, rivals: list[Player], rules: Rules) -> None:
+    """Roll the dice, roll one of them again if you like, and unload them all."""
+    cargoes = sorted(dice.choice(CARGO_DIE) for _ in range(rules.dice + player.extra_dice))
+    options = ["keep", *sorted(set(cargoes))]
+    unwanted = dice.decide(options, player=player.seat, sees=player.view(rivals))
+    if unwanted != "keep":
+        cargoes.remove(unwanted)
+        cargoes.append(dice.choice(CARGO_DIE))
+    for cargo in cargoes:
+        player.unload(cargo, rivals)
+
+
+def play_a_card(dice: dicesim.Dice, player: Player, rivals: list[Player], deck: Deck, rules: Rules) -> None:
+    """Build a card that you can pay for, or sell any card. Then draw another."""
+    names = sorted(set(player.hand))
+    options = [("build", name) for name in names if CARDS[name].cost <= player.coins]
+    options += [("sell", name) for name in names]
+    action, name = dice.decide(options, player=player.seat, sees=player.view(rivals))
+    player.hand.remove(name)
+    if action == "build":
+        player.build(name)
+    else:
+        player.coins += rules.sale_price
+        deck.sold.append(name)
+    player.hand += deck.draw(1)
+
+
+def edge_of(winner: Player, table: list[Player]) -> dict[str, float]:
+    """The deal is pure chance, so a card that is dealt to winners more than to others helps them win."""
+    dealt = Counter(name for player in table for name in player.dealt)
+    return {name: winner.dealt.count(name) - copies / len(table) for name, copies in dealt.items()}
