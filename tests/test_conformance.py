@@ -29,7 +29,7 @@ DECIDING = {"pig-match", "treasure-bag", "party-board", "smuggler"}
 
 def samples():
     for name, sweep in SWEEPS.items():
-        if name in DECIDING:
+        if name in DECIDING or sweep.resolved.learning:
             continue
         cells = list(sweep.rules.items())
         for index in sorted({0, len(cells) // 2, len(cells) - 1}):

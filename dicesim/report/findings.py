@@ -22,7 +22,12 @@ def findings(results: Results) -> list[str]:
 def conclusions(results: Results) -> list[str]:
     if not any(record.trials for record in results.records):
         return ["No trials have run yet."]
-    return [*race_findings(results), *_of_the_model(results), *pairing_findings(results), *learning_findings(results)]
+    return [
+        *race_findings(results),
+        *_of_the_model(results),
+        *pairing_findings(results),
+        *learning_findings(results),
+    ]
 
 
 def _of_the_model(results: Results) -> list[str]:

@@ -15,6 +15,7 @@ SQUIRE = {"health": 6, "blows": 1, "damage": "d6", "dodge": 0.2, "armour": 0}
 SMALLER = {
     "skirmish": {"exact": False},
     "fighters": {"sweep": {"fighter": {"squire": SQUIRE}, "opponent": {"squire": SQUIRE}}},
+    "millrace": {"learn": {"games": 40, "learners": 2}, "sweep": {"banned": ["Jetty"]}},
     "party-board": {"params": {"turns": 2}},
     "monopoly-search": {
         "sweep": {"reserve": [0, 100], "colours": {"any": []}, "building": 3, "bidding": 1, "jail": "stay"}
@@ -26,7 +27,10 @@ SMALLER = {
 @pytest.mark.thorough(keep_every=3)
 def test_every_shipped_sweep_passes(run, cli, path):
     sweep = load_sweep(path).resolved.as_run() | SMALLER[path.stem] if path.stem in SMALLER else path
-    run(sweep, trials=30 if "monopoly-" in path.stem else 300 if "monopoly" in path.stem else 5000)
+    run(
+        sweep,
+        trials=30 if "monopoly-" in path.stem else 300 if path.stem in ("monopoly", "millrace") else 5000,
+    )
     done = cli("verify", "out")
     assert done.status == 0, done.out
     assert "datasets: ok" in done.out

@@ -56,7 +56,7 @@ def test_a_die_works_each_building_and_a_toll_takes_only_what_the_richest_rival_
     rivals = [Player("second", 1, [], []), Player("third", 2, [], [])]
     for cargo in "grain", "wool", "iron":
         player.unload(cargo, rivals)
-    assert (player.coins, player.fame) == (3 + 1 + 2, 2 + 1)
+    assert (player.coins, player.fame) == (3 + 1 + 2, 3 + 2 + 1)
     assert [rival.coins for rival in rivals] == [1, 0]
 
 

@@ -16,7 +16,7 @@ Ban = Literal["nothing", *CARDS]  # type: ignore[valid-type]
 
 @dataclass(frozen=True)
 class Rules:
-    target: int = 25
+    target: int = 40
     hand_size: int = 3
     dice: int = 2
     starting_coins: int = 3

@@ -39,7 +39,8 @@ class Player:
         return sum(CARDS[name].extra_dice for name in self.town)
 
     def unload(self, cargo: str, rivals: list["Player"]) -> None:
-        """One die works every building that uses its cargo. If none does, the cargo is sold for a coin."""
+        """A die earns 1 fame, and works every building that uses its cargo. If none does, it earns a coin."""
+        self.fame += 1
         buildings = [CARDS[name] for name in self.town if CARDS[name].cargo == cargo]
         if not buildings:
             self.coins += 1

@@ -31,7 +31,12 @@ from dicesim.core.statistics.intervals import (
     trials_for_share,
     wilson,
 )
-from dicesim.core.statistics.learners import LearnerSpread, learned_chance_interval
+from dicesim.core.statistics.learners import (
+    Estimate,
+    LearnerSpread,
+    learned_chance_interval,
+    mean_over_learners,
+)
 from dicesim.core.statistics.order_statistics import (
     learned_quantile,
     quantile_share,
@@ -92,6 +97,7 @@ __all__ = [
     "WIDEST_RANGE",
     "YES_OR_NO",
     "Z95",
+    "Estimate",
     "FewTrials",
     "LearnerSpread",
     "Limits",
@@ -118,6 +124,7 @@ __all__ = [
     "learners_of",
     "mean_half_width",
     "mean_interval",
+    "mean_over_learners",
     "pairing_gain",
     "pooled_error",
     "proportions",

@@ -11,6 +11,23 @@ from numpy.typing import NDArray
 from dicesim.core.statistics.intervals import NO_LIMITS, YES_OR_NO, Limits, student_multiplier
 
 
+class Estimate(NamedTuple):
+    """A mean, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def mean_over_learners(means: NDArray, errors: NDArray, games: int) -> Estimate:
+    """Pool means that each come from so many games. A lone learner's interval is for that one player."""
+    value, count = np.sum(means / len(means)), len(means)
+    margin = np.hypot.reduce(errors) / count * student_multiplier(count * (games - 1) + 1)
+    if count > 1:
+        margin = np.maximum(margin, LearnerSpread.of(value, means, np.ones(count)).margin())
+    return Estimate(float(value), float(value - margin), float(value + margin))
+
+
 class LearnerSpread(NamedTuple):
     deviation: NDArray
     """What each learner adds to the error of the pooled estimate. The squares add up to its variance."""

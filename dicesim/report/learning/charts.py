@@ -50,7 +50,9 @@ def _draw_curves(results: Results, plays: Sequence[LearnedPlay], figure: Figure)
     measure = label_text(results.sweep.measure_names[0])
     for play, row in zip(plays, figure.subfigures(len(plays), 1, squeeze=False)[:, 0], strict=True):
         if results.axes:
-            row.suptitle(", ".join(map(_setting, results.sweep.labels(play.cell).items())), fontsize=10, wrap=True)
+            row.suptitle(
+                ", ".join(map(_setting, results.sweep.labels(play.cell).items())), fontsize=10, wrap=True
+            )
         left, right = row.subplots(1, 2)
         _draw_practice(play, left)
         _draw_shortfall(play, right)

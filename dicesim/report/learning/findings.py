@@ -1,5 +1,6 @@
 """Sentences on the worth of skill, and on whether more practice would help."""
 
+import math
 from collections.abc import Iterator, Sequence
 
 from dicesim.analysis.learned_play import LearnedPlay
@@ -25,7 +26,7 @@ def amount_text(value: float, play: LearnedPlay) -> str:
 
 
 def interval_text(estimate: Estimate, play: LearnedPlay) -> str:
-    if not estimate.low < estimate.high:
+    if math.isclose(estimate.low, estimate.high):
         return "no spread seen"
     return f"{amount_text(estimate.low, play)} to {amount_text(estimate.high, play)}"
 

@@ -120,6 +120,14 @@ class NetworkDice(ChoosingDice):
             pick = self.review(call, chooser, Decision(options, chooser.lowest, sees, player), pick)
         return options[pick]
 
+    def pick_in_place_of(self, other: Self, call: Call, chooser: Chooser, decision: Decision) -> int:
+        """Answers a decision that `other` has just read, with the same luck."""
+        way = self.way if chooser.turns <= self.patience else AS_PRACTISED
+        text = self._writer.written(decision.options, decision.sees)
+        return choose(
+            text, self._memory, self._weights, call.word, chooser.word, other.luck, chooser.turns, way
+        )
+
     def _checked(self, decision: Decision) -> tuple[Sequence[Any], Chooser]:
         options, lowest, _, player = decision
         if self._are_named is None:

@@ -1,6 +1,6 @@
 """Plays the user's untouched function, with learners to make its choices."""
 
-from collections.abc import Callable, Collection, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from dicesim.core.dependencies import stream_key
@@ -87,15 +87,18 @@ class LearnedGame(Game):
         count: int,
         at_random: Collection[str] = (),
         watch: Callable[[Choice], None] | None = None,
+        stand_ins: Mapping[str, Learner] | None = None,
     ) -> Generator[Ending | None, None, None]:
         """Plays the first learner on dice apart from the trials', and yields None for a game that never ends.
 
         Game i has the same dice whenever the key is the same. The choosers named in `at_random` give every
-        option the same chance, and `watch` is shown each decision of the others. Close it if you stop early.
+        option the same chance, and those in `stand_ins` are played by another learner. `watch` is shown each
+        decision of the rest. Close it if you stop early.
         """
         key, player = key_apart(key, "fresh games"), self._new_player(self._learners[0])
         aims, luck = player.aims, word_of("choices", key)
         names = {mind: chooser_name(mind, aims) for mind in aims}
+        others = {name: self._new_player(learner) for name, learner in (stand_ins or {}).items()}
 
         def review(call: Call, chooser: Chooser, decision: Decision, pick: int) -> int:
             name, options = (
@@ -104,12 +107,14 @@ class LearnedGame(Game):
             )
             if name in at_random:
                 return word_of(player.luck, chooser.word, chooser.turns) % len(options)
+            if name in others:
+                return others[name].pick_in_place_of(player, call, chooser, decision)
             if watch:
                 chances = player.network.last_chances(len(options))
                 watch(Choice(call.site, name, options, decision.sees, pick, chances))
             return pick
 
-        player.review = review if at_random or watch else None
+        player.review = review if at_random or others or watch else None
         with explaining_failures(self._game), lent_to_game() as generators:
             for number in range(count):
                 generators.seed(key, number)

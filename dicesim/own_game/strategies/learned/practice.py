@@ -19,6 +19,7 @@ from dicesim.own_game.dice.shared_generators import lent_to_game
 from dicesim.own_game.dice.streams import StreamDice
 from dicesim.own_game.payoffs import chooser_name
 from dicesim.own_game.plain import Game
+from dicesim.own_game.strategies.learned.assessment import EarlierWeights, assess
 from dicesim.own_game.strategies.learned.deciding import Call, Chooser, NetworkDice, word_of
 from dicesim.own_game.strategies.learned.fresh_games import (
     explaining_failures,
@@ -67,6 +68,7 @@ def practise(
         return learner
     learner = settled(game, key, learner)
     notes = {name: learner.notes[name] for name in ("aims", "curve")}
+    notes["assessment"] = assess(game, key, learner)
     return replace(learner, is_finished=True, training={}, notes=notes)
 
 
@@ -85,6 +87,7 @@ class _Practice:
         self._network = Network(learner.weights, may_grow=True)
         self._network.vocabulary["is_growing"] = True
         self._trainer = Trainer(self._network, learner.training)
+        self._earlier = EarlierWeights(learner.training)
         self._player = NetworkDice(game.source, self._network, self._notes["aims"])
         self._player.review = self._keep
         self._seats = {mind: seat for seat, mind in enumerate(self._player.choosers)}
@@ -100,7 +103,7 @@ class _Practice:
 
     def learner(self) -> Learner:
         self._notes["aims"] = [list(pair) for pair in self._player.aims.items()]
-        weights, training = self._network.stored(), self._trainer.stored()
+        weights, training = self._network.stored(), self._trainer.stored() | self._earlier.stored
         return Learner(self._games, self._decisions, self.progress, False, weights, training, self._notes)
 
     def take_batch(self) -> None:
@@ -115,6 +118,7 @@ class _Practice:
         self._trainer.learn(self._scaled(by_seat), _step_at(progress, self._notes["has_rivals"]), luck)
         self._games += len(self._results)
         self._add_to_curve(by_seat, progress)
+        self._earlier.keep_if_due(self._network, self._games, self.progress)
 
     def _play_batch(self, luck: int) -> None:
         game, player, results = self._game, self._player, self._results

@@ -69,8 +69,9 @@ class Trainer:
         self._gradients, self._means, self._squares = (new_rows(MOST_ROWS) for _ in range(3))
         self._fadings = np.ones((MOST_ROWS, 2))
         self._started = len(stored.get("means", ()))
-        for name, part in stored.items():
-            self._parts()[name][: self._started] = part
+        if self._started:
+            for name, part in self._parts().items():
+                part[: self._started] = stored[name]
         self._feature_count, self._bound_count = self.batch["feature_count"], self.batch["bound_count"]
 
     def _parts(self) -> dict[str, NDArray]:
