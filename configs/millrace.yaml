@@ -5,4 +5,6 @@ model: dicesim.configs.games.millrace.game:play
 learn: 1e4
 trials: 1e4
 sweep:
-  banned: [nothing, Jetty]
+  rules:
+    usual: {}
+    later seats richer: {seat_bonus: 3}

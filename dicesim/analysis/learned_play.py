@@ -12,6 +12,8 @@ from dicesim.store.learners import read_learners
 
 _NOTABLE_GAIN = 0.05
 """A smaller share of the worth of skill is no reason to practise for longer."""
+_SMALL_GAIN = 0.1
+"""Practice has levelled off if its second half surely gained under this share of the worth of skill."""
 _FEW_OPTIONS = 40
 """With more whole options than this, their parts are shown too."""
 
@@ -50,6 +52,11 @@ class LearnedPlay(NamedTuple):
     def was_still_improving(self) -> bool:
         gain = self.second_half
         return gain.low > 0 and gain.value > _NOTABLE_GAIN * self.skill.overall.value
+
+    @property
+    def had_levelled_off(self) -> bool:
+        """A cell may have done neither clearly, since few games are played to find out."""
+        return self.second_half.high <= _SMALL_GAIN * max(0, self.skill.overall.value)
 
     def payoff(self, player: str) -> float:
         return float(np.mean([each.payoffs[player] for each in self.assessments if player in each.payoffs]))

@@ -44,8 +44,8 @@ def learned_rows(
 
 def learned_notes(plays: Sequence[LearnedPlay]) -> list[str]:
     notes = [
-        "Play was learned. `share` is how often an option was taken when it was offered, in fresh games "
-        "after the practice. `at random` is the share that random choices would give it."
+        "`share` is how often an option was taken when it was offered, in fresh games after the practice.",
+        "`at random` is the share that random choices would give it.",
     ]
     if any(call.is_cut for play in plays for call in play.calls()):
         notes.append("Some calls had too many options to count them all. The first to come up are listed.")

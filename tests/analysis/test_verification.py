@@ -15,7 +15,7 @@ SQUIRE = {"health": 6, "blows": 1, "damage": "d6", "dodge": 0.2, "armour": 0}
 SMALLER = {
     "skirmish": {"exact": False},
     "fighters": {"sweep": {"fighter": {"squire": SQUIRE}, "opponent": {"squire": SQUIRE}}},
-    "millrace": {"learn": {"games": 40, "learners": 2}, "sweep": {"banned": ["Jetty"]}},
+    "millrace": {"learn": {"games": 40, "learners": 2}, "sweep": {"players": [2]}},
     "party-board": {"params": {"turns": 2}},
     "monopoly-search": {
         "sweep": {"reserve": [0, 100], "colours": {"any": []}, "building": 3, "bidding": 1, "jail": "stay"}

@@ -59,15 +59,15 @@ def _worth_of_skill(results: Results, plays: Sequence[LearnedPlay]) -> str:
 
 def _more_practice(results: Results, plays: Sequence[LearnedPlay]) -> str:
     improving = [play for play in plays if play.was_still_improving]
-    play = max(improving or plays, key=lambda play: play.second_half.value)
-    half = f"second half of the {counted(play.games, 'practice game')}"
-    gain = _change(results, play.second_half, play)
-    if not improving:
-        where = f"{_in_cell(results, play)}, and no more elsewhere" if len(plays) > 1 else ""
-        return f"There is no clear sign that more practice would help: the {half} gained {gain}{where}."
-    cells = [play.cell, *(other.cell for other in improving if other is not play)]
-    longer = float(f"{_PRACTICE_GROWTH * max(each.games for each in improving):.1g}")
-    return (
-        f"More practice would probably help{cells_text(results.sweep, cells)}: the {half} still gained "
-        f"{gain}. Try {longer:,.0f} games, and see whether the results move."
-    )
+    unclear = [play for play in plays if not play.had_levelled_off]
+    told = sorted(improving or unclear or plays, key=lambda play: -play.second_half.value)
+    cells = cells_text(results.sweep, [play.cell for play in told])
+    half = f"the second half of the {counted(told[0].games, 'practice game')}"
+    gain = _change(results, told[0].second_half, told[0])
+    if not improving and not unclear:
+        return f"More practice would probably add little{cells}: {half} gained {gain}."
+    longer = float(f"{_PRACTICE_GROWTH * max(play.games for play in told):.1g}")
+    advice = f"Try {longer:,.0f} games, and see whether the results move."
+    if improving:
+        return f"More practice would probably help{cells}: {half} still gained {gain}. {advice}"
+    return f"It is not clear whether more practice would help{cells}: {half} gained {gain}. {advice}"
