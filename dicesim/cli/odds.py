@@ -161,6 +161,8 @@ def _as_json(answer: "Odds", asked: dict[str, int]) -> dict[str, Any]:
     values = {
         name: value for name, value in vars(answer).items() if value is not None and name not in left_out
     }
+    if not answer.notes:
+        del values["notes"]
     values |= {name: None for name, value in values.items() if isinstance(value, float) and math.isnan(value)}
     for name in _variables(answer, asked):
         outcomes = sorted({*answer.probability, *([asked[name]] if name in asked else [])})

@@ -59,7 +59,9 @@ def test_odds_say_which_plays_they_count_and_what_a_choice_sees(odds):
     assert "only the plays that have a value" in words("1 if dice.d(3) == 1 else None")
     assert "only the plays" not in words("dice.d(3)")
     choosing = "(first := dice.d(6)) and (first if dice.decide([True, False]) else dice.d(6))"
-    assert "line 5 sees first. mean 4.25," in words(choosing, returns="int")
+    done = odds(choosing, returns="int")
+    assert "mean 4.25," in done.out
+    assert "line 5 sees first." in done.err
 
 
 def test_rounded_floats_say_so_and_refuse_a_total_that_rounding_hides(odds):
