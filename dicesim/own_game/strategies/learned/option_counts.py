@@ -5,13 +5,14 @@ part is counted too, and a card that nobody wants still shows.
 """
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
 
 from dicesim.core.assessment import WHOLE_OPTION, CallCounts, OptionCount
-from dicesim.own_game.dice.views import MEMBER, SET, is_sequence, label_of_view, named_parts, view_of
+from dicesim.own_game.dice.views import MEMBER, SET, is_sequence, named_parts, text_of_view, view_of
 
 MOST_VALUES = 500
 """The most values that are counted for one part of one call."""
@@ -19,6 +20,7 @@ MOST_COUNTS = 20_000
 _MOST_PARTS = 12
 _LONGEST_TEXT = 200
 _OPTIONS_REMEMBERED = 4096
+_NEEDS_QUOTES = re.compile(r"""[,'"]|^[\[{]|^(None|True|False|-?inf|[-+\d./e]*\d)$""")
 _LABELS, _ITEM = "labels", "item"
 
 
@@ -70,8 +72,8 @@ def _entries(view: Any) -> tuple[tuple[str, str], ...]:
     if leaves == [("", view)]:
         return (whole,)
     # Building a card and selling it differ, whatever their targets or prices may be.
-    labels = [_text(leaf) for _, leaf in leaves if _is_label(leaf)]
-    together = [(_LABELS, _shortened(", ".join(labels)))] if 1 < len(labels) < len(leaves) else []
+    labels = tuple(leaf for _, leaf in leaves if _is_label(leaf))
+    together = [(_LABELS, _text(labels))] if 1 < len(labels) < len(leaves) else []
     return tuple(dict.fromkeys([whole, *together, *((part, _text(leaf)) for part, leaf in leaves)]))
 
 
@@ -95,10 +97,17 @@ def _is_label(view: Any) -> bool:
 
 
 def _text(view: Any) -> str:
-    """A flat sequence needs no brackets or quotes: `("build", "Mill")` is `build, Mill`."""
-    if is_sequence(view) and view and not any(map(is_sequence, view)):
-        return _shortened(", ".join(str(label_of_view(item)) for item in view))
-    return _shortened(str(label_of_view(view)))
+    """Plain words need no quotes or brackets: `("build", "Mill")` is `build, Mill`."""
+    if is_sequence(view) and len(view) > 1:
+        return _shortened(", ".join(map(_item_text, view)))
+    return _shortened(_item_text(view))
+
+
+def _item_text(view: Any) -> str:
+    """Text keeps its quotes if it could be taken for another value."""
+    if type(view) is str and view and not _NEEDS_QUOTES.search(view):
+        return view
+    return text_of_view(view)
 
 
 def _shortened(text: str) -> str:

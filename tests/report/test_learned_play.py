@@ -1,0 +1,135 @@
+"""What is shown of learned play, on games whose answers can be worked out by hand."""
+
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import dicesim
+from dicesim.analysis.learned_play import learned_play
+from dicesim.analysis.results import Results
+from dicesim.core.learning import Learner, Learning
+from dicesim.core.statistics import mean_over_learners
+from dicesim.own_game.plain import Game
+from dicesim.own_game.strategies.learned.practice import practise
+from dicesim.report.build import write_report
+from dicesim.report.findings import findings
+from dicesim.sweep.loading import load_sweep
+from tests.support import flip_a_bit
+
+GAMES = """
+import dicesim
+
+PRICES = {"<b>Ace": 0, "=Two": 3, "Dud": 9}
+
+@dicesim.model
+def shop(dice, offered: int = 3) -> int:
+    cards = dice.shuffle(list(PRICES))[:offered]
+    return PRICES[dice.decide(cards, lowest=True, sees=None)]
+
+@dicesim.model
+def duel(dice) -> str:
+    # Only the first player's choice counts.
+    pick = dice.decide(["good", "bad"], player="first", sees=None)
+    dice.decide(["left", "right"], player="second", sees=None)
+    return "first" if dice.chance(0.9 if pick == "good" else 0.1) else "second"
+
+@dicesim.model
+def codebook(dice) -> bool:
+    # There is much to remember, so it is learned slowly.
+    word = dice.d(300)
+    return dice.decide(list("abcd"), sees=f"word {word}") == "abcd"[word % 4]
+
+@dicesim.model
+def idle(dice, chooses: bool = False) -> int:
+    return dice.decide([1, 2], sees=None) if chooses else dice.d(2)
+"""
+
+
+def sweep_of(function, games, learners=2, **more):
+    Path("games.py").write_text(GAMES)
+    return {
+        "model": f"games.py:{function}",
+        "trials": 20,
+        "learn": {"games": games, "learners": learners},
+    } | more
+
+
+def test_a_lone_players_choices_and_skill_are_shown_everywhere(run, cli):
+    run(sweep_of("shop", 6000, sweep={"offered": [2, 3]}))
+    rows = cli("policy", "out", "--where", "offered=2", "--format", "json").json()
+    assert list(rows[0]) == ["offered", "line", "option", "offered_", "taken", "share", "at random"]
+    assert [row["option"] for row in rows] == ["<b>Ace", "=Two", "Dud"]
+    assert [row["share"] for row in rows] == [1, pytest.approx(0.5, abs=0.15), 0]
+    assert {(row["line"], row["at random"]) for row in rows} == {("games.py, line 9", 0.5)}
+    assert sum(row["taken"] for row in rows) == 2 * (6000 // 20 // 4)
+    assert dicesim.policy("out", where={"offered": 2}).to_dict("records") == rows
+    as_csv = cli("policy", "out", "--where", "option==Two", "--format", "csv").out
+    assert [row["option"] for row in csv.DictReader(io.StringIO(as_csv))] == ["'=Two"] * 2
+    assert "Dud" in cli("policy", "out", "--where", "option=Dub").err
+    assert "(chances: '<b>Ace'" in cli("replay", "out", "--where", "offered=3", "--range", 0, "--trust").out
+
+    results = Results.read("out")
+    # A random card costs 4. The cheaper of two costs 1 on average, and the cheapest of three costs 0.
+    for cell, worth in (0, 3), (1, 4):
+        assert learned_play(results, cell).skill.overall.value == pytest.approx(worth, abs=0.9)
+    assert findings(results)[-1].startswith("More practice would probably add little")
+    write_report(results)
+    page = Path("out/report.html").read_text()
+    assert "Lost by choosing at random" in page
+    assert "<b>" not in page
+    assert "best" not in page.partition("</style>")[2].partition("base64")[0]
+    assert {"learning-curves.png", "options-taken.png"} <= {
+        path.name for path in Path("out/figures").iterdir()
+    }
+
+    for path in Path("out/ledger/learners").iterdir():
+        flip_a_bit(path)
+    assert "missing or damaged" in cli("policy", "out").err
+    assert not any("practice" in finding for finding in findings(Results.read("out")))
+
+
+def test_each_player_is_handicapped_alone(run):
+    run(sweep_of("duel", 10_000))
+    play = learned_play(Results.read("out"), 0)
+    assert play.payoff_is_a_chance
+    assert play.payoff("first") == pytest.approx(0.9, abs=0.07)
+    assert play.skill.by_player["first"].value == pytest.approx(0.4, abs=0.12)
+    assert play.skill.by_player["second"].value == 0
+    assert play.skill.overall.value == pytest.approx(play.skill.by_player["first"].value / 2)
+    assert list(dicesim.policy("out", where="player=first").option) == ["good", "bad"]
+
+
+def test_practice_that_is_cut_short_is_called_too_short(run):
+    run(sweep_of("codebook", 3000, learners=4))
+    sentence = findings(Results.read("out"))[-1]
+    assert sentence.startswith("More practice would probably help: the second half of the 3,000")
+    assert "Try 10,000 games" in sentence
+
+
+@pytest.mark.thorough
+def test_a_cell_in_which_nobody_chooses_is_passed_over(run, cli):
+    run(sweep_of("idle", 20, learners=1, sweep={"chooses": [False, True]}), no_report=False)
+    assert set(dicesim.policy("out").chooses) == {True}
+    assert "No cell here has learners" in cli("policy", "out", "--where", "chooses=false").err
+
+
+def test_the_assessment_is_the_same_however_the_practice_is_cut_up():
+    ((key, rules),) = load_sweep(sweep_of("codebook", 400)).rules.items()
+    game, learner = Game(rules.source, rules.arguments, rules.outcomes), Learner()
+    at_once = practise(game, key, 0, Learning(400), learner, seconds=600)
+    while not learner.is_finished:
+        learner = Learner.from_bytes(practise(game, key, 0, Learning(400), learner, seconds=0).to_bytes())
+    assert learner.notes == Learner.from_bytes(at_once.to_bytes()).notes
+
+
+@pytest.mark.parametrize(("learners", "spread"), [(1, 0), (2, 0), (4, 0), (4, 1)])
+def test_the_interval_of_a_loss_holds_the_truth(learners, spread):
+    generator, games, held = np.random.default_rng(1), 5, 0
+    for _ in range(1000):
+        losses = generator.normal(generator.normal(0, spread, (learners, 1)), 1, (learners, games))
+        found = mean_over_learners(losses.mean(1), losses.std(1, ddof=1) / np.sqrt(games), games)
+        held += found.low <= 0 <= found.high
+    assert 935 <= held < 1000
