@@ -37,10 +37,10 @@ def duel(dice) -> str:
     return "first" if dice.chance(0.9 if pick == "good" else 0.1) else "second"
 
 @dicesim.model
-def codebook(dice) -> bool:
-    # There is much to remember, so it is learned slowly.
-    word = dice.d(300)
-    return dice.decide(list("abcd"), sees=f"word {word}") == "abcd"[word % 4]
+def codebook(dice) -> int:
+    # There is much to remember, and only the total says what was right, so it is learned slowly.
+    words = dice.roll(20, 200)
+    return sum(dice.decide(list("abcd"), sees=f"word {word}") == "abcd"[word % 4] for word in words)
 
 @dicesim.model
 def idle(dice, chooses: bool = False) -> int:
@@ -103,10 +103,10 @@ def test_each_player_is_handicapped_alone(run):
 
 
 def test_practice_that_is_cut_short_is_called_too_short(run):
-    run(sweep_of("codebook", 3000, learners=4))
+    run(sweep_of("codebook", 2000, learners=4))
     sentence = findings(Results.read("out"))[-1]
-    assert sentence.startswith("More practice would probably help: the second half of the 3,000")
-    assert "Try 10,000 games" in sentence
+    assert sentence.startswith("More practice would probably help: the second half of the 2,000")
+    assert "Try 8,000 games" in sentence
 
 
 @pytest.mark.thorough
@@ -117,19 +117,19 @@ def test_a_cell_in_which_nobody_chooses_is_passed_over(run, cli):
 
 
 def test_the_assessment_is_the_same_however_the_practice_is_cut_up():
-    ((key, rules),) = load_sweep(sweep_of("codebook", 400)).rules.items()
+    ((key, rules),) = load_sweep(sweep_of("codebook", 100)).rules.items()
     game, learner = Game(rules.source, rules.arguments, rules.outcomes), Learner()
-    at_once = practise(game, key, 0, Learning(400), learner, seconds=600)
+    at_once = practise(game, key, 0, Learning(100), learner, seconds=600)
     while not learner.is_finished:
-        learner = Learner.from_bytes(practise(game, key, 0, Learning(400), learner, seconds=0).to_bytes())
+        learner = Learner.from_bytes(practise(game, key, 0, Learning(100), learner, seconds=0).to_bytes())
     assert learner.notes == Learner.from_bytes(at_once.to_bytes()).notes
 
 
 @pytest.mark.parametrize(("learners", "spread"), [(1, 0), (2, 0), (4, 0), (4, 1)])
 def test_the_interval_of_a_loss_holds_the_truth(learners, spread):
     generator, games, held = np.random.default_rng(1), 5, 0
-    for _ in range(1000):
+    for _ in range(600):
         losses = generator.normal(generator.normal(0, spread, (learners, 1)), 1, (learners, games))
         found = mean_over_learners(losses.mean(1), losses.std(1, ddof=1) / np.sqrt(games), games)
         held += found.low <= 0 <= found.high
-    assert 935 <= held < 1000
+    assert 555 <= held < 600

@@ -68,5 +68,5 @@ class Player:
             "coins": self.coins,
             "hand": sorted(self.hand),
             "town": sorted(self.town),
-            "rivals' fame": [rival.fame for rival in rivals],
+            "rival_fame": [rival.fame for rival in rivals],
         }
