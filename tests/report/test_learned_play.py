@@ -2,20 +2,24 @@
 
 import csv
 import io
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import dicesim
-from dicesim.analysis.learned_play import learned_play
+from dicesim.analysis.learned_play import LearnedPlay, Stage, learned_play
 from dicesim.analysis.results import Results
+from dicesim.core.assessment import Assessment
 from dicesim.core.learning import Learner, Learning
-from dicesim.core.statistics import mean_over_learners
+from dicesim.core.statistics import Estimate, mean_over_learners
 from dicesim.own_game.plain import Game
 from dicesim.own_game.strategies.learned.practice import practise
 from dicesim.report.build import write_report
 from dicesim.report.findings import findings
+from dicesim.report.learning import findings as learning_findings
 from dicesim.sweep.loading import load_sweep
 from tests.support import flip_a_bit
 
@@ -35,12 +39,6 @@ def duel(dice) -> str:
     pick = dice.decide(["good", "bad"], player="first", sees=None)
     dice.decide(["left", "right"], player="second", sees=None)
     return "first" if dice.chance(0.9 if pick == "good" else 0.1) else "second"
-
-@dicesim.model
-def codebook(dice) -> int:
-    # There is much to remember, and only the total says what was right, so it is learned slowly.
-    words = dice.roll(20, 200)
-    return sum(dice.decide(list("abcd"), sees=f"word {word}") == "abcd"[word % 4] for word in words)
 
 @dicesim.model
 def idle(dice, chooses: bool = False) -> int:
@@ -102,11 +100,25 @@ def test_each_player_is_handicapped_alone(run):
     assert list(dicesim.policy("out", where="player=first").option) == ["good", "bad"]
 
 
-def test_practice_that_is_cut_short_is_called_too_short(run):
-    run(sweep_of("codebook", 2000, learners=4))
-    sentence = findings(Results.read("out"))[-1]
-    assert sentence.startswith("More practice would probably help: the second half of the 2,000")
-    assert "Try 8,000 games" in sentence
+@pytest.mark.parametrize(
+    ("skill", "gain", "start"),
+    [
+        (10, (2, 1, 3), "More practice would probably help: the second half of the 2,000 practice games"),
+        (10, (0.3, 0.1, 0.5), "More practice would probably add little"),
+        (10, (1, -1, 3), "It is not clear"),
+        (0, (0, -1, 1), "It is not clear"),
+    ],
+)
+def test_more_practice_is_advised_by_what_its_second_half_gained(monkeypatch, skill, gain, start):
+    stages = [Stage(0, Estimate(skill, skill - 1, skill + 1), {}), Stage(1000, Estimate(*gain), {})]
+    play = LearnedPlay(0, 2000, [], [Assessment(5, False, {}, [], [])], stages)
+    monkeypatch.setattr(learning_findings, "reported_cells", lambda _: ([play], ""))
+    results = SimpleNamespace(sweep=SimpleNamespace(axes={}, measure_names=["score"]))
+    worth, advice = learning_findings.learning_findings(results)
+    assert f"would lose {skill} in mean score ({skill - 1} to {skill + 1})" in worth
+    assert ("did not clearly beat random choices" in worth) == (skill == 0)
+    assert advice.startswith(start)
+    assert ("Try 8,000 games" in advice) == ("little" not in start)
 
 
 @pytest.mark.thorough
@@ -116,13 +128,27 @@ def test_a_cell_in_which_nobody_chooses_is_passed_over(run, cli):
     assert "No cell here has learners" in cli("policy", "out", "--where", "chooses=false").err
 
 
+def practising(games):
+    ((key, rules),) = load_sweep(sweep_of("shop", games)).rules.items()
+    return partial(practise, Game(rules.source, rules.arguments, rules.outcomes), key, 0, Learning(games))
+
+
 def test_the_assessment_is_the_same_however_the_practice_is_cut_up():
-    ((key, rules),) = load_sweep(sweep_of("codebook", 100)).rules.items()
-    game, learner = Game(rules.source, rules.arguments, rules.outcomes), Learner()
-    at_once = practise(game, key, 0, Learning(100), learner, seconds=600)
+    go_on, learner = practising(300), Learner()
     while not learner.is_finished:
-        learner = Learner.from_bytes(practise(game, key, 0, Learning(100), learner, seconds=0).to_bytes())
-    assert learner.notes == Learner.from_bytes(at_once.to_bytes()).notes
+        learner = Learner.from_bytes(go_on(learner, seconds=0).to_bytes())
+    assert learner.notes == Learner.from_bytes(go_on(Learner(), seconds=600).to_bytes()).notes
+
+
+def test_the_gain_of_the_second_half_is_measured_against_the_half_way_weights():
+    go_on, learner = practising(6000), Learner()
+    while learner.progress < 0.5:
+        learner = go_on(learner, seconds=0)
+    learner.training["half.rows"][:] = 0  # Then it cannot tell the cards apart.
+    _, eighth, half = go_on(learner, seconds=600).notes["assessment"].handicaps
+    assert half.games == learner.games
+    assert eighth.overall.mean == 0
+    assert abs(half.overall.mean - 4) < 3 * half.overall.error < 1.6
 
 
 @pytest.mark.parametrize(("learners", "spread"), [(1, 0), (2, 0), (4, 0), (4, 1)])
