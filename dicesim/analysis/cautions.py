@@ -29,6 +29,7 @@ from dicesim.core.statistics import (
     estimate_names,
     events_in_contests,
     lacks_interval,
+    quantile_share,
 )
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def refuse_rounded_outcome(table: MeasureTable, shown: Collection[str], where: W
 
 
 def _rounded_cells(table: MeasureTable, shown: Collection[str], where: Where | None) -> NDArray:
-    if not any(name.startswith(("probability", "counts")) for name in shown):
+    if not any(name.startswith(("probability", "counts")) or quantile_share(name) for name in shown):
         return np.zeros(0, bool)
     return table.rounded(Selection(table, ["trials"], where).cells.ravel().tolist())
 

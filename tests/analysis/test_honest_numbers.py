@@ -162,6 +162,9 @@ def test_a_chance_that_rounding_has_lost_is_refused(is_exact):
     assert [odds.probability[0], odds.probability[1001], odds.at_least[1000]] == [0.25, 0, 0.75]
     assert [odds.probability[outcome] for outcome in odds.probability] == [0.25, 0.25, 0.5]
     assert "round down" in ask(results([record], 1, FLOAT), show="probability")[1][0]
+    assert "round down" in ask(results([record], 1, FLOAT), show="median")[1][0]
+    contest = Contest.read(results([record] * 2, 2, FLOAT), "option", show="q90")
+    assert "round down" in contest.cautions(contest.rank())[0]
     with pytest.raises(InputError, match="exactly 1000 is not known"):
         Contest.read(results([record] * 2, 2, FLOAT), "option", show="probability", where="outcome=1000")
 
