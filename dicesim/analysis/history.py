@@ -49,6 +49,8 @@ def _changes(before: ResolvedSweep, after: ResolvedSweep) -> Iterator[str]:
         yield f"edited {listed(files, most=_MOST_NAMED)}"
     if before.thresholds != after.thresholds:
         yield "thresholds"
+    if before.learning != after.learning:
+        yield "learn"
     if before.find != after.find:
         yield "find"
     if before.libraries != after.libraries:

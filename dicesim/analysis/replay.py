@@ -8,6 +8,7 @@ from dicesim.analysis.policy import stored_policy
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
 from dicesim.core.commands import folder_command, quoted_word
+from dicesim.core.dependencies import stream_key
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.learning import Learner
@@ -51,6 +52,11 @@ class Replay:
             raise DicesimError(
                 f"These trials came from version {stored.model_version} of {stored.model}; this is version "
                 f"{reloaded.model.version}. Replay them with dicesim {stored.libraries.get('dicesim')}."
+            )
+        if stored.learning and stream_key(key) != stream_key(self._key):
+            raise DicesimError(
+                "These trials were played by another version of dicesim's learners. Replay them with dicesim "
+                f"{stored.libraries.get('dicesim')}."
             )
         self._rules = reloaded.rules[key]
         if results.records[cell].choices.digest and cell in results.distrusted:
