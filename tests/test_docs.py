@@ -23,7 +23,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w.-]+\.\w+)\n")
 PROGRESS = re.compile(
-    r"^( *\d+% .*|Finding the exact answer.*|The trials are done, .*(\n  .*)*)\n", re.MULTILINE
+    r"^( *\d+% .*|Finding the exact answer.*|Practising: .*|The trials are done, .*(\n  .*)*)\n", re.MULTILINE
 )
 DURATION = re.compile(r"^(Simulated [\d,]+ trials in) .*", re.MULTILINE)
 

@@ -7,8 +7,6 @@ FORMAT_WITH_GAME_FILES = 2
 """A reader of format 1 would resume a game that depends on other files without them."""
 FORMAT_WITH_CHOOSERS = 4
 """A reader of format 3 would take the values under one equilibrium for the game's own."""
-FORMAT_WITH_LEARNERS = 4
-"""A reader of format 3 would leave the learners' own luck out of its intervals."""
 
 
 def check_format(version: int) -> None:

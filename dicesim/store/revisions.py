@@ -11,9 +11,9 @@ from dicesim.core.argument_types import check_number
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.learning import Learning
-from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS
+from dicesim.core.measures.base import FORMAT_WITH_LEARNERS, FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
-from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, FORMAT_WITH_LEARNERS, check_format
+from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
 from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.measures.base import Stored
+from dicesim.core.measures.base import FORMAT_WITH_LEARNERS, Stored
 from dicesim.core.measures.by_learner import ByLearner
 from dicesim.core.measures.kinds import STORED_CLASSES
 from dicesim.core.measures.record import NO_CHOICES, ChoicesMark, LearnerMark, Record
 from dicesim.core.measures.splits import SPLITS, Splits
-from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, FORMAT_WITH_LEARNERS, check_format
+from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_CHOOSERS, check_format
 
 _CLASSES: dict[str, type[Stored]] = {**STORED_CLASSES, ByLearner.stored_as: ByLearner}
 _OPTIONAL = {

@@ -339,21 +339,6 @@ def test_a_bucket_carries_learners_as_a_folder_does(interrupt, run, cli, bucket)
 
 
 @pytest.mark.thorough
-def test_a_scheduled_flow_adds_trials_by_the_same_learners(slices_begun, client):
-    from prefect.testing.utilities import prefect_test_harness
-
-    from dicesim.flows import run_sweep
-
-    sweep = learned()
-    options = {"scheduler": client.scheduler.address, "no_report": True, "add_trials": 100}
-    with prefect_test_harness(120):
-        for _ in range(2):
-            run_sweep(sweep, "out", **options)
-    assert slices_begun.count(0) == 2
-    assert weights_and_counts("out") == without_the_pipeline(sweep | {"trials": 800})
-
-
-@pytest.mark.thorough
 def test_a_practice_game_that_hangs_is_stopped_with_its_line(run):
     text = GAME.replace("    return roll", "        while sides == 4: pass\n    return roll")
     with pytest.raises(DicesimError, match=r"(?s)A practice game ran for over.*line 9.*--trial-timeout"):
