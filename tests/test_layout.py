@@ -32,4 +32,7 @@ def test_only_a_measure_s_own_file_tests_for_its_kind():
         if name in homes
     }
     assert found, "the search finds nothing, not even in the measures' own files"
-    assert {module for module, home in found if module != home} == set()
+    extends = {
+        (kind.__module__, base.__module__) for kind in MEASURE_CLASSES.values() for base in kind.__mro__
+    }
+    assert {module for module, home in found - extends if module != home} == set()

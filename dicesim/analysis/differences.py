@@ -14,8 +14,8 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Totals
 from dicesim.core.measures.by_learner import for_every_learner
-from dicesim.core.measures.outcome import Distribution, Histogram, Outcome
-from dicesim.core.measures.real import Real, RealHistogram, bins_of, numbers_of
+from dicesim.core.measures.outcome import Outcome
+from dicesim.core.measures.real import Real, bins_of, numbers_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.statistics import as_mean, changes, estimate_names, quantile_share
@@ -176,7 +176,7 @@ def _is_by_outcome(table: MeasureTable, show: str | None) -> bool:
 def _as_floats(results: Results, name: str) -> Results:
     """Returns a copy in which the measure's ints fall into the bins that floats do."""
     measure = results.table(name).measure
-    if isinstance(measure, Real):
+    if measure.is_binned:
         return results
     real, sweep = Real(name, measure.long_name, optional=measure.optional), results.sweep
     layouts = [tuple(real if each.name == name else each for each in layout) for layout in sweep.layouts]
@@ -191,17 +191,13 @@ def _in_bins(record: Record, real: Real) -> Record:
     """The record is good only for chances: it has no sums from which to take a mean."""
 
     def binned(totals: Totals) -> Totals:
-        if not isinstance(seen := totals.get(real.name), Histogram):
+        if real.name not in totals:
             return totals
-        bins, places = np.unique(bins_of(seen.values.astype(float)), return_inverse=True)
-        counts = np.zeros(len(bins), np.int64)
-        np.add.at(counts, places, seen.counts)
-        return totals | {real.name: RealHistogram(bins, counts)}
+        return totals | {real.name: real.total_in_bins(totals[real.name])}
 
     totals, answers = for_every_learner(binned, record.totals), dict(record.answers)
-    if isinstance(solved := answers.pop(real.name, None), Distribution) and solved.is_whole:
-        chances = dict(zip(solved.values.tolist(), solved.probabilities.tolist(), strict=True))
-        answers[real.name] = real.exact(chances, solved.truncated)
+    if solved := real.answer_in_bins(answers.pop(real.name, None)):
+        answers[real.name] = solved
     return replace(record, totals=totals, answers=answers)
 
 

@@ -17,7 +17,6 @@ from dicesim.analysis.verdicts import Contest, joined, verdict_rows
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
-from dicesim.core.measures.outcome import Outcome
 from dicesim.core.racing import Reach, race_look
 from dicesim.core.statistics import lacks_interval, pairing_gain
 from dicesim.core.text import counted, listed, one_line
@@ -126,7 +125,7 @@ def _reach(contest: Contest, data: "xr.Dataset", cells: np.ndarray, is_sound: np
         part.transpose(..., contest.among).values.reshape(cells.shape)
         for part in (data["expected_value"], data["expected_value_se"], data["trials"], lacks_interval(data))
     )
-    if isinstance(table.measure, Outcome):
+    if table.keeps_results:
         reach = reach_of_outcomes(table, cells, is_sound)
     else:
         reach = reach_of_sums(table, cells, is_sound, mean, error, trials)

@@ -5,8 +5,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.measures.outcome import Distribution, Histogram, Outcome
-from dicesim.core.measures.real import Real, numbers_of
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.racing import Reach
 
@@ -67,24 +65,17 @@ def reach_of_sums(
 
 def _ends(table: MeasureTable, cell: int) -> tuple[_Shown, _Shown]:
     """Returns the low end and the high end, which are NaN if no trial had a value."""
-    record, measure = table.cells.records[cell], table.measure
-    total = record.totals.get(measure.name)
-    if not (isinstance(measure, Outcome) and isinstance(total, Histogram) and len(total.values)):
+    (seen, counts), (listed, chances) = table.results_of(cell)
+    if not len(seen):
         return _Shown(np.nan, np.nan, np.nan), _Shown(np.nan, np.nan, np.nan)
-    reached = np.cumsum(total.counts)
+    reached = np.cumsum(counts)
     ranks = np.minimum([_OFTEN, max(_OFTEN, int(_RARE_SHARE * reached[-1])), 1], reached[-1])
     places = np.searchsorted(reached, [*ranks, *(reached[-1] + 1 - ranks)])
-    numbers = _numbers(measure, total.values[places])
+    numbers = seen[places]
     low, high = _Shown(*numbers[:3]), _Shown(*numbers[3:])
-    answer = record.answers.get(measure.name)
-    if isinstance(answer, Distribution) and len(answer.values):
-        listed = _numbers(measure, answer.values)
-        parts = answer.probabilities * np.abs(listed - (low.usual + high.usual) / 2)
+    if len(listed):
+        parts = chances * np.abs(listed - (low.usual + high.usual) / 2)
         telling = listed[parts >= _TELLING_SHARE * parts.sum()]
         low = low._replace(furthest=telling.min(initial=low.furthest))
         high = high._replace(furthest=telling.max(initial=high.furthest))
     return low, high
-
-
-def _numbers(measure: Outcome, values: NDArray) -> NDArray:
-    return numbers_of(values) if isinstance(measure, Real) else values.astype(float)

@@ -1,7 +1,7 @@
 """Refuses an argument of the wrong type from Python, where no command line has converted it."""
 
+import numbers
 import os
-from numbers import Integral, Real
 from typing import Any
 
 from dicesim.core.errors import InputError
@@ -21,12 +21,12 @@ def check_path(value: Any, what: str) -> None:
 
 
 def check_number(value: Any, argument: str) -> None:
-    if not isinstance(value, Real):
+    if not isinstance(value, numbers.Real):
         raise InputError(f"{argument} takes one number, not {_shown(value)}.")
 
 
 def check_whole_number(value: Any, argument: str) -> None:
-    if not isinstance(value, Integral):
+    if not isinstance(value, numbers.Integral):
         raise InputError(f"{argument} takes one whole number, not {_shown(value)}.")
 
 

@@ -7,6 +7,8 @@ FORMAT_WITH_GAME_FILES = 2
 """A reader of format 1 would resume a game that depends on other files without them."""
 FORMAT_WITH_CHOOSERS = 4
 """A reader of format 3 would take the values under one equilibrium for the game's own."""
+FORMAT_WITH_RESTARTED_RACES = 4
+"""A reader of format 3 cannot read the rulings of a race that may be judged afresh."""
 
 
 def check_format(version: int) -> None:

@@ -13,7 +13,12 @@ from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.learning import Learning
 from dicesim.core.measures.base import FORMAT_WITH_LEARNERS, FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
-from dicesim.store.format import FORMAT_VERSION, FORMAT_WITH_GAME_FILES, check_format
+from dicesim.store.format import (
+    FORMAT_VERSION,
+    FORMAT_WITH_GAME_FILES,
+    FORMAT_WITH_RESTARTED_RACES,
+    check_format,
+)
 from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
@@ -176,7 +181,8 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
     has_files = sweep.dependencies and sweep.dependencies.digest
     versions = [
         FORMAT_WITH_GAME_FILES if has_files else FORMAT_VERSION,
-        FORMAT_WITH_NEW_KINDS if sweep.is_paired or sweep.find else FORMAT_VERSION,
+        FORMAT_WITH_NEW_KINDS if sweep.is_paired else FORMAT_VERSION,
+        FORMAT_WITH_RESTARTED_RACES if sweep.find else FORMAT_VERSION,
         FORMAT_WITH_LEARNERS if sweep.learning else FORMAT_VERSION,
         *(m.format_version() for m in sweep.layouts[0]),
     ]

@@ -100,6 +100,8 @@ class Measure(ABC):
     stored_classes: ClassVar[tuple[type[Stored], ...]]
     """The classes of its totals and exact answers."""
     has_thresholds: ClassVar[bool] = False
+    is_binned: ClassVar[bool] = False
+    """Its outcomes are bins, each of which stands for many results."""
     optional: bool = False
     """A trial may have no value."""
     given: str = ""

@@ -293,6 +293,8 @@ class Outcome(Returned):
 class OutcomeTable(MeasureTable):
     """Means, probabilities and P(≥ N), all from one histogram a cell."""
 
+    keeps_results = True
+
     def __init__(self, cells: Cells) -> None:
         super().__init__(cells)
         name, long_name = self.measure.name, self.measure.long_name
@@ -346,6 +348,13 @@ class OutcomeTable(MeasureTable):
         if solved.truncated == 0 and len(solved.values):
             return Limits(solved.values[0], solved.values[-1])
         return self.limits(cell)
+
+    def results_of(self, cell: int) -> tuple[Weighted, Weighted]:
+        seen, solved = self._histogram(cell), self._distribution(cell)
+        return (
+            Weighted(self._numbers(seen.values).astype(float), seen.counts),
+            Weighted(self._numbers(solved.values).astype(float), solved.probabilities),
+        )
 
     def withheld(self, cells: Sequence[int]) -> NDArray:
         return np.isnan([self._distribution(cell).moments or (0.0, 0.0) for cell in cells]).T

@@ -11,7 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.errors import InputError
-from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, Floats, GetArray, Integers, PutArray
+from dicesim.core.measures.base import (
+    FORMAT_WITH_NEW_KINDS,
+    Floats,
+    GetArray,
+    Integers,
+    PutArray,
+    Stored,
+    Total,
+)
 from dicesim.core.measures.exact_sums import ExactSums
 from dicesim.core.measures.outcome import Distribution, Histogram, Outcome, OutcomeTable, Ragged
 from dicesim.core.measures.returned import WrongKind, present
@@ -82,6 +90,7 @@ class Real(Outcome):
     kind = "real"
     stored_classes = (RealHistogram, Distribution)
     is_integer = False
+    is_binned = True
     annotation = "float"
 
     def checked(self, value: Any) -> Any:
@@ -101,6 +110,22 @@ class Real(Outcome):
             by_bin[at] += chance
         where = (self.anywhere(left_out),) if left_out else ()
         return Distribution(*weighted(by_bin, np.int64), left_out, moments_with_doubt(every, left_out), where)
+
+    def total_in_bins(self, total: Total) -> Total:
+        """Put a histogram of ints into bins. It is good only for chances, as it has no sums for a mean."""
+        if not isinstance(total, Histogram):
+            return total
+        bins, places = np.unique(bins_of(total.values.astype(float)), return_inverse=True)
+        counts = np.zeros(len(bins), np.int64)
+        np.add.at(counts, places, total.counts)
+        return RealHistogram(bins, counts)
+
+    def answer_in_bins(self, answer: Stored | None) -> Stored | None:
+        """Put an exact distribution of ints into bins. An answer without chances gives None."""
+        if not isinstance(answer, Distribution) or not answer.is_whole:
+            return None
+        chances = dict(zip(answer.values.tolist(), answer.probabilities.tolist(), strict=True))
+        return self.exact(chances, answer.truncated)
 
     def has_mean_interval(self, total: Any, trials: int, span: Limits) -> bool:
         return total.sums.moments(trials)[1] > 0

@@ -38,6 +38,7 @@ from dicesim.core.statistics import (
     mean_interval,
 )
 from dicesim.core.text import free_name
+from dicesim.core.truncation import Weighted
 
 Arrays = dict[str, NDArray]
 UNDER_EQUILIBRIUM = "under_equilibrium"
@@ -93,6 +94,8 @@ class MeasureTable(ABC):
 
     headline = "expected_value"
     """The variable that is shown unless another is asked for."""
+    keeps_results = False
+    """Whether it knows how often each number came up, and not only their sums."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
@@ -295,6 +298,13 @@ class MeasureTable(ABC):
     @abstractmethod
     def few_trials(self, cells: Sequence[int]) -> FewTrials:
         """The trials that dominate each simulated mean, shaped as `expected_value` is by `compute`."""
+
+    def results_of(self, cell: int) -> tuple[Weighted, Weighted]:
+        """Return the results seen, with their counts, and those solved, with their chances, in rising order.
+
+        Both are empty unless the table `keeps_results`.
+        """
+        return Weighted(np.empty(0), np.empty(0)), Weighted(np.empty(0), np.empty(0))
 
     def withheld(self, cells: Sequence[int]) -> NDArray:
         """Two rows, which mark the solved cells whose mean, and whose spread, rare results could change."""

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.measures.labelled import Labelled
 from dicesim.core.policy import BY_SIGHT, Column, Decisions, Policy, without_noise
 from dicesim.own_game.dice.views import (
     CallSite,
@@ -70,7 +69,7 @@ def _sure_labels(explorer: Explorer, players: Players, game: Choosers) -> tuple[
     """Each player's mean payoff is sure. So is a chance to win, unless two draws can stand in for a win."""
     if not players.are_named:
         return ()
-    names_a_winner = isinstance(explorer.machine.game.outcomes[0], Labelled)
+    names_a_winner = explorer.machine.game.outcomes[0].is_label
     if names_a_winner and not np.isin(game.payoffs, (0, 1)).all():
         return ()
     return tuple(map(str, players.minds))

@@ -223,8 +223,15 @@ class _Freezer:
             keys = [key for _, key in sorted(zip(codes or (), keys, strict=True))]
         elif is_unordered:
             mapping.in_order()
-        maker = self.all([type(held), getattr(held, "default_factory", None)])
-        return DICT, int(forgets), maker, self.all(keys), self.all([held[key] for key in keys])
+        maker = self._flat([type(held), getattr(held, "default_factory", None)])
+        return DICT, int(forgets), maker, self._flat(keys), self._flat([held[key] for key in keys])
+
+    def _flat(self, values: list) -> State:
+        """Gives the same as `all`, and sooner where the values are constants, as a dict's mostly are."""
+        if _CHANGEABLE.keys().isdisjoint(map(type, values)) and (codes := self._constants.codes_of(values)):
+            self._attempt.extra_work += 1 + len(values) // 2
+            return codes
+        return self.all(values)
 
     def _other(self, value: Any) -> Any:
         kind = type(value)
