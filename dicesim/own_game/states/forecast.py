@@ -75,7 +75,8 @@ class Forecast:
         """Samples more plays for as long as they raise the estimate steeply."""
         done = max(_FIRST_FORECAST, self._budget.spent - self._spent_before)
         self.due_at, self.interrupts_at = self._spent_before + _GROWTH * done, math.inf
-        share, is_rising = self.share_needed(), True
+        # Each round doubles the plays, so another is worth its cost only after more work than they took.
+        share, is_rising = self.share_needed(), 2 * self.sampler.budget.spent < done
         while self._may_go_on(done, share, is_rising):
             has_run_out = not self.sample(max(_FIRST_PLAYS, self.plays))
             before, share = share, self.share_needed()
