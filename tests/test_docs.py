@@ -20,6 +20,7 @@ from dicesim.cli.main import invoke
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SLOW = {"millrace.md"}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w.-]+\.\w+)\n")
 PROGRESS = re.compile(
@@ -63,9 +64,13 @@ def run_console(block, client):
         assert not shown.strip() or is_shown_as(output, shown), f"$ {command}\n{output}"
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text(encoding="utf-8"))], ids=lambda page: page.name
-)
+def pages_with_examples():
+    for page in PAGES:
+        if BLOCK.search(page.read_text(encoding="utf-8")):
+            yield pytest.param(page, id=page.name, marks=[pytest.mark.thorough] if page.name in SLOW else [])
+
+
+@pytest.mark.parametrize("page", list(pages_with_examples()))
 def test_the_examples_work_as_printed(page, client, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")  # Bar charts fill the terminal.
     shutil.copytree(ROOT / "configs", "configs")

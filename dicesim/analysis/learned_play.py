@@ -14,6 +14,7 @@ _NOTABLE_GAIN = 0.05
 """A smaller share of the worth of skill is no reason to practise for longer."""
 _SMALL_GAIN = 0.1
 """Practice has levelled off if its second half surely gained under this share of the worth of skill."""
+_FEWEST_DEALS = 30
 _FEW_OPTIONS = 40
 """With more whole options than this, their parts are shown too."""
 
@@ -56,10 +57,10 @@ class LearnedPlay(NamedTuple):
     @property
     def had_levelled_off(self) -> bool:
         """A cell may have done neither clearly, since few games are played to find out."""
-        return self.second_half.high <= _SMALL_GAIN * max(0, self.skill.overall.value)
-
-    def payoff(self, player: str) -> float:
-        return float(np.mean([each.payoffs[player] for each in self.assessments if player in each.payoffs]))
+        skill, deals = self.skill.overall, sum(each.deals for each in self.assessments)
+        if deals < _FEWEST_DEALS or not skill.low > 0:
+            return False  # A learner that has yet to get going gains nothing either.
+        return self.second_half.high <= _SMALL_GAIN * skill.value
 
     def calls(self, by_player: bool = True) -> list[CallCounts]:
         """Adds up the learners' counts. The parts of options are left out where the whole ones say all."""
@@ -83,7 +84,7 @@ def learned_play(results: Results, cell: int) -> LearnedPlay | None:
     """Returns None until the cell's learners have practised, and for a cell in which nobody chooses."""
     learners = read_learners(results.storage, results.sweep, cell, results.records[cell])
     assessments = [Assessment.from_json(learner.notes["assessment"]) for learner in learners]
-    assessments = [each for each in assessments if each.payoffs]
+    assessments = [each for each in assessments if each.handicaps]
     if not assessments:
         return None
     stages, deals = [], min(each.deals for each in assessments)

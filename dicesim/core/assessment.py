@@ -46,16 +46,14 @@ class Assessment(NamedTuple):
     deals: int
     """Each loss compares so many games with and without the handicap, on the same dice."""
     payoff_is_a_chance: bool
-    payoffs: dict[str, float]
-    """Each player's mean, with no handicap."""
     handicaps: list[Handicap]
-    """They go from no practice to about half of it."""
+    """They go from no practice to about half of it. There are none if nobody chooses."""
     calls: list[CallCounts]
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> Self:
         """JSON keeps each named tuple as a list."""
-        deals, payoff_is_a_chance, payoffs, stored_handicaps, stored_calls = stored
+        deals, payoff_is_a_chance, stored_handicaps, stored_calls = stored
         handicaps = [
             Handicap(games, Loss(*overall), {player: Loss(*loss) for player, loss in by_player.items()})
             for games, overall, by_player in stored_handicaps
@@ -64,4 +62,4 @@ class Assessment(NamedTuple):
             CallCounts(line, player, part, {text: OptionCount(*n) for text, n in counts.items()}, is_cut)
             for line, player, part, counts, is_cut in stored_calls
         ]
-        return cls(deals, payoff_is_a_chance, payoffs, handicaps, calls)
+        return cls(deals, payoff_is_a_chance, handicaps, calls)

@@ -58,7 +58,9 @@ def _draw_curves(results: Results, plays: Sequence[LearnedPlay], figure: Figure)
         _draw_shortfall(play, right)
         if play.payoff_is_a_chance:
             left.yaxis.set_major_formatter(PercentFormatter(1))
-        left.set_ylabel("chance of success" if play.payoff_is_a_chance else f"mean {measure}")
+            left.set_ylabel(f"chance of {measure if results.table().is_yes_or_no else 'winning'}")
+        else:
+            left.set_ylabel(f"mean {measure}")
         right.set_ylabel(f"shortfall, in {'percentage points' if play.payoff_is_a_chance else measure}")
         for axes in left, right:
             axes.set_xlabel("practice games")

@@ -5,17 +5,11 @@ from typing import NamedTuple
 from dicesim.analysis.learned_play import LearnedPlay
 from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
-from dicesim.core.text import number_text, percent_text
 from dicesim.report.learning.cells import reported_cells
 from dicesim.report.learning.findings import amount_text, interval_text
 from dicesim.report.tables import command
 
-_NUMBER_HEADINGS = (
-    "Practice games",
-    "Mean payoff",
-    "Lost by choosing at random",
-    "Gained in the second half of practice",
-)
+_NUMBER_HEADINGS = ("Practice games", "Lost by choosing at random", "Gained in the second half of practice")
 
 
 class LearningSection(NamedTuple):
@@ -34,7 +28,7 @@ def learning_section(results: Results) -> LearningSection:
         labels = [key_text(label) for label in results.sweep.labels(play.cell).values()]
         for player in play.skill.by_player:
             rows.append(([*labels, player] if has_players else labels, _numbers(play, player)))
-    sentences = ["These come from a few fresh games after the practice. In brackets are 95% intervals."]
+    sentences = ["The table comes from fresh games after the practice. In brackets are 95% intervals."]
     if has_players:
         sentences.append("One player at a time was handicapped, while the others played as they had learned.")
     if any(play.payoff_is_a_chance for play in plays):
@@ -45,10 +39,6 @@ def learning_section(results: Results) -> LearningSection:
 
 
 def _numbers(play: LearnedPlay, player: str) -> list[str]:
-    payoff = play.payoff(player)
     changes = (stage.by_player[player] for stage in (play.skill, play.stages[-1]))
-    return [
-        f"{play.games:,}",
-        percent_text(payoff, 0) if play.payoff_is_a_chance else number_text(payoff, 3),
-        *(f"{amount_text(change.value, play)} ({interval_text(change, play)})" for change in changes),
-    ]
+    texts = (f"{amount_text(change.value, play)} ({interval_text(change, play)})" for change in changes)
+    return [f"{play.games:,}", *texts]

@@ -46,7 +46,7 @@ def assess(game: Game, key: str, learner: Learner) -> Assessment:
     playing, key = LearnedGame(game, [learner]), key_apart(key, "assessment")
     players = dict(list(playing.choosers.items())[:_MOST_PLAYERS])
     if not players:
-        return Assessment(0, False, {}, [], [])
+        return Assessment(0, False, [], [])
     earlier = [_at_stage(learner, stage) for stage in _STAGES]
     games = min(int(learner.games * _SHARE_OF_PRACTICE), _MOST_GAMES)
     deals = max(_FEWEST_DEALS, games // (1 + len(players) * (1 + len(earlier))))
@@ -64,7 +64,7 @@ def assess(game: Game, key: str, learner: Learner) -> Assessment:
     settings = [usual, *(endings for by_player in handicapped for endings in by_player.values())]
     ended = [deal for deal in range(deals) if all(endings[deal] for endings in settings)]
     if len(ended) < 2:
-        return Assessment(0, False, {}, [], counter.counted())
+        return Assessment(0, False, [], counter.counted())
 
     def payoffs(endings: Sequence[Ending | None], name: str) -> list[float]:
         return [endings[deal].payoffs[name] for deal in ended]  # type: ignore[union-attr]
@@ -78,8 +78,7 @@ def assess(game: Game, key: str, learner: Learner) -> Assessment:
         overall = _estimate([_mean(deal) for deal in zip(*losses.values(), strict=True)])
         handicaps.append(Handicap(practice, overall, {name: _estimate(losses[name]) for name in losses}))
     is_chance = game.outcomes[0].binary or type(usual[ended[0]].result) is str  # type: ignore[union-attr]
-    means = {name: _mean(payoffs(usual, name)) for name in players}
-    return Assessment(len(ended), is_chance, means, handicaps, counter.counted())
+    return Assessment(len(ended), is_chance, handicaps, counter.counted())
 
 
 def _at_stage(learner: Learner, stage: str) -> Learner:
