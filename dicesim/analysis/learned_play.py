@@ -69,8 +69,10 @@ class LearnedPlay(NamedTuple):
             key = call.line, call.player if by_player else "", call.part
             so_far = added.get(key) or CallCounts(*key, {}, is_cut=False)
             for text, count in call.counts.items():
-                earlier = so_far.counts.get(text, (0, 0, 0.0))
-                so_far.counts[text] = OptionCount(*(a + b for a, b in zip(earlier, count, strict=True)))
+                offered, taken, at_random = so_far.counts.get(text, (0, 0, 0.0))
+                so_far.counts[text] = OptionCount(
+                    offered + count.offered, taken + count.taken, at_random + count.taken_at_random
+                )
             added[key] = so_far._replace(is_cut=so_far.is_cut or call.is_cut)
         crowded = {
             call.line

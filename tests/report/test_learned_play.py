@@ -56,13 +56,13 @@ def sweep_of(function, games, learners=2, **more):
 
 
 def test_a_lone_players_choices_and_skill_are_shown_everywhere(run, cli):
-    run(sweep_of("shop", 6000, sweep={"offered": [2, 3]}))
+    run(sweep_of("shop", 3000, learners=4, sweep={"offered": [2, 3]}))
     rows = cli("policy", "out", "--where", "offered=2", "--format", "json").json()
     assert list(rows[0]) == ["offered", "line", "option", "offered_", "taken", "share", "at random"]
     assert [row["option"] for row in rows] == ["<b>Ace", "=Two", "Dud"]
     assert [row["share"] for row in rows] == [1, pytest.approx(0.5, abs=0.15), 0]
     assert {(row["line"], row["at random"]) for row in rows} == {("games.py, line 9", 0.5)}
-    assert sum(row["taken"] for row in rows) == 2 * (6000 // 20 // 4)
+    assert sum(row["taken"] for row in rows) == 4 * (3000 // 20 // 4)
     assert dicesim.policy("out", where={"offered": 2}).to_dict("records") == rows
     as_csv = cli("policy", "out", "--where", "option==Two", "--format", "csv").out
     assert [row["option"] for row in csv.DictReader(io.StringIO(as_csv))] == ["'=Two"] * 2

@@ -52,7 +52,8 @@ def _worth_of_skill(results: Results, plays: Sequence[LearnedPlay]) -> str:
     if no_better := [play.cell for play in plays if not play.skill.overall.low > 0]:
         sentence += (
             f" The learners did not clearly beat random choices{cells_text(results.sweep, no_better)}: "
-            "the choices may matter little, `sees` may show too little, or the practice may be too short."
+            "the choices may matter little, `sees` may show too little, or there may be too little practice "
+            "or too few learners to tell."
         )
     return sentence
 
