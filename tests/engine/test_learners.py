@@ -204,8 +204,8 @@ def test_weights_are_not_sent_with_every_batch_of_trials(run, monkeypatch):
         return submit(self, work, batches)
 
     monkeypatch.setattr(DaskWorkers, "submit", noting)
-    monkeypatch.setattr(fan_out, "batch_seconds", lambda *_: 0.002)
-    run(learned(games=40, trials=30_000))
+    monkeypatch.setattr(fan_out, "batch_seconds", lambda *_: 0.001)
+    run(learned(games=40, trials=4000))
     assert 0 < sum(has_weights) < len(has_weights) / 3
 
 

@@ -21,6 +21,7 @@ from dicesim.engine.reporter import Reporter
 from dicesim.flows._turns import is_in_use, take_turn
 from dicesim.store.locations import open_storage
 from dicesim.store.revisions import latest_sweep
+from tests.learned_games import learned, weights_and_counts
 from tests.support import DICESIM, ROOT, all_ended, dice, finish, saved_trials, start, sweep_file, wait_until
 
 PREFECT = [sys.executable, "-m", "prefect"]
@@ -294,6 +295,19 @@ def test_a_run_that_dies_with_its_worker_is_picked_up_by_the_next_and_adds_nothi
         assert listed(command, "--delete", "out") is None
         assert server.get(f"/flow_runs/{run}")["state_type"] == "CANCELLED"
         assert not is_in_use("out")
+
+
+@pytest.mark.thorough
+def test_each_firing_of_a_learned_sweep_adds_trials_by_the_same_learners(server):
+    sweep_file(learned())
+    with serving(server, "--cron", YEARLY, "--add-trials", "100") as (_, deployment):
+        found = []
+        for trials in (700, 800):
+            assert server.ending(server.fire(deployment))["state_type"] == "COMPLETED"
+            assert saved_trials("out") == trials
+            written = [path.stat().st_mtime_ns for path in sorted(Path("out/ledger/learners").iterdir())]
+            found.append((weights_and_counts("out")[0], written))
+    assert found[0] == found[1]
 
 
 @pytest.mark.thorough
