@@ -86,3 +86,8 @@ def test_pig_by_sight_is_worth_what_the_equations_of_neller_and_presser_give(is_
         wins[mine, theirs, pot] = max(sum(rolls) / 6, 1 - wins[theirs, mine + pot, 0] if pot else 0)
     answer = main_answer(rules_of(GAMES, "pig", goal=goal, is_named=is_named))
     assert mean(answer) == pytest.approx(wins[0, 0, 0], abs=1e-9)
+
+
+@pytest.mark.thorough
+def test_pig_to_100_by_sight_is_worth_the_published_chance_within_the_usual_budget():
+    assert mean(main_answer(rules_of(GAMES, "pig"))) == pytest.approx(0.5306, abs=5e-5)
