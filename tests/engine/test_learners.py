@@ -3,6 +3,7 @@
 # ruff: noqa: F811
 import json
 import shutil
+import weakref
 from dataclasses import replace
 from pathlib import Path
 
@@ -343,3 +344,18 @@ def test_a_practice_game_that_hangs_is_stopped_with_its_line(run):
     text = GAME.replace("    return roll", "        while sides == 4: pass\n    return roll")
     with pytest.raises(DicesimError, match=r"(?s)A practice game ran for over.*line 9.*--trial-timeout"):
         run(learned(text, learners=1, params={"sides": 4}), trial_timeout=1)
+
+
+@pytest.mark.thorough
+def test_the_driver_holds_the_weights_of_only_a_few_cells_of_a_large_sweep(run, monkeypatch):
+    read, alive, counts = engine_learners.read_learners, weakref.WeakSet(), []
+
+    def noting(*arguments):
+        alive.update(found := read(*arguments))
+        counts.append(len(alive))
+        return found
+
+    monkeypatch.setattr(engine_learners, "read_learners", noting)
+    run(learned(games=1, learners=1, trials=2, sweep={"sides": "2..201"}))
+    assert len(counts) >= 200
+    assert max(counts) < 80
