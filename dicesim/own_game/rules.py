@@ -83,6 +83,7 @@ class FunctionRules(Rules):
 
     def practised(self, key: str, number: int, learner: Learner, seconds: float) -> Learner:
         """Returns the learner after about so much more practice. It runs in the guard's process."""
+        from dicesim.own_game.guard.compiling import untimed_compiling
         from dicesim.own_game.strategies.learned.practice import practise
 
         assert self.learning
@@ -90,7 +91,8 @@ class FunctionRules(Rules):
             return learner
         # Paired cells share the luck of their trials alone, so that their learners stay independent.
         game = replace(self, luck="").game()
-        return practise(game, stream_key(key), number, self.learning, learner, seconds)
+        with untimed_compiling():
+            return practise(game, stream_key(key), number, self.learning, learner, seconds)
 
     @contextmanager
     def playing(self) -> Iterator[Game]:
@@ -106,9 +108,11 @@ class FunctionRules(Rules):
             if isinstance(choices, Choices):
                 yield GameBySight(game, choices, self.policy)
             elif choices:
+                from dicesim.own_game.guard.compiling import untimed_compiling
                 from dicesim.own_game.strategies.learned.playing import LearnedGame
 
-                yield LearnedGame(game, choices, self.learners_explain)
+                with untimed_compiling():
+                    yield LearnedGame(game, choices, self.learners_explain)
             else:
                 yield game
 

@@ -2,6 +2,7 @@
 
 # ruff: noqa: F811
 import json
+import os
 import shutil
 import weakref
 from dataclasses import replace
@@ -359,3 +360,22 @@ def test_the_driver_holds_the_weights_of_only_a_few_cells_of_a_large_sweep(run, 
     run(learned(games=1, learners=1, trials=2, sweep={"sides": "2..201"}))
     assert len(counts) >= 200
     assert max(counts) < 80
+
+
+@pytest.mark.thorough
+def test_compiling_the_learners_kernels_is_not_taken_for_a_slow_game(tmp_path):
+    options = ("--no-prefect", "--no-report", "--trial-timeout", 1)
+    uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    done = finish(start("run", sweep_file(learned(learners=1)), *options, env=uncompiled))
+    assert done.status == 0, done.err
+    assert any((tmp_path / "cache").iterdir())
+
+
+def test_a_function_from_a_notebook_is_learned_too(run):
+    @dicesim.model
+    def higher(dice) -> int:
+        faces = dice.roll(2, 6)
+        return dice.decide(faces, sees=None)
+
+    assert run(learned() | {"model": higher}).trials == 600
+    assert dicesim.play(higher, learn=32).result in range(1, 7)
