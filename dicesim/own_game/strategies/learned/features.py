@@ -25,8 +25,8 @@ from dicesim.own_game.strategies.learned.parsing import (
 MOST_FEATURES = limits.LEARNED_FEATURES
 MOST_AT_ONCE = 16 * MOST_NODES
 _SLOTS, _COUNTERS = 4 * MOST_FEATURES, 2**18
-_OFTEN = 8
-"""A whole becomes a feature once it has been seen this many times in one batch."""
+_OFTEN = 4
+"""A whole becomes a feature once it has been seen in more games of one batch than this."""
 _STEPS = 6
 _LARGEST_EXACT = 128
 _BITS_BELOW_A_BIN = 49
@@ -37,10 +37,11 @@ VOCABULARY = np.dtype(
     [
         ("count", "i8"),
         ("is_growing", "i8"),
+        ("game", "u1"),
         ("words", "i8", MOST_FEATURES),
         ("ranges", "f8", (MOST_FEATURES, 2)),
         ("slots", "i4", _SLOTS),
-        ("sightings", "u1", _COUNTERS),
+        ("sightings", "u1", (_COUNTERS, 2)),
     ]
 )
 """The features that practice has met. `slots` is a hash table, which holds each one's number plus one."""
@@ -81,9 +82,13 @@ def _feature(vocabulary: Any, word: int, is_whole: bool) -> int:
     feature = vocabulary.count
     if feature >= (MOST_FEATURES // 2 if is_whole else MOST_FEATURES):
         return -1
-    if is_whole and vocabulary.sightings[word >> 32 & _COUNTERS - 1] < _OFTEN:
-        vocabulary.sightings[word >> 32 & _COUNTERS - 1] += 1
-        return -1
+    if is_whole:
+        counter = word >> 32 & _COUNTERS - 1
+        if vocabulary.sightings[counter, 1] != vocabulary.game:
+            vocabulary.sightings[counter, 0] += 1
+            vocabulary.sightings[counter, 1] = vocabulary.game
+        if vocabulary.sightings[counter, 0] <= _OFTEN:
+            return -1
     vocabulary.words[feature], vocabulary.slots[slot] = word, feature + 1
     vocabulary.ranges[feature, 0], vocabulary.ranges[feature, 1] = np.inf, -np.inf
     vocabulary.count += 1

@@ -134,6 +134,7 @@ def choose(
     """Returns the option's place, or else one of parsing.py's faults, which are negative."""
     memory = memories[0]
     found, thought = memory.found, memory.thought
+    memory.vocabulary.game = luck & 255
     status = parse(text, memory.tree)
     if status == READ:
         status = find_features(memory.tree, memory.vocabulary, found, site, mind)

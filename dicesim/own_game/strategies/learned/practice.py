@@ -34,14 +34,22 @@ from dicesim.own_game.strategies.learned.training import Step, Trainer, keep
 S = {
     "batch": 2048,
     "rate": 0.002,
-    "rate_end": 0.05,
-    "ent": 0.05,
+    "rate_end": 0.0,
+    "ent": 0.04,
     "ent_end": 0.1,
     "trace": 0.8,
     "vw": 1.0,
     "passes": 2,
     "size": 256,
     "spread": 0.2,
+    "gain": 0.1,
+    "doubt": 1.0,
+    "anchor": 0.3,
+    "b1": 0.9,
+    "bar": 0.06,
+    "trace0": 0.8,
+    "avg": 0.2,
+    "avg_fall": 0.8,
     "eps": 1e-3,
     "follow": 0.1,
     "ent_hidden": 0.05,
@@ -66,6 +74,7 @@ def practise(
     learner = practice.learner()
     if learner.progress < 1:
         return learner
+    learner = replace(learner, weights=learner.weights | {"rows": learner.training["average"]})
     learner = settled(game, key, learner)
     notes = {name: learner.notes[name] for name in ("aims", "curve")}
     notes["assessment"] = assess(game, key, learner)
@@ -115,7 +124,15 @@ class _Practice:
         by_seat = [list(column) for column in zip(*payoffs, strict=True)]
         wanted = zip(by_seat, aims.values(), strict=True)
         self._notes["has_rivals"] |= len({(tuple(payoffs), lowest) for payoffs, lowest in wanted}) > 1
-        self._trainer.learn(self._scaled(by_seat), _step_at(progress, self._notes["has_rivals"]), luck)
+        self._trainer.learn(
+            self._scaled(by_seat),
+            _step_at(
+                progress,
+                self._notes["has_rivals"],
+                max(1.0, self._decisions / (self._games + len(self._results)) / max(1, len(aims))),
+            ),
+            luck,
+        )
         self._games += len(self._results)
         self._add_to_curve(by_seat, progress)
         self._earlier.keep_if_due(self._network, self._games, self.progress)
@@ -189,7 +206,22 @@ def _mean(numbers: list[float]) -> float:
     return math.fsum([number / len(numbers) for number in numbers])
 
 
-def _step_at(progress: float, has_rivals: bool) -> Step:
+def _step_at(progress: float, has_rivals: bool, turns: float) -> Step:
     rate = S["rate"] * (1 - (1 - S["rate_end"]) * progress)
     entropy = S["ent"] * (1 - (1 - S["ent_end"]) * progress)
-    return Step(rate, entropy, S["trace"], S["vw"], S["passes"], S["size"], S["spread"], S["eps"])
+    return Step(
+        rate,
+        entropy,
+        S["trace"] + (S["trace0"] - S["trace"]) * (1 - progress) * (1 - progress),
+        S["vw"],
+        S["passes"],
+        S["size"],
+        S["spread"],
+        S["eps"],
+        S["gain"],
+        S["doubt"],
+        S["anchor"] / turns if has_rivals else 0.0,
+        S["avg"] * (1 - S["avg_fall"] * progress) if has_rivals else 1.0,
+        S["b1"],
+        S["bar"] * (1 - progress) * (1 - progress),
+    )

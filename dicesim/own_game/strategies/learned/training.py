@@ -36,6 +36,7 @@ _BATCH = np.dtype(
         ("bound_count", "i8"),
         ("feature_count", "i8"),
         ("bounds", "i8", _MOST_FEATURES // 2),
+        ("anchors", "f4", _MOST_FEATURES // 2),
         ("features", "i4", _MOST_FEATURES),
         ("amounts", "f4", _MOST_FEATURES),
         ("order", "i8", _MOST_DECISIONS),
@@ -59,6 +60,12 @@ class Step(NamedTuple):
     """The decisions in each of Adam's steps."""
     spread: float
     eps: float
+    gain: float
+    doubt: float
+    anchor: float
+    follow: float
+    b1: float
+    barrier: float
 
 
 class Trainer:
@@ -66,7 +73,7 @@ class Trainer:
         """`stored` is a learner's `training`, which is empty before its practice."""
         self._network = network
         self.batch, self.decisions = np.zeros(1, _BATCH), np.zeros(_MOST_DECISIONS, _DECISION)
-        self._gradients, self._means, self._squares = (new_rows(MOST_ROWS) for _ in range(3))
+        self._gradients, self._means, self._squares, self._average = (new_rows(MOST_ROWS) for _ in range(4))
         self._fadings = np.ones((MOST_ROWS, 2))
         self._started = len(stored.get("means", ()))
         if self._started:
@@ -75,7 +82,12 @@ class Trainer:
         self._feature_count, self._bound_count = self.batch["feature_count"], self.batch["bound_count"]
 
     def _parts(self) -> dict[str, NDArray]:
-        return {"means": self._means, "squares": self._squares, "fadings": self._fadings}
+        return {
+            "means": self._means,
+            "squares": self._squares,
+            "fadings": self._fadings,
+            "average": self._average,
+        }
 
     def stored(self) -> dict[str, NDArray]:
         return {name: part[: self._started].copy() for name, part in self._parts().items()}
@@ -85,10 +97,16 @@ class Trainer:
         network, decisions = self._network, self.decisions[: self.batch["count"][0]]
         if len(decisions):
             _start_rows(self.batch, decisions, network.weights, self._started, step.spread, luck)
+            weights, average = network.weights[: network.row_count], self._average[: network.row_count]
+            if not self._started:
+                average[:] = weights
             self._started = network.row_count
-            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace)
+            if step.anchor:
+                _find_anchors(self.batch, decisions, network.memory, average)
+            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace, step.doubt)
             moments = self._gradients, self._means, self._squares, self._fadings
             _descend(self.batch, decisions, network.memory, network.weights, *moments, step, luck)
+            average += (weights - average) * np.float32(step.follow)
         for name in ("count", "bound_count", "feature_count"):
             self.batch[name] = 0
         network.vocabulary["sightings"] = 0
@@ -138,8 +156,16 @@ def _start_rows(batches: Any, decisions: Any, weights: Any, started: int, spread
 
 
 @kernel(error_model="numpy", _nrt=False)
-def _judge(decisions: Any, payoffs: Any, later: Any, trace: float) -> None:
+def _judge(decisions: Any, payoffs: Any, later: Any, trace: float, doubt: float) -> None:
     """Finds how much better each decision turned out than its chooser had expected."""
+    surprise = endings = 0.0
+    for at in range(len(decisions) - 1, -1, -1):
+        decision = decisions[at]
+        if later[decision.mind, 2] != decision.game + 1:
+            later[decision.mind, 2] = decision.game + 1
+            miss = payoffs[decision.game, decision.mind] - decision.value
+            surprise, endings = surprise + miss * miss, endings + 1
+    trace += (1 - trace) * min(1.0, doubt * surprise / endings)
     summed = squares = 0.0
     for at in range(len(decisions) - 1, -1, -1):
         decision = decisions[at]
@@ -157,6 +183,16 @@ def _judge(decisions: Any, payoffs: Any, later: Any, trace: float) -> None:
 
 
 @kernel(error_model="numpy", _nrt=False)
+def _find_anchors(batches: Any, decisions: Any, memories: Any, average: Any) -> None:
+    batch, thought = batches[0], memories[0].thought
+    for decision in decisions:
+        bounds = batch.bounds[decision.first :]
+        think(average, batch.features, batch.amounts, bounds, decision.options, thought)
+        for option in range(decision.options):
+            batch.anchors[decision.first + option] = thought.scores[option]
+
+
+@kernel(error_model="numpy", _nrt=False)
 def _descend(
     batches: Any,
     decisions: Any,
@@ -170,7 +206,7 @@ def _descend(
     luck: int,
 ) -> None:
     batch, thought, count = batches[0], memories[0].thought, len(decisions)
-    rows, steps = FIRST_FEATURE + memories[0].vocabulary.count, max(1, count // step.size)
+    rows, steps = FIRST_FEATURE + memories[0].vocabulary.count, max(min(4, count), count // step.size)
     for repeat in range(step.passes):
         for at in range(count):
             other = int(fraction_of(mixed(luck ^ repeat, at)) * (at + 1))
@@ -185,8 +221,9 @@ def _descend(
                 _add_gradient(batch, decision, bounds, thought, weights, gradients, step)
             for row in range(rows):
                 if row < FIRST_FEATURE or batch.is_touched[row]:
+                    rate = step.rate * step.gain if batch.is_touched[row] == 2 else step.rate
                     batch.is_touched[row] = False
-                    _adam(weights, gradients, means, squares, fadings, row, step.rate, step.eps)
+                    _adam(weights, gradients, means, squares, fadings, row, rate, step.eps, step.b1)
 
 
 @inner
@@ -197,10 +234,13 @@ def _add_gradient(
     is_clipped = ratio > 1 + _CLIP if advantage > 0 else ratio < 1 - _CLIP
     push, mean_score = 0.0 if is_clipped else advantage * min(ratio, 3.0), 0.0
     for option in range(decision.options):
+        drift = thought.scores[option] - batch.anchors[decision.first + option]
+        thought.scores[option] = step.entropy * thought.scores[option] + step.anchor * drift
         mean_score += thought.chances[option] * thought.scores[option]
     # Options share many features, so each feature's pulls are added up before its row is touched.
     for option in range(decision.options):
-        pull = thought.chances[option] * (push + step.entropy * (thought.scores[option] - mean_score))
+        pull = thought.chances[option] * (push + thought.scores[option] - mean_score)
+        pull += step.barrier * (thought.chances[option] - 1 / decision.options)
         if option == decision.pick:
             pull -= push
         for at in range(bounds[option + 1], bounds[option + 2]):
@@ -212,7 +252,7 @@ def _add_gradient(
         row = FIRST_FEATURE + batch.features[at]
         if batch.pulls[row] != 0:
             pulls = filled(batch.pulls[row])
-            batch.pulls[row], batch.is_touched[row] = 0, True
+            batch.pulls[row], batch.is_touched[row] = 0, 2
             back = back + load(weights, row) * pulls
             store(gradients, row, load(gradients, row) + second * pulls)
     back = where_positive(second, back)
@@ -231,13 +271,21 @@ def _add_gradient(
 
 @inner
 def _adam(
-    weights: Any, gradients: Any, means: Any, squares: Any, fadings: Any, row: int, rate: float, EPS: float
+    weights: Any,
+    gradients: Any,
+    means: Any,
+    squares: Any,
+    fadings: Any,
+    row: int,
+    rate: float,
+    EPS: float,
+    b1: float,
 ) -> None:
     gradient = load(gradients, row) + filled(_FAINT)
     store(gradients, row, filled(0))
-    fadings[row, 0] *= 0.9
+    fadings[row, 0] *= b1
     fadings[row, 1] *= 0.999
-    mean = load(means, row) * filled(0.9) + gradient * filled(0.1)
+    mean = load(means, row) * filled(b1) + gradient * filled(1 - b1)
     square = load(squares, row) * filled(0.999) + gradient * gradient * filled(0.001)
     store(means, row, mean)
     store(squares, row, square)
