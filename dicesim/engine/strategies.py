@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from dicesim.analysis.completion import needs_solving
 from dicesim.core.measures.record import CHECKED_EDITION, NO_CHOICES, ChoicesMark, LearnerMark, Record
 from dicesim.core.policy import Policy
-from dicesim.core.reasons import Interrupted
+from dicesim.core.reasons import LEARN_INSTEAD, Interrupted
 from dicesim.core.rules import Rules
 from dicesim.engine.cell import Cell
 from dicesim.engine.cell_jobs import Fault, FindStrategy, Practised
@@ -54,7 +54,7 @@ class Strategies:
         raise NotImplementedError
 
     def why_not_found(self, fault: Fault) -> str:
-        return f"its best choices were not found. {why_unsolved(fault)}"
+        return f"its best choices were not found. {why_unsolved(fault)}\n{LEARN_INSTEAD}"
 
     def delete_superseded(self) -> None:
         """Call it once the ledger is saved, and so no longer names the files that newer ones replace."""

@@ -18,11 +18,12 @@ from dicesim.cluster.dask_workers import DaskWorkers
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.learning import Learner
 from dicesim.core.measures.record import LearnerMark, Record
-from dicesim.engine import fan_out
+from dicesim.engine import backlog, fan_out
 from dicesim.engine import learners as engine_learners
 from dicesim.engine.cell_jobs import PlayTrials
 from dicesim.engine.learners import Learners
 from dicesim.engine.reporter import progress_text, share_done
+from dicesim.own_game.dice.streams import BLOCK
 from dicesim.store.segment import decode_segment, encode_segment
 from dicesim.sweep.loading import load_sweep
 from tests.learned_games import GAME, learned, stored, weights_and_counts
@@ -206,8 +207,9 @@ def test_weights_are_not_sent_with_every_batch_of_trials(run, monkeypatch):
         return submit(self, work, batches)
 
     monkeypatch.setattr(DaskWorkers, "submit", noting)
-    monkeypatch.setattr(fan_out, "batch_seconds", lambda *_: 0.001)
-    run(learned(games=40, trials=4000))
+    monkeypatch.setattr(fan_out, "batch_seconds", lambda *_: 1e-9)  # Each batch is then one block.
+    monkeypatch.setattr(backlog, "PROBE_SECONDS", 0)
+    run(learned(games=40, trials=50 * BLOCK))
     assert 0 < sum(has_weights) < len(has_weights) / 3
 
 
@@ -371,6 +373,7 @@ def test_compiling_the_learners_kernels_is_not_taken_for_a_slow_game(tmp_path):
     assert any((tmp_path / "cache").iterdir())
 
 
+@pytest.mark.thorough
 def test_a_function_from_a_notebook_is_learned_too(run):
     @dicesim.model
     def higher(dice) -> int:
