@@ -280,6 +280,7 @@ def test_a_game_that_fails_in_practice_fails_only_its_own_cell(run):
     assert [record.trials for record in Results.read("out").records] == [0, 600]
 
 
+@pytest.mark.thorough
 def test_the_solvers_refusals_advise_learning(run):
     sweep = learned(
         GAME.replace("dicesim\n", "dicesim, random\n", 1).replace("dice.d(", "random.randint(1, ")
