@@ -22,6 +22,7 @@ NEEDS_SEES = (
     'sees={"hand": my_hand, "score": score}. If it is shown nothing, write sees=None.'
 )
 _MOST_DECISIONS = limits.DECISIONS_IN_A_LEARNED_GAME
+_MINDS, _LISTS = frozenset([bool, str, int]), frozenset([list, tuple])
 _GOES_ON = (
     f"one game asked for over {_MOST_DECISIONS:,} decisions. Can a player make it go on for ever? "
     "Give it an end that nobody can put off, such as a last round."
@@ -49,10 +50,10 @@ class Call:
 
 
 class Chooser:
-    __slots__ = ("lowest", "mind", "turns", "word")
+    __slots__ = ("lowest", "mind", "seat", "turns", "word")
 
-    def __init__(self, mind: Any, lowest: bool) -> None:
-        self.mind, self.lowest, self.word = mind, lowest, word_of(mind)
+    def __init__(self, mind: Any, lowest: bool, seat: int) -> None:
+        self.mind, self.lowest, self.seat, self.word = mind, lowest, seat, word_of(mind)
         self.turns = 0
         """Its decisions in this game. They count off its own random stream, which no secret can move."""
 
@@ -62,7 +63,7 @@ class NetworkDice(ChoosingDice):
         """`aims` pairs each mind that is known so far with whether it wants the lowest payoff."""
         super().__init__(source)
         self.network = network
-        self.choosers = {mind: Chooser(mind, lowest) for mind, lowest in aims}
+        self.choosers = {mind: Chooser(mind, lowest, seat) for seat, (mind, lowest) in enumerate(aims)}
         self.way, self.patience = AS_PRACTISED, _MOST_DECISIONS
         """After `patience` turns, a chooser goes back to choosing as it practised, to get out of any rut."""
         self.luck = 0
@@ -89,12 +90,13 @@ class NetworkDice(ChoosingDice):
     ) -> Any:
         frame = sys._getframe(1)
         # This runs for every decision, so the usual case is written out, and makes no `Decision`.
-        chooser = self.choosers.get(lowest if player is None else player) if type(lowest) is bool else None
+        mind = lowest if player is None else player
+        chooser = self.choosers.get(mind) if type(mind) in _MINDS else None
         if (
             chooser is None
             or chooser.lowest is not lowest
             or (player is not None) is not self._are_named
-            or type(options) not in (list, tuple)
+            or type(options) not in _LISTS
             or not options
         ):
             options, chooser = self._checked(checked_decision(options, lowest, sees=sees, player=player))
@@ -138,7 +140,7 @@ class NetworkDice(ChoosingDice):
         if mind not in self.choosers:
             if len(self.choosers) >= limits.LABELS:
                 raise ValueError(f"the game has over the limit of {limits.LABELS:,} players.")
-            self.choosers[mind] = Chooser(mind, lowest)
+            self.choosers[mind] = Chooser(mind, lowest, len(self.choosers))
         if self.choosers[mind].lowest != lowest:
             raise ValueError(two_aims_text(player))
         if type(options) is range and len(options[: limits.VALUES_IN_A_VIEW + 1]) > limits.VALUES_IN_A_VIEW:

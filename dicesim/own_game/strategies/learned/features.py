@@ -15,9 +15,7 @@ from dicesim.own_game.strategies.learned.parsing import (
     LABEL,
     MOST_NODES,
     NUMBER,
-    READ,
     SEQUENCE,
-    TOO_MANY,
     bits_of,
     mixed,
 )
@@ -59,7 +57,7 @@ FOUND = np.dtype(
 
 
 @inner
-def _slot(vocabulary: Any, word: int) -> int:
+def slot_of(vocabulary: Any, word: int) -> int:
     slot = word & _SLOTS - 1
     while vocabulary.slots[slot] and vocabulary.words[vocabulary.slots[slot] - 1] != word:
         slot = slot + 1 & _SLOTS - 1
@@ -70,13 +68,13 @@ def _slot(vocabulary: Any, word: int) -> int:
 def index_words(memories: Any) -> None:
     vocabulary = memories[0].vocabulary
     for feature in range(vocabulary.count):
-        vocabulary.slots[_slot(vocabulary, vocabulary.words[feature])] = feature + 1
+        vocabulary.slots[slot_of(vocabulary, vocabulary.words[feature])] = feature + 1
 
 
 @inner
 def _feature(vocabulary: Any, word: int, is_whole: bool) -> int:
-    """Returns -1 for one that has no weights. Outside practice, nothing that is seen leaves a trace."""
-    slot = _slot(vocabulary, word)
+    """Returns -1 for one that has no weights. Only practice adds features."""
+    slot = slot_of(vocabulary, word)
     if vocabulary.slots[slot] or not vocabulary.is_growing:
         return vocabulary.slots[slot] - 1
     feature = vocabulary.count
@@ -96,7 +94,7 @@ def _feature(vocabulary: Any, word: int, is_whole: bool) -> int:
 
 
 @inner
-def _put(found: Any, feature: int, amount: float) -> None:
+def put(found: Any, feature: int, amount: float) -> None:
     if feature >= 0 and amount != 0 and found.count < MOST_AT_ONCE:
         found.features[found.count], found.amounts[found.count] = feature, amount
         found.count += 1
@@ -104,12 +102,12 @@ def _put(found: Any, feature: int, amount: float) -> None:
 
 @inner
 def _add(vocabulary: Any, found: Any, word: int, amount: float) -> None:
-    _put(found, _feature(vocabulary, word, np.bool_(False)), amount)
+    put(found, _feature(vocabulary, word, np.bool_(False)), amount)
 
 
 @inner
 def _add_whole(vocabulary: Any, found: Any, word: int, amount: float) -> None:
-    _put(found, _feature(vocabulary, word, np.bool_(True)), amount)
+    put(found, _feature(vocabulary, word, np.bool_(True)), amount)
 
 
 @inner
@@ -133,7 +131,7 @@ def _add_number(vocabulary: Any, found: Any, path: int, number: float) -> None:
     _add(vocabulary, found, mixed(path ^ _BIN, bits), 0.5 if is_wide else 1.0)
     if high > low:
         share = (number - low) / (high - low)
-        _put(found, feature, 4 * share - 2)
+        put(found, feature, 4 * share - 2)
         if is_wide:
             step = int(share * _STEPS)
             beyond = share * _STEPS - step
@@ -197,7 +195,7 @@ def _add_value(tree: Any, vocabulary: Any, found: Any, root: int, root_path: int
 
 
 @inner
-def find_features(tree: Any, vocabulary: Any, found: Any, site: int, mind: int) -> int:
+def find_in_view(tree: Any, vocabulary: Any, found: Any, site: int, mind: int) -> None:
     """The tree holds a pair: the options, and then what is seen."""
     options = found.options = tree.sizes[1]
     found.count = 0
@@ -211,10 +209,8 @@ def find_features(tree: Any, vocabulary: Any, found: Any, site: int, mind: int) 
         scale = np.float32(np.sqrt(_USUAL_COUNT / found.count))
         for place in range(found.count):
             found.amounts[place] *= scale
-    node = np.int64(2)
-    for option in range(options):
-        found.bounds[option + 1] = found.count
-        _add_value(tree, vocabulary, found, node, mixed(site, _OPTION))
-        node = tree.ends[node]
-    found.bounds[options + 1] = found.count
-    return READ if found.count < MOST_AT_ONCE else TOO_MANY
+
+
+@inner
+def find_in_option(tree: Any, vocabulary: Any, found: Any, site: int, node: int) -> None:
+    _add_value(tree, vocabulary, found, node, mixed(site, _OPTION))

@@ -1,7 +1,7 @@
 """Decides, when practice ends, whether a learner takes its top option or goes on choosing at random.
 
-The top option usually does best. But an opponent could read it wherever something is hidden, and a chooser
-who remembers nothing may need luck to leave a rut.
+The top option usually does best. But a rival could read it, and no analysis can tell whether anything is
+hidden from one. Even a lone chooser, who remembers nothing, may need luck to leave a rut.
 """
 
 import math
@@ -10,34 +10,45 @@ from dataclasses import replace
 
 import numpy as np
 
+from dicesim.core import limits
 from dicesim.core.learning import Learner
-from dicesim.own_game.loading.decorator import PERFECT_INFORMATION
 from dicesim.own_game.plain import Game
-from dicesim.own_game.strategies.learned.fresh_games import key_apart
+from dicesim.own_game.strategies.learned.fresh_games import explaining_failures, key_apart
 from dicesim.own_game.strategies.learned.network import TOP_OPTION, WITHOUT_SLIPS
 from dicesim.own_game.strategies.learned.playing import LearnedGame
 
-_SHARE_OF_PRACTICE, _FEWEST_GAMES, _MOST_GAMES = 100, 50, 1_000
-_CLEARLY = 2.5
+_SHARE_OF_PRACTICE, _FEWEST_GAMES, _MOST_GAMES = 40, 20, 1_000
+_MUCH_LONGER, _GAMES_TO_STALL = 4, 5
+_CLEARLY = 1.5
 """The standard errors by which chance must do better than the top option."""
 
 
 def settled(game: Game, key: str, learner: Learner) -> Learner:
     """Returns the learner with its `manner`: its way of choosing, and for how many turns it keeps to it."""
     patience = 2 * learner.notes["most_turns"]
-    mixing, firm = (
-        replace(learner, weights=learner.weights | {"manner": np.array([way, patience])})
-        for way in (WITHOUT_SLIPS, TOP_OPTION)
-    )
-    if learner.notes["has_rivals"]:
-        return firm if getattr(game.function, PERFECT_INFORMATION, False) else mixing
-    if not learner.notes["aims"]:
+    mixing, firm = (_with_manner(learner, way, patience) for way in (WITHOUT_SLIPS, TOP_OPTION))
+    if learner.notes["last_length"] > _MUCH_LONGER * learner.notes["first_length"]:
+        _refuse_if_it_stalls(game, key, learner)
+    if learner.notes["has_rivals"] or not learner.notes["aims"]:
         return mixing
     count = min(max(_FEWEST_GAMES, learner.games // _SHARE_OF_PRACTICE), _MOST_GAMES)
     by_chance, by_top = (_scores(game, key, each, count) for each in (mixing, firm))
     if by_top is None or by_chance is None:
         return mixing
     return mixing if _is_clearly_positive([a - b for a, b in zip(by_chance, by_top, strict=True)]) else firm
+
+
+def _with_manner(learner: Learner, way: int, patience: int) -> Learner:
+    return replace(learner, weights=learner.weights | {"manner": np.array([way, patience], np.int64)})
+
+
+def _refuse_if_it_stalls(game: Game, key: str, learner: Learner) -> None:
+    """Its games have grown much longer. If only its slips end them, their results would mean nothing."""
+    playing = LearnedGame(game, [_with_manner(learner, TOP_OPTION, limits.DECISIONS_IN_A_LEARNED_GAME)])
+    games = playing.dice_for(key_apart(key, "stalling"), 0, _GAMES_TO_STALL)
+    with explaining_failures(game), closing(games):
+        for _, dice in games:
+            playing.play(dice)
 
 
 def _scores(game: Game, key: str, learner: Learner, count: int) -> list[float] | None:

@@ -8,12 +8,24 @@ from numpy.typing import NDArray
 from dicesim.core.kernels.compiling import inlined, inner, kernel
 from dicesim.own_game.strategies.learned.features import (
     FOUND,
+    MOST_AT_ONCE,
     MOST_FEATURES,
     VOCABULARY,
-    find_features,
+    find_in_option,
+    find_in_view,
     index_words,
+    put,
+    slot_of,
 )
-from dicesim.own_game.strategies.learned.parsing import MOST_NODES, READ, TREE, fraction_of, mixed, parse
+from dicesim.own_game.strategies.learned.parsing import (
+    MOST_NODES,
+    READ,
+    TOO_MANY,
+    TREE,
+    fraction_of,
+    mixed,
+    parse,
+)
 from dicesim.own_game.strategies.learned.rows import (
     WIDTH,
     filled,
@@ -47,11 +59,11 @@ _MEMORY = np.dtype([("vocabulary", VOCABULARY), ("tree", TREE), ("found", FOUND)
 
 
 class Network:
-    def __init__(self, stored: dict[str, NDArray], may_grow: bool = False) -> None:
+    def __init__(self, stored: dict[str, NDArray]) -> None:
         """`stored` is a learner's weights, which are empty before its practice."""
         self.memory = np.zeros(1, _MEMORY)
         self.vocabulary = self.memory["vocabulary"]
-        self.weights = new_rows(MOST_ROWS if may_grow or not stored else len(stored["rows"]))
+        self.weights = new_rows(MOST_ROWS)
         self._chances = self.memory["thought"]["chances"][0]
         if stored:
             count = len(stored["words"])
@@ -84,12 +96,40 @@ def _exp(power: float) -> float:
     return result
 
 
+@inlined
+def _sum_of_rows(weights: Any, features: Any, amounts: Any, start: int, stop: int) -> Any:
+    row = filled(0)
+    for at in range(start, stop):
+        row = row + load(weights, FIRST_FEATURE + features[at]) * filled(amounts[at])
+    return row
+
+
+@inner
+def _read_options(tree: Any, vocabulary: Any, found: Any, weights: Any, site: int) -> None:
+    """After practice, the sum of an option's rows is kept in a spare row. That gives the same bits."""
+    node, is_over = np.int64(2), not vocabulary.is_growing
+    for option in range(found.options):
+        start = found.bounds[option + 1] = found.count
+        word = mixed(tree.words[node], site)
+        slot = slot_of(vocabulary, word) if is_over else 0
+        if is_over and vocabulary.slots[slot]:
+            put(found, vocabulary.slots[slot] - 1, 1.0)
+        else:
+            find_in_option(tree, vocabulary, found, site, node)
+            if is_over and vocabulary.count < MOST_FEATURES and found.count < MOST_AT_ONCE:
+                row = _sum_of_rows(weights, found.features, found.amounts, start, found.count)
+                store(weights, FIRST_FEATURE + vocabulary.count, row)
+                vocabulary.words[vocabulary.count] = word
+                vocabulary.count += 1
+                vocabulary.slots[slot] = vocabulary.count
+        node = tree.ends[node]
+    found.bounds[found.options + 1] = found.count
+
+
 @inner
 def think(weights: Any, features: Any, amounts: Any, bounds: Any, options: int, thought: Any) -> None:
     """Fills in the thought: the layers, the value, and each option's score and chance."""
-    first = filled(0)
-    for at in range(bounds[0], bounds[1]):
-        first = first + load(weights, FIRST_FEATURE + features[at]) * filled(amounts[at])
+    first = _sum_of_rows(weights, features, amounts, bounds[0], bounds[1])
     store(thought.layers, 0, first)
     count = 0
     for unit in range(WIDTH):
@@ -105,9 +145,7 @@ def think(weights: Any, features: Any, amounts: Any, bounds: Any, options: int, 
     thought.value = total(second * load(weights, VALUE))
     top = -np.inf
     for option in range(options):
-        meaning = filled(0)
-        for at in range(bounds[option + 1], bounds[option + 2]):
-            meaning = meaning + load(weights, FIRST_FEATURE + features[at]) * filled(amounts[at])
+        meaning = _sum_of_rows(weights, features, amounts, bounds[option + 1], bounds[option + 2])
         thought.scores[option] = total(meaning * second)
         top = max(top, thought.scores[option])
     for option in range(options):
@@ -136,10 +174,12 @@ def choose(
     found, thought = memory.found, memory.thought
     memory.vocabulary.game = luck & 255
     status = parse(text, memory.tree)
-    if status == READ:
-        status = find_features(memory.tree, memory.vocabulary, found, site, mind)
     if status != READ:
         return status
+    find_in_view(memory.tree, memory.vocabulary, found, site, mind)
+    _read_options(memory.tree, memory.vocabulary, found, weights, site)
+    if found.count == MOST_AT_ONCE:
+        return TOO_MANY
     think(weights, found.features, found.amounts, found.bounds, found.options, thought)
     chances, pick = thought.chances, 0
     if way != AS_PRACTISED:

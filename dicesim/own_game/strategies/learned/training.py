@@ -1,6 +1,6 @@
 """Proximal policy optimisation: keeps a batch of decisions, and moves the weights towards the better ones."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,16 @@ from dicesim.own_game.strategies.learned.rows import (
     total,
     where_positive,
 )
+from dicesim.own_game.strategies.learned.schedule import Step
 
 _MOST_DECISIONS, _MOST_FEATURES = 2**14, 2**22
-_CLIP = 0.2
+_PASSES, _DECISIONS_IN_A_STEP, _FEWEST_STEPS = 2, 256, 4
+_CLIP, _LARGEST_RATIO = 0.2, 3.0
+_FIRST_SPREAD, _LATER_SPREAD = 0.2, 0.02
+_OF_A_VIEW, _OF_AN_OPTION = 1, 2
+_OPTIONS_RATE = 0.15
+"""Options' rows learn at this share of the rate, since each step of theirs moves the chances directly."""
+_MEAN_KEPT, _SQUARE_KEPT, _LEAST_SIZE = 0.9, 0.999, 1e-3
 _FAINT = 1e-15
 """It is added to each gradient, since moments that fade to almost nothing slow a processor greatly."""
 _DECISION = np.dtype(
@@ -40,32 +47,10 @@ _BATCH = np.dtype(
         ("features", "i4", _MOST_FEATURES),
         ("amounts", "f4", _MOST_FEATURES),
         ("order", "i8", _MOST_DECISIONS),
-        ("is_touched", "u1", MOST_ROWS),
+        ("touches", "u1", MOST_ROWS),
         ("pulls", "f4", MOST_ROWS),
     ]
 )
-
-
-class Step(NamedTuple):
-    """How one batch is learned from."""
-
-    rate: float
-    entropy: float
-    """The worth of keeping the choices mixed, in standard deviations of the advantages."""
-    trace: float
-    """The λ of generalised advantage estimation."""
-    value_weight: float
-    passes: int
-    size: int
-    """The decisions in each of Adam's steps."""
-    spread: float
-    eps: float
-    gain: float
-    doubt: float
-    anchor: float
-    follow: float
-    b1: float
-    barrier: float
 
 
 class Trainer:
@@ -75,11 +60,9 @@ class Trainer:
         self.batch, self.decisions = np.zeros(1, _BATCH), np.zeros(_MOST_DECISIONS, _DECISION)
         self._gradients, self._means, self._squares, self._average = (new_rows(MOST_ROWS) for _ in range(4))
         self._fadings = np.ones((MOST_ROWS, 2))
-        self._started = len(stored.get("means", ()))
-        if self._started:
-            for name, part in self._parts().items():
-                part[: self._started] = stored[name]
-        self._feature_count, self._bound_count = self.batch["feature_count"], self.batch["bound_count"]
+        for name, part in self._parts().items():
+            if name in stored:
+                part[: network.row_count] = stored[name]
 
     def _parts(self) -> dict[str, NDArray]:
         return {
@@ -90,23 +73,23 @@ class Trainer:
         }
 
     def stored(self) -> dict[str, NDArray]:
-        return {name: part[: self._started].copy() for name, part in self._parts().items()}
+        return {name: part[: self._network.row_count].copy() for name, part in self._parts().items()}
 
     def learn(self, payoffs: NDArray, step: Step, luck: int) -> None:
         """Learns from the batch, and empties it. `payoffs` has a row for each game, on a scale of one."""
         network, decisions = self._network, self.decisions[: self.batch["count"][0]]
         if len(decisions):
-            _start_rows(self.batch, decisions, network.weights, self._started, step.spread, luck)
             weights, average = network.weights[: network.row_count], self._average[: network.row_count]
-            if not self._started:
+            is_first = not weights[0].any()
+            _start_rows(self.batch, decisions, weights, is_first, luck)
+            if is_first:
                 average[:] = weights
-            self._started = network.row_count
             if step.anchor:
                 _find_anchors(self.batch, decisions, network.memory, average)
-            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace, step.doubt)
+            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace)
             moments = self._gradients, self._means, self._squares, self._fadings
             _descend(self.batch, decisions, network.memory, network.weights, *moments, step, luck)
-            average += (weights - average) * np.float32(step.follow)
+            average += (weights - average) * np.float32(step.newness)
         for name in ("count", "bound_count", "feature_count"):
             self.batch[name] = 0
         network.vocabulary["sightings"] = 0
@@ -142,22 +125,27 @@ def _scatter(weights: Any, row: int, spread: float, luck: int) -> None:
 
 
 @kernel(_nrt=False)
-def _start_rows(batches: Any, decisions: Any, weights: Any, started: int, spread: float, luck: int) -> None:
+def _start_rows(batches: Any, decisions: Any, weights: Any, is_first: bool, luck: int) -> None:
     """A view's new features start at random. An option's start at zero, so that no option is favoured."""
     batch = batches[0]
-    if started == 0:
+    if is_first:
         for row in range(WIDTH):
             _scatter(weights, row, np.sqrt(6 / WIDTH), luck)
     for decision in decisions:
         for at in range(batch.bounds[decision.first], batch.bounds[decision.first + 1]):
             row = FIRST_FEATURE + batch.features[at]
-            if started == 0 and weights[row, 0] == 0:
-                _scatter(weights, row, spread, luck)
+            if weights[row, 0] == 0:
+                _scatter(weights, row, _FIRST_SPREAD if is_first else _LATER_SPREAD, luck)
 
 
 @kernel(error_model="numpy", _nrt=False)
-def _judge(decisions: Any, payoffs: Any, later: Any, trace: float, doubt: float) -> None:
-    """Finds how much better each decision turned out than its chooser had expected."""
+def _judge(decisions: Any, payoffs: Any, later: Any, trace: float) -> None:
+    """Finds how much better each decision turned out than its chooser had expected.
+
+    A later value can stand in for the payoff only if the views tell how the game is going. They may not, as
+    when they leave out the score. So the more that endings surprise, the more the payoff itself is used.
+    `later` has a row for each mind: the game of its next decision, that one's target, and its last game.
+    """
     surprise = endings = 0.0
     for at in range(len(decisions) - 1, -1, -1):
         decision = decisions[at]
@@ -165,7 +153,7 @@ def _judge(decisions: Any, payoffs: Any, later: Any, trace: float, doubt: float)
             later[decision.mind, 2] = decision.game + 1
             miss = payoffs[decision.game, decision.mind] - decision.value
             surprise, endings = surprise + miss * miss, endings + 1
-    trace += (1 - trace) * min(1.0, doubt * surprise / endings)
+    trace += (1 - trace) * min(1.0, surprise / endings)
     summed = squares = 0.0
     for at in range(len(decisions) - 1, -1, -1):
         decision = decisions[at]
@@ -206,8 +194,9 @@ def _descend(
     luck: int,
 ) -> None:
     batch, thought, count = batches[0], memories[0].thought, len(decisions)
-    rows, steps = FIRST_FEATURE + memories[0].vocabulary.count, max(min(4, count), count // step.size)
-    for repeat in range(step.passes):
+    rows = FIRST_FEATURE + memories[0].vocabulary.count
+    steps = max(min(_FEWEST_STEPS, count), count // _DECISIONS_IN_A_STEP)
+    for repeat in range(_PASSES):
         for at in range(count):
             other = int(fraction_of(mixed(luck ^ repeat, at)) * (at + 1))
             batch.order[at] = batch.order[other]
@@ -220,10 +209,10 @@ def _descend(
                 think(weights, batch.features, batch.amounts, bounds, decision.options, thought)
                 _add_gradient(batch, decision, bounds, thought, weights, gradients, step)
             for row in range(rows):
-                if row < FIRST_FEATURE or batch.is_touched[row]:
-                    rate = step.rate * step.gain if batch.is_touched[row] == 2 else step.rate
-                    batch.is_touched[row] = False
-                    _adam(weights, gradients, means, squares, fadings, row, rate, step.eps, step.b1)
+                if row < FIRST_FEATURE or batch.touches[row]:
+                    rate = step.rate * _OPTIONS_RATE if batch.touches[row] == _OF_AN_OPTION else step.rate
+                    batch.touches[row] = 0
+                    _adam(weights, gradients, means, squares, fadings, row, rate)
 
 
 @inner
@@ -232,7 +221,8 @@ def _add_gradient(
 ) -> None:
     ratio, advantage = thought.chances[decision.pick] / decision.chance, decision.advantage
     is_clipped = ratio > 1 + _CLIP if advantage > 0 else ratio < 1 - _CLIP
-    push, mean_score = 0.0 if is_clipped else advantage * min(ratio, 3.0), 0.0
+    push, mean_score = 0.0 if is_clipped else advantage * min(ratio, _LARGEST_RATIO), 0.0
+    # Entropy and the anchor both pull in proportion to a score, so the scores make way for their sum.
     for option in range(decision.options):
         drift = thought.scores[option] - batch.anchors[decision.first + option]
         thought.scores[option] = step.entropy * thought.scores[option] + step.anchor * drift
@@ -245,14 +235,14 @@ def _add_gradient(
             pull -= push
         for at in range(bounds[option + 1], bounds[option + 2]):
             batch.pulls[FIRST_FEATURE + batch.features[at]] += pull * batch.amounts[at]
-    second, error = load(thought.layers, 1), filled(step.value_weight * (thought.value - decision.target))
+    second, error = load(thought.layers, 1), filled(thought.value - decision.target)
     store(gradients, VALUE, load(gradients, VALUE) + second * error)
     back = load(weights, VALUE) * error
     for at in range(bounds[1], bounds[decision.options + 1]):
         row = FIRST_FEATURE + batch.features[at]
         if batch.pulls[row] != 0:
             pulls = filled(batch.pulls[row])
-            batch.pulls[row], batch.is_touched[row] = 0, 2
+            batch.pulls[row], batch.touches[row] = 0, _OF_AN_OPTION
             back = back + load(weights, row) * pulls
             store(gradients, row, load(gradients, row) + second * pulls)
     back = where_positive(second, back)
@@ -265,32 +255,23 @@ def _add_gradient(
     back = load(thought.layers, 1)
     for at in range(bounds[0], bounds[1]):
         row = FIRST_FEATURE + batch.features[at]
-        batch.is_touched[row] = True
+        batch.touches[row] = _OF_A_VIEW
         store(gradients, row, load(gradients, row) + back * filled(batch.amounts[at]))
 
 
 @inner
 def _adam(
-    weights: Any,
-    gradients: Any,
-    means: Any,
-    squares: Any,
-    fadings: Any,
-    row: int,
-    rate: float,
-    EPS: float,
-    b1: float,
+    weights: Any, gradients: Any, means: Any, squares: Any, fadings: Any, row: int, rate: float
 ) -> None:
+    """Each row counts its own steps, since only the rows that were used take one."""
     gradient = load(gradients, row) + filled(_FAINT)
     store(gradients, row, filled(0))
-    fadings[row, 0] *= b1
-    fadings[row, 1] *= 0.999
-    mean = load(means, row) * filled(b1) + gradient * filled(1 - b1)
-    square = load(squares, row) * filled(0.999) + gradient * gradient * filled(0.001)
+    fadings[row, 0] *= _MEAN_KEPT
+    fadings[row, 1] *= _SQUARE_KEPT
+    mean = load(means, row) * filled(_MEAN_KEPT) + gradient * filled(1 - _MEAN_KEPT)
+    square = load(squares, row) * filled(_SQUARE_KEPT) + gradient * gradient * filled(1 - _SQUARE_KEPT)
     store(means, row, mean)
     store(squares, row, square)
     unfaded = np.sqrt(1 - fadings[row, 1])
-    move = (
-        mean * filled(rate * unfaded / (1 - fadings[row, 0])) / (square_root(square) + filled(EPS * unfaded))
-    )
-    store(weights, row, load(weights, row) - move)
+    size = square_root(square) + filled(_LEAST_SIZE * unfaded)
+    store(weights, row, load(weights, row) - mean * filled(rate * unfaded / (1 - fadings[row, 0])) / size)
