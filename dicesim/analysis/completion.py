@@ -3,6 +3,7 @@
 import math
 
 from dicesim.core import limits
+from dicesim.core.kept import KeptMark
 from dicesim.core.measures.record import Record, Stage
 from dicesim.sweep.resolved import ResolvedSweep
 
@@ -34,6 +35,18 @@ def needs_solving(sweep: ResolvedSweep, record: Record) -> bool:
 
 def has_work(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
     """Whether a run has anything to do for it."""
+    return _lacks_results(sweep, cell, record) or lacks_kept_trials(sweep, record)
+
+
+def lacks_kept_trials(sweep: ResolvedSweep, record: Record) -> bool:
+    """Whether some of its trials must be played again to be kept. It is finished even so."""
+    if record.kept is None and not sweep.keep.is_stated:
+        return False
+    mark = record.kept or KeptMark()
+    return mark.trials < record.trials and not mark.is_full(sweep.keep)
+
+
+def _lacks_results(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
     if sweep.learning and not record.has_its_learners:
         return True
     awaits_check = record.is_unchecked and bool(sweep.exact)
@@ -44,7 +57,7 @@ def is_done(sweep: ResolvedSweep, cell: int, record: Record) -> bool:
     """A cell whose solver was stopped has its trials to show, though the next run tries the solver again."""
     if record.solver_stop:
         return has_enough_trials(sweep, cell, record)
-    return not has_work(sweep, cell, record)
+    return not _lacks_results(sweep, cell, record)
 
 
 def hit_the_cap(sweep: ResolvedSweep, cell: int, record: Record) -> bool:

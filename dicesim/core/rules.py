@@ -1,6 +1,7 @@
 """One cell's game, with every parameter resolved. This is what travels to the workers."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any, NamedTuple
@@ -65,10 +66,14 @@ class Rules(ABC):
 
     def totals(self, key: str, start: int, stop: int) -> Totals:
         """Adds up `trials` in constant memory. Override it only to be faster."""
+        counts = (self.count(self.trials(key, first, end), first) for first, end in self.chunks(start, stop))
+        return reduce(add_totals, counts, {})
+
+    def chunks(self, start: int, stop: int) -> Iterator[tuple[int, int]]:
+        """Cuts a range of trials into those that `trials` may be asked for at once."""
         size = self.chunk_size
-        edges = range(start - start % size, stop, size)
-        chunks = (self._count(key, max(edge, start), min(edge + size, stop)) for edge in edges)
-        return reduce(add_totals, chunks, {})
+        for edge in range(start - start % size, stop, size):
+            yield max(edge, start), min(edge + size, stop)
 
     def solve(self) -> Answers:
         """Finds exact answers without the kernel, under a budget counted in work and not in seconds."""
@@ -105,9 +110,6 @@ class Rules(ABC):
         """Raises `DicesimError` if they have grown too large to keep."""
         for name, total in totals.items():
             total.check_limits(name)
-
-    def _count(self, key: str, start: int, stop: int) -> Totals:
-        return self.count(self.trials(key, start, stop), start)
 
 
 @dataclass(frozen=True)

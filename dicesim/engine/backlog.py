@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from dicesim.analysis.completion import has_work, needs_solving
+from dicesim.core.kept import Keep, KeptMark
 from dicesim.core.measures.record import Record, Stage
 from dicesim.core.reasons import LEARN_INSTEAD
 from dicesim.core.rules import Rules, Solution
@@ -26,6 +27,7 @@ from dicesim.engine.cell_jobs import (
     practice_of,
 )
 from dicesim.engine.game_runner import GameRunner
+from dicesim.engine.keeping import Keeper
 from dicesim.engine.learners import Learners
 from dicesim.engine.runner import Batch, Runner
 from dicesim.engine.stopping import likely_total, next_stop
@@ -59,6 +61,7 @@ class Backlog:
         self._trial_timeout = trial_timeout or math.inf
         self._python = minor_python(sweep)
         self.strategies = (Learners if sweep.learning else Strategies)(sweep, rules, ledger.storage)
+        self.keeper = Keeper(sweep.keep, ledger)
         self.timings = Timings()
         self._cells: dict[str, Cell] = {}
         self._queue: OrderedDict[str, Cell] = OrderedDict()
@@ -194,7 +197,10 @@ class Backlog:
         rules = self.strategies.rules_to_play(cell.key, cell.record)
         start, stop = cell.take_trials(seconds, rules.block_size)
         seconds = seconds if cell.trials_a_second else PROBE_SECONDS
-        return PlayTrials(cell.key, rules, start, stop, seconds, self.trial_seconds(cell), cell.restarts)
+        keep = cell.keeping.wanted() if cell.keeping else Keep()
+        return PlayTrials(
+            cell.key, rules, start, stop, seconds, self.trial_seconds(cell), cell.restarts, keep
+        )
 
     def trial_seconds(self, cell: Cell) -> float:
         return min(cell.trial_seconds, self._trial_timeout)
@@ -214,9 +220,13 @@ class Backlog:
     # Taking results
 
     def _cell_of(self, job: CellJob) -> Cell | None:
-        """Returns None if the cell has ended, or has started its trials afresh since the job was made."""
+        """Returns None if the cell has ended, or has had no use for these trials since the job was made."""
         cell = self._cells.get(job.key)
-        if cell and isinstance(job, PlayTrials) and job.restarts != cell.restarts:
+        if (
+            cell
+            and isinstance(job, PlayTrials)
+            and (job.restarts != cell.restarts or cell.is_needless(job.start))
+        ):
             return None
         return cell
 
@@ -238,7 +248,10 @@ class Backlog:
         was_timed, fault = cell.trials_a_second > 0, played.fault
         cell.trials_a_second = played.trials_a_second or cell.trials_a_second
         self.trials_run += played.reached - job.start
-        if played.reached > job.start:
+        if cell.keeping and played.kept.trials:
+            cell.keeping.ahead[job.start] = played.kept
+        is_replay = cell.keeping and job.start < cell.keeping.replay_stop
+        if played.reached > job.start and not is_replay:
             cell.ahead[job.start] = (played.reached, played.totals)
         if isinstance(fault, Diverged) and self._seeks_another_strategy(cell, fault):
             return
@@ -291,6 +304,7 @@ class Backlog:
 
     def _adopt(self, cell: Cell, record: Record) -> None:
         if record.trials < cell.record.trials:
+            cell.drop_pending_trials()
             cell.stop, self.is_solving = 0, False
         cell.record = record
 
@@ -317,6 +331,9 @@ class Backlog:
             cell.record = replace(cell.record, slow_trial="")
             del self.slow_trials[cell.index]
         self._ledger.update(cell.key, cell.record)
+        if cell.keeping:
+            self.keeper.add_up(cell.key, cell.keeping, cell.record)
+            cell.drop_needless_replays()
         if cell.failure and cell.record.trials >= cell.failure.trial:
             self._ledger.update(cell.key, replace(cell.record, failure=cell.failure.text, slow_trial=""))
             self.failed_keys.add(cell.key)
@@ -326,14 +343,22 @@ class Backlog:
 
     def _look_again(self, cell: Cell) -> None:
         """Gives a cell that has reached its stop more trials, or else concludes it."""
+        if self._sweep.holds_code and not cell.keeping:
+            self._begin_keeping(cell)
         stop = next_stop(self._sweep, cell.index, cell.record)
         if stop > cell.stop:
             cell.add_gap(cell.stop, stop)
             cell.stop = stop
             cell.likely_total = likely_total(self._sweep, cell.index, cell.record)
-        else:
+        elif not cell.replays_left:
             self._conclude(cell)
         self._enqueue(cell)
+
+    def _begin_keeping(self, cell: Cell) -> None:
+        keeping = cell.keeping = self.keeper.begin(cell.key, cell.record)
+        cell.add_gap(keeping.mark.trials, keeping.mark.trials + keeping.replays_left)
+        if cell.record.kept is None and not cell.record.trials:
+            cell.record = replace(cell.record, kept=KeptMark())
 
     def _conclude(self, cell: Cell) -> None:
         """Answers are checked only once all trials are in, so that no verdict depends on the shards."""

@@ -11,6 +11,7 @@ from dicesim.core.measures.base import Totals, add_totals
 from dicesim.core.measures.record import Record
 from dicesim.core.rules import Rules
 from dicesim.engine.cell_jobs import FindStrategy, Solve
+from dicesim.engine.keeping import Keeping
 
 
 class State(Enum):
@@ -61,10 +62,16 @@ class Cell:
     lost_batches: int = 0
     """After one, each of its jobs is sent alone, which shows whether it is to blame."""
     restarts: int = 0
+    keeping: Keeping | None = None
+    """A user's game has it from when its trials may begin."""
 
     @property
     def trials_left(self) -> int:
-        return max(self.stop, self.likely_total) - self.record.trials
+        return max(self.stop, self.likely_total) - self.record.trials + self.replays_left
+
+    @property
+    def replays_left(self) -> int:
+        return self.keeping.replays_left if self.keeping else 0
 
     @property
     def has_unsent_work(self) -> bool:
@@ -100,6 +107,14 @@ class Cell:
                 return
             self.record = replace(self.record, trials=reached, totals=totals)
 
+    def is_needless(self, trial: int) -> bool:
+        """Whether it was to be played again only to be kept, and the limit in bytes has since been met."""
+        return bool(self.keeping and self.keeping.is_full and trial < self.keeping.replay_stop)
+
+    def drop_needless_replays(self) -> None:
+        while self.gaps and self.is_needless(self.gaps[0][0]):
+            heapq.heappop(self.gaps)
+
     def fail_at(self, trial: int, text: str) -> None:
         """The earliest failure counts."""
         failure = Failure(trial, text)
@@ -109,5 +124,6 @@ class Cell:
         """Results that are still on their way will be ignored too."""
         self.gaps.clear()
         self.ahead.clear()
+        self.keeping = None
         self.restarts += 1
         self.stop, self.failure = self.record.trials, None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from dicesim.core.dependencies import Lookup
 from dicesim.core.errors import DicesimError, EndlessTrial, TrialDiverged, TrialStopped
+from dicesim.core.kept import Keep, Rows
 from dicesim.core.measures.base import Totals
 from dicesim.core.measures.record import LearnerMark
 from dicesim.core.rules import Rules, Solution
@@ -53,6 +54,8 @@ class PlayTrials(NamedTuple):
     """A user's game is stopped when one trial takes longer."""
     restarts: int = 0
     """How often this run had dropped the cell's strategy when the shard was cut."""
+    keep: Keep = Keep()
+    """The results of the trials before `keep.trials` are sent back whole, until they pass its bytes."""
 
 
 class Solve(NamedTuple):
@@ -116,6 +119,8 @@ class Played(NamedTuple):
     trials_a_second: float = 0.0
     fault: Fault | None = None
     """It says why the next trial was not played, unless the time simply ran out."""
+    kept: Rows = Rows()
+    """The shard's first trials, as far as they are to be kept."""
 
 
 class Practised(NamedTuple):

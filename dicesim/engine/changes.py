@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from dicesim.analysis.completion import has_work
+from dicesim.analysis.completion import has_work, lacks_kept_trials
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.measures.record import Record
 from dicesim.core.text import counted, listed, one_line
@@ -71,6 +71,8 @@ def _changes(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledge
         notes.append(
             f"Keeping the trials of {counted(more, 'cell')} with more than {sweep.trials:,} already."
         )
+    if unkept := sum(lacks_kept_trials(sweep, record) for record in kept):
+        notes.append(f"Playing some trials of {counted(unkept, 'cell')} again, to keep their results.")
     done = sum(not has_work(sweep, cell, record) for cell, record in enumerate(records))
     if 0 < done < sweep.size:
         notes.append(f"{done:,} of {counted(sweep.size, 'cell')} done already.")

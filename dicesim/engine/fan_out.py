@@ -118,12 +118,15 @@ class FanOut:
             self._show(Progress(self._backlog.trials_run, 0, 0, self._window // _BATCHES_A_THREAD, 0))
             return set()
         finally:
-            self._save()
+            self._save(is_last=True)
             for future in self._running:
                 future.cancel()
 
-    def _save(self) -> None:
-        self._ledger.save()
+    def _save(self, is_last: bool = False) -> None:
+        try:
+            self._backlog.keeper.save(is_last)
+        finally:
+            self._ledger.save()
         self._backlog.strategies.delete_superseded()
 
     def _tick(self) -> None:

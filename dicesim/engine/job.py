@@ -16,6 +16,7 @@ from dicesim.core.text import file_stem
 from dicesim.engine.adding import with_added_trials
 from dicesim.engine.options import Options
 from dicesim.store.game_files import with_game_files
+from dicesim.store.kept import without_lost_trials
 from dicesim.store.learners import without_lost_learners
 from dicesim.store.ledger import Ledger
 from dicesim.store.locations import open_storage
@@ -60,7 +61,7 @@ class Job:
     def reread(self) -> "Job":
         """Call it after another run may have written to the folder."""
         job = _read_folder(self.sweep, self.rules, self.options, self.storage, self.is_resumed)
-        _forget_lost_learners(job)
+        _forget_what_is_lost(job)
         return replace(job, notice=self.notice)
 
     def with_added_trials(self, count: int, run_id: str) -> "Job":
@@ -106,7 +107,7 @@ def _checked_job(sweep: Sweep, options: Options, storage: Storage, is_resumed: b
     job = _read_folder(resolved, sweep.rules, options, storage, is_resumed)
     if not is_resumed:
         job = _rekeyed(job, *with_earlier_lookups(job.sweep, job.rules, job.previous_sweep))
-    _forget_lost_learners(job)
+    _forget_what_is_lost(job)
     previous = job.previous_sweep
     # Trials that look done may have been stored under keys that leave out what those trials read.
     was_watched = previous and previous.dependencies and previous.dependencies.watched_every_kind
@@ -118,8 +119,12 @@ def _checked_job(sweep: Sweep, options: Options, storage: Storage, is_resumed: b
     return job
 
 
-def _forget_lost_learners(job: Job) -> None:
-    """The run then trains them again, even for a cell that has all its trials."""
+def _forget_what_is_lost(job: Job) -> None:
+    """The run then makes lost learners and kept trials again, even for a cell that has all its trials."""
+    if job.sweep.keep.trials:
+        records = {key: job.ledger[key] for key in job.sweep.keys}
+        for key, record in without_lost_trials(job.storage, records).items():
+            job.ledger.update(key, record)
     for key in set(job.sweep.keys) if job.sweep.learning else ():
         if (record := without_lost_learners(job.storage, key, job.ledger[key])) is not job.ledger[key]:
             job.ledger.update(key, record)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from dicesim.core.errors import TrialError
+from dicesim.core.kept import Rows
 from dicesim.core.measures.base import add_totals
 from dicesim.core.rules import Solution
 from dicesim.engine.cell_jobs import CellJob, JobOutcome, JobResult, Played, PlayTrials, fault_of
@@ -83,12 +84,24 @@ def play(job: PlayTrials) -> Played:
 def _step(job: PlayTrials, played: Played, stop: int) -> Played:
     start, began = played.reached, time.perf_counter()
     try:
-        totals = add_totals(played.totals, job.rules.totals(job.key, start, stop))
+        further = _played_on(job, played, stop)
     except TrialError as error:
         if error.trial > start:  # The trials before it are sound.
-            totals = add_totals(played.totals, job.rules.totals(job.key, start, error.trial))
-            played = played._replace(reached=error.trial, totals=totals)
+            played = _played_on(job, played, error.trial)
         return played._replace(fault=fault_of(error))
     trials_a_second = (stop - start) / max(time.perf_counter() - began, 1e-9)
-    job.rules.check_limits(totals)
-    return Played(stop, totals, max(played.trials_a_second, trials_a_second))
+    job.rules.check_limits(further.totals)
+    return further._replace(trials_a_second=max(played.trials_a_second, trials_a_second))
+
+
+def _played_on(job: PlayTrials, played: Played, stop: int) -> Played:
+    rules, totals, kept = job.rules, played.totals, played.kept
+    for first, end in rules.chunks(played.reached, stop):
+        if first >= job.keep.trials or kept.size > job.keep.most_bytes:
+            totals = add_totals(totals, rules.totals(job.key, first, stop))
+            break
+        trials = rules.trials(job.key, first, end)
+        totals = add_totals(totals, rules.count(trials, first))
+        rows = Rows.of([column[: job.keep.trials - first].tolist() for column in trials.values()])
+        kept = Rows.joined([kept, rows])
+    return played._replace(reached=stop, totals=totals, kept=kept)

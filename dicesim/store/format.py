@@ -9,6 +9,8 @@ FORMAT_WITH_CHOOSERS = 4
 """A reader of format 3 would take the values under one equilibrium for the game's own."""
 FORMAT_WITH_RESTARTED_RACES = 4
 """A reader of format 3 cannot read the rulings of a race that may be judged afresh."""
+FORMAT_WITH_KEPT_TRIALS = 4
+"""Only their packs state it. An earlier reader passes them over, and is right about all else."""
 
 
 def check_format(version: int) -> None:

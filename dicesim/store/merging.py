@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from dicesim.core.errors import InputError
+from dicesim.core.kept import KeptMark
 from dicesim.core.measures.record import CHECKED_EDITION, Record
 from dicesim.store.checking import checked
+from dicesim.store.kept import copy_packs, kept_count, packs_of, without_lost_trials
 from dicesim.store.learners import with_copied_learners
 from dicesim.store.ledger import Ledger
 from dicesim.store.migrations import Origin, origins
@@ -46,11 +48,13 @@ def _merge(sweep: ResolvedSweep, ledger: Ledger, theirs: Ledger) -> Gain:
     own = {key: cell for cell, key in enumerate(sweep.keys)}
     offer = _offer(sweep, ledger, theirs) if sweep.holds_code else _Offer(theirs.records)
     fitting = {key: record for key, record in offer.records.items() if _fits(record, ledger[key])}
+    fitting |= without_lost_trials(theirs.storage, fitting)
     better = {
-        key: replace(record, failure="", slow_trial="")
+        key: replace(record, failure="", slow_trial="", kept=_kept_to_take(record, ledger[key]))
         for key, record in fitting.items()
         if _adds(record, ledger[key])
     }
+    copy_packs(packs_of(better), theirs.storage, ledger.storage)
     for key, record in better.items():
         if record.learners:
             better[key] = with_copied_learners(record, theirs.storage, ledger[key], ledger.storage, key)
@@ -121,7 +125,17 @@ def _fits(theirs: Record, ours: Record) -> bool:
     return theirs.choices.digest == ours.choices.digest or not ours.trials
 
 
+def _kept_to_take(theirs: Record, ours: Record) -> KeptMark | None:
+    """Returns their mark, ranked to replace ours, unless ours has as many of the same trials."""
+    is_alike = (theirs.edition, theirs.choices.digest) == (ours.edition, ours.choices.digest)
+    if not theirs.kept or (is_alike and ours.kept and ours.kept.trials >= theirs.kept.trials):
+        return None
+    return theirs.kept._replace(attempt=ours.kept.attempt + 1 if ours.kept else 0)
+
+
 def _adds(theirs: Record, ours: Record) -> bool:
+    if kept_count(theirs) > kept_count(ours):
+        return True
     if theirs.practice_games > ours.practice_games and (theirs.choices.digest or not ours.choices.digest):
         return True
     return (

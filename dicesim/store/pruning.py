@@ -12,6 +12,7 @@ from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError
 from dicesim.core.measures.record import Record
 from dicesim.store.game_files import FILES, WITHDRAWN, private_copies, stored_digests
+from dicesim.store.kept import KEPT, packs_of
 from dicesim.store.learners import CHECKPOINTS, LEARNERS, learner_paths
 from dicesim.store.ledger import Ledger
 from dicesim.store.policies import POLICIES
@@ -69,7 +70,7 @@ class Pruning:
     """Those that have a cell among the unused."""
     files: GameFiles
     unused_objects: list[str]
-    """The files, choices, learners and rulings that are to go."""
+    """The files, choices, learners, kept trials and rulings that are to go."""
 
     @property
     def unused_bytes(self) -> int:
@@ -142,20 +143,22 @@ def plan_pruning(storage: Storage, keep: int) -> Pruning:
     unused = {key: record for key, record in ledger.records.items() if key not in used}
     objects = [
         *(f"{FILES}/{digest}" for digest in sorted(files.present - files.kept)),
-        *_unused_strategies(storage, stored[-1], kept, unused),
+        *_unused_parts(storage, stored[-1], kept, unused),
         *unused_rulings(storage, races),
     ]
     return Pruning(storage, ledger, stored, kept, unused, losers, files, objects)
 
 
-def _unused_strategies(
+def _unused_parts(
     storage: Storage, latest: Revision, kept: Mapping[str, Record], unused: Mapping[str, Record]
 ) -> list[str]:
-    """A run stores one just before the cell that names it, so a new one that none names is spared."""
-    wanted, unwanted = _strategy_paths(kept), _strategy_paths(unused)
+    """A run stores a strategy or pack just before the cell that names it, so a new unnamed one is spared."""
+    wanted, unwanted = _paths_named(kept), _paths_named(unused)
     new_since = max(storage.written_at(f"{SWEEPS}/{latest.name}"), datetime.now(UTC) - _LONGEST_UNSAVED)
     paths = (
-        f"{folder}/{name}" for folder in (POLICIES, LEARNERS, CHECKPOINTS) for name in storage.names(folder)
+        f"{folder}/{name}"
+        for folder in (POLICIES, LEARNERS, CHECKPOINTS, KEPT)
+        for name in storage.names(folder)
     )
     return [
         path
@@ -164,6 +167,7 @@ def _unused_strategies(
     ]
 
 
-def _strategy_paths(records: Mapping[str, Record]) -> set[str]:
+def _paths_named(records: Mapping[str, Record]) -> set[str]:
     policies = {f"{POLICIES}/{record.choices.file_name}" for record in records.values()}
-    return policies | {path for key, record in records.items() for path in learner_paths(key, record)}
+    packs = {f"{KEPT}/{pack}" for pack in packs_of(records)}
+    return policies | packs | {path for key, record in records.items() for path in learner_paths(key, record)}

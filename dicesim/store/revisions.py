@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from dicesim.core.argument_types import check_number
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import DicesimError, InputError
+from dicesim.core.kept import Keep
 from dicesim.core.learning import Learning
 from dicesim.core.measures.base import FORMAT_WITH_LEARNERS, FORMAT_WITH_NEW_KINDS
 from dicesim.core.measures.kinds import MEASURE_CLASSES
@@ -33,6 +34,7 @@ _LEDGER_FOLDERS = {
     "choices",
     "learners",
     "practice",
+    "kept",
     "keys",
     "rulings",
     "pruned",
@@ -178,6 +180,8 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
         values |= {"paired": sweep.is_paired, "find": sweep.find and sweep.find._asdict()}
     if sweep.learning:
         values["learn"] = sweep.learning._asdict()
+    if sweep.keep != Keep():
+        values["keep"] = sweep.keep._asdict()
     has_files = sweep.dependencies and sweep.dependencies.digest
     versions = [
         FORMAT_WITH_GAME_FILES if has_files else FORMAT_VERSION,
@@ -202,5 +206,6 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         is_paired=stored.get("paired", False),
         find=Find(**stored["find"]) if stored.get("find") else None,
         learning=Learning(**stored["learn"]) if "learn" in stored else None,
+        keep=Keep(**stored.get("keep", {})),
         **{field: stored[name] for name, field in _FIELDS.items() if name in stored},
     )

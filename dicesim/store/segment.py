@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dicesim.core.kept import KeptMark, Piece
 from dicesim.core.measures.base import FORMAT_WITH_LEARNERS, Stored
 from dicesim.core.measures.by_learner import ByLearner
 from dicesim.core.measures.kinds import STORED_CLASSES
@@ -71,6 +72,7 @@ def encode_segment(records: Mapping[str, Record]) -> bytes:
         }
         | _choices(record.choices)
         | ({"learners": record.learners} if record.learners else {})
+        | ({"kept": record.kept} if record.kept else {})
         | {stored: value for stored, field in _OPTIONAL.items() if (value := getattr(record, field))}
         for key, record in records.items()
     }
@@ -103,6 +105,11 @@ def _choices(mark: ChoicesMark) -> dict[str, Any]:
 def _mark(stored: list[Any]) -> ChoicesMark:
     mark = ChoicesMark(*stored)
     return mark._replace(sure_labels=tuple(mark.sure_labels))
+
+
+def _kept(stored: list[Any]) -> KeptMark:
+    attempt, trials, size_with_next, size, pieces = stored
+    return KeptMark(attempt, trials, size_with_next, size, tuple(map(Piece._make, pieces)))
 
 
 def _details(record: Record) -> dict[str, Any]:
@@ -144,6 +151,7 @@ def decode_segment(content: bytes) -> dict[str, Record]:
             cell["failure"],
             choices=_mark(cell["choices"]) if "choices" in cell else NO_CHOICES,
             learners=tuple(LearnerMark(*mark) for mark in cell.get("learners", ())),
+            kept=_kept(cell["kept"]) if "kept" in cell else None,
             **{field: cell[stored] for stored, field in _OPTIONAL.items() if stored in cell},
         )
         for key, cell in index["cells"].items()

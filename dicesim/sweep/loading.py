@@ -15,6 +15,7 @@ from dicesim.core.datafiles import DataFiles, read_limited
 from dicesim.core.documents.document import Document, document_from_mapping
 from dicesim.core.documents.yaml_reader import read_yaml
 from dicesim.core.errors import InputError, UnsaidSecrets
+from dicesim.core.kept import Keep
 from dicesim.core.learning import Learning
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
@@ -115,6 +116,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         model = _model(model_name, files)
     seed = settings.seed()
     own_trials = settings.trials() if trials is None or settings.get("trials") is not None else trials
+    keep = settings.keep(names_a_function(model_name))
     keep_plus_signs(document, model.signed_parameters)
     own_game: Any = model if names_a_function(model_name) else None
     learning = read_learning(settings, bool(own_game), bool(own_game and own_game.description.may_decide))
@@ -156,6 +158,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         exact=settings.exact() if learning is None else False,
         is_paired=is_paired,
         learning=learning,
+        keep=Keep.for_cells(len(set(keys)), keep) if own_game else Keep(),
     )
     resolved = replace(resolved, find=read_find(settings, resolved))
     sweep = Sweep(model, resolved, dict(zip(keys, cells, strict=True)))

@@ -12,6 +12,7 @@ import numpy as np
 from dicesim.core.argument_types import check_name
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.errors import InputError, suggestion
+from dicesim.core.kept import Keep
 from dicesim.core.learning import Learning
 from dicesim.core.measures.base import Label, Measure
 from dicesim.core.measures.kinds import table_of
@@ -103,6 +104,7 @@ class ResolvedSweep:
     rulings: Rulings = Rulings()  # noqa: RUF009
     learning: Learning | None = None
     """With it, learned players answer `decide`, and `exact` is False."""
+    keep: Keep = Keep()  # noqa: RUF009
 
     def target(self, cell: int) -> int:
         """Return the most trials that the cell needs."""

@@ -24,6 +24,7 @@ _KEYS = (
     "paired",
     "find",
     "learn",
+    "keep",
 )
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
 
@@ -102,6 +103,20 @@ class Settings:
             message = f"exact is true, false or the most states for one cell, up to {limits.EXACT_STATES:,}."
             raise self.document.error(self.where("exact"), message)
         return states
+
+    def keep(self, is_own_game: bool) -> int | None:
+        """Return None if the sweep does not say how many trials to keep."""
+        if (given := self.get("keep")) is None:
+            return None
+        with self.placed("keep"):
+            count = None if isinstance(given, bool) else whole_number(given)
+            if count is None or count < 0:
+                raise InputError(
+                    f"keep is how many of each cell's trials to keep, such as 10000 or 0, not {given!r}."
+                )
+            if count and not is_own_game:
+                raise InputError("only a game of your own keeps trials. Remove the key.")
+            return count and trial_count(count, "keep")
 
     def paired(self) -> bool:
         with self.placed("paired"):

@@ -5,6 +5,7 @@ from enum import IntEnum
 from itertools import zip_longest
 from typing import NamedTuple
 
+from dicesim.core.kept import KeptMark
 from dicesim.core.learning import joint_digest
 from dicesim.core.measures.base import Answers, Totals
 from dicesim.core.reasons import Disagreed
@@ -101,6 +102,8 @@ class Record:
     python: str = ""
     """The minor version, such as "3.11", that played a user's game. It is empty in older results."""
     learners: tuple[LearnerMark, ...] = ()
+    kept: KeptMark | None = None
+    """It is None for a built-in model, and for trials that an earlier release played."""
 
     @property
     def practice_games(self) -> int:
@@ -165,6 +168,9 @@ class Record:
         if self.learners != later.learners:
             pairs = zip_longest(self.learners, later.learners, fillvalue=LearnerMark())
             merged = replace(merged, learners=tuple(map(max, pairs)))
+        if self.kept != later.kept:
+            kept = max(filter(None, (self.kept, later.kept)))
+            merged = merged if merged.kept is kept else replace(merged, kept=kept)
         mark = max(self.choices, later.choices)
         return merged if merged.choices == mark else replace(merged, choices=mark)
 
