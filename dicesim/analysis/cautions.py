@@ -26,6 +26,7 @@ from dicesim.core.presentation import Where
 from dicesim.core.statistics import (
     VALID_LEARNERS,
     FewTrials,
+    cell_dims,
     estimate_names,
     events_in_contests,
     lacks_interval,
@@ -47,6 +48,7 @@ def table_cautions(
 ) -> list[str]:
     """Warn about the `shown` variables. `by_trials` marks the means in use: by default, the inexact."""
     return [
+        *table.cautions(),
         *_mean_cautions(table, shown, where, by_trials),
         *_chance_cautions(table, shown, where),
         *_learner_cautions(table, where),
@@ -57,7 +59,7 @@ def _learner_cautions(table: MeasureTable, where: Where | None) -> list[str]:
     if not table.learner:
         return []
     selection = Selection(table, [VALID_LEARNERS], where)
-    name = _place_names({axis: selection.coords[axis].values for axis in table.axes})
+    name = _place_names({dim: selection.coords[dim].values for dim in selection.dims})
     return lone_learner_cautions(table.measure.name, selection.arrays()[VALID_LEARNERS] == 1, name)
 
 
@@ -151,7 +153,7 @@ def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", sh
         return []
     events = events_in_contests(data, among, show).where(~ranking.is_exact, 0)
     # Any whole distribution has a thin tail, where "too close to call" already says enough.
-    along_a_cell = math.prod(data.sizes[dim] for dim in others if dim not in data["trials"].dims)
+    along_a_cell = math.prod(data.sizes[dim] for dim in others if dim not in cell_dims(data))
     if along_a_cell > _MOST_CHOSEN_ONE_BY_ONE:
         events = events.where((ranking.is_present & (ranking.standing != 1)).any(among), 0)
     labels = {dim: data[dim].values for dim in others}
@@ -185,7 +187,7 @@ def _few_trials(selection: Selection, unless_exact: bool) -> tuple[FewTrials, ND
             few = few.only(np.isnan(table.compute(some, ["expected_value_exact"])["expected_value_exact"]))
         parts.append([selection.taken(part, table.mean_dims) for part in few])
     few = FewTrials(*map(np.concatenate, zip(*parts, strict=True)))
-    trials = table.sample_sizes(cells.tolist())
+    trials = selection.taken(table.entry_sizes(cells.tolist()), table.size_dims)
     return few, np.broadcast_to(trials, few.number.T.shape).T
 
 

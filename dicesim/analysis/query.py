@@ -170,7 +170,10 @@ def _worked_out(
         whole = Selection(table, needed, where).dataset()
         counts = {name: whole[name] for name in filter(None, ["trials", table.valid, table.stopped_early])}
         data = with_sample_sizes(whole).drop_vars(table.stopped_early, errors="ignore")
-        sums = {name: n.sum(set(averaged) & set(n.dims)).astype(n.dtype) for name, n in counts.items()}
+        sums = {}
+        for name, count in counts.items():  # The entries of one cell share their trials.
+            fewest = count.min(set(averaged) & set(count.dims) - set(table.axes))
+            sums[name] = fewest.sum(set(averaged) & set(fewest.dims)).astype(count.dtype)
         return averaged_data(results, data, where, averaged), sums
 
     data, counts = selected(where)

@@ -46,7 +46,8 @@ def _cells(contest: Contest) -> np.ndarray:
     """Return the cells' numbers, with a row for each race and a column for each option."""
     table = contest.results.table(contest.measure)
     cells = Selection(table, ["trials"], contest.where).cells
-    numbers = joined(contest.by_axes["trials"].copy(data=cells), contest.among).transpose(..., contest.among)
+    by_cell = contest.by_axes["trials"].isel(dict.fromkeys(table.size_dims, 0), drop=True)
+    numbers = joined(by_cell.copy(data=cells), contest.among).transpose(..., contest.among)
     return numbers.values.reshape(-1, numbers.shape[-1])
 
 

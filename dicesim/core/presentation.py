@@ -14,6 +14,8 @@ Where = Mapping[str, Sequence[Label]]
 """The labels to keep along some dimensions, in the order wanted. Any other dimension is kept whole."""
 TITLES = "_titles"
 """A dimension of a comparison whose labels are the panels' whole titles."""
+RUNNING = "_running"
+"""A variable of a series' comparison: the share of the trials that had a value at each step."""
 
 
 @dataclass(frozen=True)
@@ -90,3 +92,5 @@ class Comparison:
     """Named bars start at the reference, and a heat map's colours part there."""
     colours: Mapping[Label, str] = field(default_factory=dict)
     """The game's own colours, for labels of `series` or, with no series, of `across`."""
+    running: str = ""
+    """If given, `data` has `RUNNING`, which is drawn under each panel's lines with this as its label."""

@@ -17,7 +17,7 @@ from dicesim.own_game.loading.fingerprint.reach import Fingerprint
 from dicesim.own_game.loading.signature import parameters_of
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.loading.walk import Walk
-from dicesim.own_game.results import Measures, declared_measures
+from dicesim.own_game.results import Measures, declared_measures, vague_dicts
 
 T = TypeVar("T")
 
@@ -28,6 +28,7 @@ class Description(NamedTuple):
     fingerprint: Fingerprint
     measures: Measures | None
     """They are None unless the function's annotation declares them."""
+    vague_dicts: frozenset[str]
     parameters: dict[str, list[Any]]
     """It gives each parameter's values, where its annotation allows only a fixed few."""
     may_decide: bool
@@ -73,6 +74,7 @@ def _description(source: Source) -> Description:
         source=source,
         fingerprint=as_loaded(source).fingerprint,
         measures=declared_measures(source),
+        vague_dicts=vague_dicts(source),
         parameters={name: _sendable(fixed_choices(parameters, name)) for name in parameters.model_fields},
         may_decide=Walk(source).may_use_attribute("decide"),
         asks_to_be_compiled=bool(getattr(function, MARK)),

@@ -16,7 +16,7 @@ from dicesim.own_game.determinism.check import check_determinism
 from dicesim.own_game.first_choices import refuse_any_choice, refuse_unsaid_secrets
 from dicesim.own_game.guard.supervisor import start_early
 from dicesim.own_game.loading.source import Source
-from dicesim.own_game.result_kinds import find_measures
+from dicesim.own_game.result_kinds import find_measures, settle_dicts
 from dicesim.own_game.rules import FunctionRules
 
 
@@ -91,8 +91,11 @@ class FunctionModel(Model[Any]):
 
     def with_measures(self, cells: list[FunctionRules], seed: int, is_paired: bool) -> list[FunctionRules]:
         """Give all of a sweep's cells the same measures, without changing any cell's dice."""
-        if self.description.measures:
-            return cells
+        if declared := self.description.measures:
+            if not (vague := self.description.vague_dicts):
+                return cells
+            settled = settle_dicts(self.source, [rules.arguments for rules in cells], declared, vague)
+            return [replace(rules, outcomes=settled) for rules in cells]
         common, own = find_measures(self.source, [rules.arguments for rules in cells])
         measured = []
         for rules in cells:

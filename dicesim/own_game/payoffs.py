@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from dicesim.core.measures.returned import Returned
 from dicesim.core.text import listed
 
 DRAW = "draw"
@@ -29,16 +30,21 @@ def chooser_name(mind: Any, aims: Aims) -> str:
     return f"the {'lowest' if mind else 'highest'} side" if len(aims) > 1 else "the player"
 
 
-def payoffs_of(result: Any, aims: Aims, main: str) -> list[float]:
+def payoffs_of(result: Any, aims: Aims, measure: Returned) -> list[float]:
     """Returns each mind's payoff in the game's own units, given the value of the main measure."""
+    main = measure.name
     if type(next(iter(aims))) is bool:
         return [_sides_payoff(result, main)] * len(aims)
     if type(result) is tuple:
+        if not measure.holds_payoffs:
+            raise _refusal(main, f"It is a {measure.annotation}. Return the winner first, and this after it.")
         payoffs = dict(result)
         if missing := [mind for mind in aims if mind not in payoffs]:
             raise _refusal(
                 main, f"It can return a dict without {missing[0]!r}. The players are {_names(aims)}."
             )
+        if unpaid := [mind for mind in aims if payoffs[mind] is None]:
+            raise _refusal(main, f"It can give {unpaid[0]!r} None. Every player needs a number.")
         return [payoffs[mind] for mind in aims]
     if result is None:
         raise _refusal(main, 'It can be None. Return "draw" where nobody wins.')

@@ -14,7 +14,15 @@ from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.fingerprint.loads import as_loaded, changed_by_trials
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.plain import Game
-from dicesim.own_game.results import Measures, Shape, common_measures, has_only_none, own_measures, shape_of
+from dicesim.own_game.results import (
+    Measures,
+    Shape,
+    common_measures,
+    has_only_none,
+    own_measures,
+    shape_of,
+    with_lists_seen,
+)
 
 _TRIED = "the game failed when it was tried, to see what it returns."
 _CELLS_IN_A_CALL = 200
@@ -33,6 +41,7 @@ class _Effort(NamedTuple):
 
 
 _IN_FULL = _Effort(200, 2.0)
+_GLANCE = _Effort(50, 0.5)
 _CELLS_IN_FULL = 100
 """A larger sweep shares the plays of this many cells."""
 _SHARED_SECONDS = 5.0
@@ -72,6 +81,13 @@ def find_measures(source: Source, cells: Sequence[str]) -> tuple[Measures, dict[
     tried |= _try_cells(source, narrower, _IN_FULL, common)
     common = common_measures(source, _shapes(tried.values()))
     return common, {cell: own_measures(tried.get(cell, _Tried()).shape, common) for cell in ordered}
+
+
+def settle_dicts(source: Source, cells: Sequence[str], declared: Measures, vague: frozenset[str]) -> Measures:
+    """Play a few cells briefly, to see which of the `vague` dicts hold lists. The run reports any failure."""
+    ordered = sorted(set(cells))
+    tried = _try_cells(source, sorted({*ordered[:1], *ordered[-1:]}), _GLANCE)
+    return with_lists_seen(declared, vague, _shapes(tried.values()))
 
 
 def _shapes(tried: Iterable[_Tried]) -> list[Shape]:

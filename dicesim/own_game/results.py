@@ -1,6 +1,7 @@
 """What a game's function gives: its measures, and one trial's value for each."""
 
 import dataclasses
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from enum import Enum
 from fractions import Fraction
@@ -11,17 +12,20 @@ import numpy as np
 
 from dicesim.core.errors import InputError
 from dicesim.core.measures.keyed import Keyed
+from dicesim.core.measures.keyed_series import KeyedSeries
+from dicesim.core.measures.label_set import LabelSet
 from dicesim.core.measures.labelled import Labelled
 from dicesim.core.measures.outcome import Outcome
 from dicesim.core.measures.real import Real
 from dicesim.core.measures.returned import Returned, WrongKind
+from dicesim.core.measures.series import Series
 from dicesim.own_game.loading.signature import hints_of, mistake_in
 from dicesim.own_game.loading.source import Source
 
 SINGLE = "result"
 EXPECTED = (
-    "A game returns a number, a label, None or a dict of numbers: alone, or as the fields of a named tuple "
-    "or a dataclass"
+    "A game returns a number, a label, None, a list of numbers, a set of labels, or a dict of numbers or of "
+    "such lists: alone, or as the fields of a named tuple or a dataclass"
 )
 _LONGEST_SHOWN = 80
 Measures = tuple[Returned, ...]
@@ -30,6 +34,8 @@ _KINDS: list[tuple[Any, type[Returned]]] = [
     (float | np.floating | Fraction, Real),
     (str | Enum, Labelled),
     (Mapping, Keyed),
+    (list, Series),
+    (set | frozenset, LabelSet),
 ]
 
 
@@ -72,8 +78,43 @@ def _declared(name: str, hint: Any, may_be_none: bool) -> Returned | None:
     kinds = {_kind_of(each) for each in classes - {NoneType}}
     if len(kinds) != 1 or (kind := kinds.pop()) is None:
         return None
+    if kind is Keyed and _hint_of_values(hint) in (list, Sequence):
+        kind = KeyedSeries
     optional = is_optional or may_be_none or NoneType in classes
     return kind(name, name.replace("_", " "), binary=hint is bool, optional=optional)
+
+
+def _hint_of_values(hint: Any) -> Any:
+    """Return the class of a dict's values, or `Any` if its annotation does not say."""
+    if (get_origin(hint) or hint) is Counter:
+        return int
+    values = _without_none(get_args(hint)[1])[0] if len(get_args(hint)) == 2 else Any
+    return get_origin(values) or values
+
+
+def vague_dicts(source: Source) -> frozenset[str]:
+    """Name the measures that are annotated as a dict, with no word of whether it holds numbers or lists."""
+    hint = _without_none(hints_of(source, source.function()).get("return", Any))[0]
+    hints = hints_of(source, hint) if field_names(hint) else {SINGLE: hint}
+    plain = {name: _without_none(own)[0] for name, own in hints.items()}
+    return frozenset(
+        name
+        for name, own in plain.items()
+        if _kind_of(get_origin(own) or own) is Keyed and _hint_of_values(own) in (Any, object)
+    )
+
+
+def with_lists_seen(measures: Measures, vague: frozenset[str], shapes: Sequence["Shape"]) -> Measures:
+    """Return the measures, with a dict of lists wherever a vague dict was seen to be one."""
+    seen = {field.name for shape in shapes for field in shape if field.kind is KeyedSeries}
+    return tuple(
+        KeyedSeries(each.name, each.long_name, optional=each.optional) if each.name in vague & seen else each
+        for each in measures
+    )
+
+
+def _holds_lists(value: Any) -> bool:
+    return isinstance(value, Mapping) and any(isinstance(each, list) for each in value.values())
 
 
 def _kind_of(hint: Any) -> type[Returned] | None:
@@ -118,6 +159,8 @@ def shape_of(source: Source, results: Sequence[Any]) -> Shape:
         kind: Any = next(iter(kinds), declared and type(declared))
         if kind is Outcome and Real in kinds:
             kind = Real
+        if kind is Keyed and (type(declared) is KeyedSeries or any(map(_holds_lists, values))):
+            kind = KeyedSeries
         optional = NoneType in classes or bool(declared and declared.optional)
         # A field that is annotated as a number may hold False where its prize did not come up.
         has_only_bools = classes.keys() <= {bool, np.bool_, NoneType} and (not declared or declared.binary)
@@ -155,6 +198,8 @@ def common_measures(source: Source, shapes: Sequence[Shape]) -> Measures:
         name, kinds = fields[0].name, {field.kind for field in fields if field.kind}
         if Real in kinds:
             kinds.discard(Outcome)
+        if KeyedSeries in kinds:  # An empty dict looks like one of numbers.
+            kinds.discard(Keyed)
         if not kinds:
             cause = f"{name} was None in every trial tried, so annotate it, as in `float | None`"
             raise mistake_in(source, f"The game returned None. {cause}.")

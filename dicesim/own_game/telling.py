@@ -54,7 +54,7 @@ def tell_trial(game: Game, key: str, trial: int) -> list[str]:
     return [
         *throws,
         *(
-            f"{o.name}: {dict(value) if type(value) is tuple else value}"
+            f"{o.name}: {None if value is None else o.told(value)}"
             for o, value in zip(game.outcomes, row, strict=True)
         ),
     ]

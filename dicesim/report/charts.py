@@ -1,5 +1,6 @@
 """Chooses the figures that suit any measure."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
@@ -9,9 +10,10 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from dicesim.analysis.results import Results
+from dicesim.analysis.selection import Selection
 from dicesim.core.drawing import COLOURS
-from dicesim.core.presentation import TITLES, Chart, Comparison, Where
-from dicesim.core.statistics import best_known
+from dicesim.core.presentation import RUNNING, TITLES, Chart, Comparison, Where
+from dicesim.core.statistics import best_known, cell_dims
 from dicesim.core.text import listed
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import trimmed
@@ -39,11 +41,11 @@ class Subject(NamedTuple):
 
     @property
     def axes(self) -> list[str]:
-        return list(map(str, self.means["trials"].dims))
+        return cell_dims(self.means)
 
     @property
     def cells(self) -> int:
-        return self.means["trials"].size
+        return math.prod(self.means.sizes[axis] for axis in self.axes)
 
 
 def _subject(results: Results, name: str) -> Subject:
@@ -70,6 +72,10 @@ def _charts(results: Results, own_charts: bool) -> Iterator[Chart | None]:
     for name in results.sweep.measure_names[: 1 if own_charts else None]:
         table, means = results.table(name), (subject := _subject(results, name)).means
         if not means["expected_value"].size:  # No trial has had a value.
+            continue
+        if table.step:
+            counts = Selection(table, ["trials", table.valid]).dataset()
+            yield chart_of(series_figure(subject, table.step, counts[table.valid] / counts["trials"]))
             continue
         if not own_charts and (sides := matchup_axes(results, name)):
             yield from map(chart_of, matchup_figures(results, name, sides))
@@ -122,6 +128,26 @@ def means_figure(subject: Subject) -> Comparison:
         is_chance=is_chance,
         # A long list of the user's own names is easier to read in order.
         is_ranked=form == "dots" and across not in own and sizes.get(across, 0) > MOST_SERIES,
+    )
+
+
+def series_figure(subject: Subject, step: str, running: xr.DataArray) -> Comparison:
+    """`running` is the share of the trials that had a value at each step."""
+    means, figure = subject.means, means_figure(subject)
+    others = [str(dim) for dim in means["expected_value"].dims if dim != step]
+    keys = [dim for dim in others if dim not in subject.axes and 1 < means.sizes[dim] <= _FEW_SERIES]
+    series = _series_among(means, keys or others)
+    # Where a list starts late or has gaps, a game without a value may well be running.
+    only_falls = not (running.diff(step) > 0).any() and running.max() == 1
+    return replace(
+        figure,
+        caption=f"{figure.title}, by {listed([dim for dim in (step, series) if dim])}",
+        data=means.assign({RUNNING: running.reset_coords(drop=True)}),
+        across=step,
+        series=series,
+        form="lines",
+        is_ranked=False,
+        running="games still running" if only_falls else "games with a value",
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from dicesim.core.drawing import label_text
 from dicesim.core.presentation import Chart, Comparison
-from dicesim.core.statistics import best_known
+from dicesim.core.statistics import ABSENT_IS_ZERO, best_known
 from dicesim.core.text import listed
 from dicesim.core.wording import option_names
 from dicesim.report import marks
@@ -69,6 +69,10 @@ def _notes(comparison: Comparison, panels: list[Panel]) -> Iterator[str]:
     if any(np.isinf(panel.best_known).any() for panel in panels):
         is_marked = marks.is_in_rows(comparison, panels[0])
         yield "∞ marks an infinite value" if is_marked else "infinite values leave gaps"
+    if comparison.running:
+        yield "each step is among the games that had a value there, whose share is drawn underneath"
+    if ABSENT_IS_ZERO in panels[0].data[panels[0].across].attrs:
+        yield "a trial that lacks a key counts as 0 there"
     if comparison.form != "lines":
         return
     names = [label_text(name) for name in option_names(panels[0].data, panels[0].series)]
@@ -88,6 +92,8 @@ def _size(comparison: Comparison, panels: list[Panel]) -> tuple[float, float]:
         names = 0 if first.is_scale else _width(across)
         return 2.5 + _width(series) + 5.0 * columns, 1.0 + rows * (np.clip(len(series) * 0.4, 2, 7) + names)
     width, height = {1: (7.0, 4.0), 2: (4.3, 3.1), 3: (3.4, 2.9)}.get(columns, (2.7, 2.0))
+    if comparison.running:
+        height *= 1.3
     if marks.is_in_rows(comparison, first):
         height = 0.9 + len(across) * min(0.9, 0.2 + 0.04 * len(series))
         width += _width(across) / (columns if marks.shares_names(panels) else 1)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from dicesim.core.presentation import RUNNING
 from dicesim.report.panels import Panel
 
 TAIL = 0.001
@@ -45,6 +46,10 @@ def hidden_lines(panels: list[Panel]) -> list[tuple[int, int]]:
 
 def trimmed(panels: list[Panel]) -> tuple[list[Panel], str]:
     """Return the panels without the ends at which nothing happens, and a note on what those are."""
+    if RUNNING in panels[0].data:
+        return _without_rare_steps(
+            panels
+        ), f"the last steps, which under {TAIL:.1%} of games reach, are trimmed"
     if panels[0].show == "probability":
         return [_without_tails(panel) for panel in panels], f"tails that hold under {TAIL:.1%} are trimmed"
     if panels[0].show != "at_least":
@@ -53,6 +58,15 @@ def trimmed(panels: list[Panel]) -> tuple[list[Panel], str]:
     groups = [[panel] for panel in panels] if len(panels[0].best_known) > 1 else [panels]
     kept = [panel for group in groups for panel in _without_flat_ends(group)]
     return kept, f"ends within {TAIL:.1%} of sure or impossible are trimmed"
+
+
+def _without_rare_steps(panels: list[Panel]) -> list[Panel]:
+    """A measure that is itself rare is judged against its commonest step."""
+    shares = np.nan_to_num(np.vstack([panel.data[RUNNING].values for panel in panels]))
+    common = np.flatnonzero(
+        (shares >= TAIL * shares.max(axis=1, keepdims=True))[shares.any(axis=1)].any(axis=0)
+    )
+    return [panel.at(slice(common[-1] + 1)) for panel in panels] if len(common) else panels
 
 
 def _without_flat_ends(panels: list[Panel]) -> list[Panel]:

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.presentation import TITLES
+from dicesim.core.statistics import ABSENT_IS_ZERO
 from dicesim.core.text import listed
 
 if TYPE_CHECKING:
@@ -81,6 +82,8 @@ def left_out_text(parts: list[str]) -> str:
 
 def is_scale(data: "xr.Dataset | xr.DataArray", dim: str) -> bool:
     """Whether its labels are amounts, and not names or the numbers of named things."""
+    if ABSENT_IS_ZERO in data[dim].attrs:  # A curve would show games that have ended as falling to 0.
+        return False
     return data[dim].dtype.kind in "iuf" and further_names(data, dim) is None
 
 

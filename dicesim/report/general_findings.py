@@ -43,6 +43,8 @@ def general_findings(results: Results, measure: str) -> Iterator[str]:
     if table.hidden and results.sweep.size > 1:
         yield from _by_label(results, measure, means, table.mean_dims[0])
         return
+    if table.step:
+        means = _at_a_late_step(means, table.step)
     dims = [str(dim) for dim in means.expected_value.dims if means.sizes[dim] > 1]
     # Names are compared sooner than amounts, and a tally's own entries soonest.
     named = [dim for dim in dims if dim not in axes or not is_scale(means, dim)]
@@ -53,6 +55,19 @@ def general_findings(results: Results, measure: str) -> Iterator[str]:
         yield _overall(means, compared[0], [dim for dim in dims if dim != compared[0]])
     for among in compared[:_MOST_DIMENSIONS]:
         yield from _along(results, measure, means, among, [dim for dim in dims if dim != among])
+
+
+def _at_a_late_step(means: xr.Dataset, step: str) -> xr.Dataset:
+    """Choose the last step at which every series keeps half of its trials, or else as many as can be."""
+    sizes = means["trials"].where(best_known(means).notnull(), 0)
+    shares = (sizes / sizes.max(step)).fillna(1)
+    least = shares.min([dim for dim in shares.dims if dim != step]).clip(max=0.5).values
+    at = int(np.flatnonzero(least == least.max())[-1])
+    there = means.isel({step: at}, drop=True)
+    there["expected_value"].attrs = there["expected_value"].attrs | {
+        "long_name": f"{_quantity(means)} at {step} {at + 1}"
+    }
+    return there
 
 
 def _by_label(results: Results, measure: str, means: xr.Dataset, dim: str) -> Iterator[str]:

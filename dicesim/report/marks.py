@@ -12,9 +12,10 @@ from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator
+from numpy.typing import NDArray
 
 from dicesim.core.drawing import COLOURS, INK, MUTED, label_text, series_style
-from dicesim.core.presentation import Comparison
+from dicesim.core.presentation import RUNNING, Comparison
 from dicesim.core.text import percent_text
 from dicesim.report.curves import crossovers
 from dicesim.report.excerpts import FEW_PANELS, is_scale
@@ -26,7 +27,8 @@ _MOST_MARKERS = 45
 _MOST_TICKS = 11
 _MOST_WRITTEN = (30, 12)
 """The most rows and columns of a heat map in whose cells the numbers are written."""
-_LABEL_WIDTH = 45
+_LABEL_WIDTH, _STRIP_LABEL_WIDTH = 45, 12
+_TRIALS_FOR_A_BAND = 30
 _NEAR_THE_TOP = 0.75
 _CROSSOVER: dict[str, Any] = {"marker": "o", "ms": 11, "mfc": "none", "color": INK, "ls": "none"}
 _EXACT_TICK: dict[str, Any] = {"marker": "|", "ms": 10, "mew": 0.8, "color": INK, "ls": "none"}
@@ -67,6 +69,8 @@ def draw(comparison: Comparison, panels: list[Panel], figure: Figure) -> None:
         sharex=in_rows,
         sharey=not in_rows or shares_names(panels),
     )
+    if comparison.running:
+        _add_running(grid, panels, comparison, keys)
     for axes in grid:
         if comparison.is_chance:
             (axes.xaxis if in_rows else axes.yaxis).set_major_formatter(FuncFormatter(_percent))
@@ -130,6 +134,34 @@ def _lines(axes: Axes, panel: Panel, comparison: Comparison, keys: list[Key]) ->
     axes.grid()
     if comparison.show == "at_least":
         _mark_crossovers(axes, panel)
+
+
+def _add_running(grid: list[Axes], panels: list[Panel], comparison: Comparison, keys: list[Key]) -> None:
+    """Hang a strip under each panel, which shows how many of the games each step rests on."""
+    for axes, panel in zip(grid, panels, strict=True):
+        strip = axes.inset_axes((0, -0.42, 1, 0.35), sharex=axes)
+        for key, shares in zip(keys, panel.data[RUNNING].values, strict=True):
+            strip.plot(panel.points, shares, **key | {"marker": "." if len(shares) == 1 else ""})
+        strip.set(ylim=(0, 1.08), yticks=(0, 0.5, 1), xlabel=axes.get_xlabel())
+        strip.set_ylabel(
+            fill(comparison.running, _STRIP_LABEL_WIDTH) if axes.get_ylabel() else "", fontsize=9
+        )
+        strip.yaxis.set_major_formatter(FuncFormatter(_percent))
+        strip.tick_params(labelsize=8)
+        strip.grid()
+        axes.set_xlabel("")
+        axes.tick_params(labelbottom=False)
+    # The band of a step that few games reach may be far wider than all the rest of the curve.
+    ends = np.concatenate([_well_known(panel) for panel in panels])
+    if len(ends := ends[np.isfinite(ends)]) and (room := 0.06 * np.ptp(ends)):
+        grid[0].set_ylim(ends.min() - room, ends.max() + room)
+
+
+def _well_known(panel: Panel) -> NDArray:
+    """Return its values, and the ends of the intervals that rest on enough trials."""
+    value, low, high, exact = panel.estimates
+    is_known = panel.data["trials"].values >= min(_TRIALS_FOR_A_BAND, panel.data["trials"].values.max())
+    return np.concatenate([value.ravel(), exact.ravel(), low[is_known], high[is_known]])
 
 
 def _mark_crossovers(axes: Axes, panel: Panel) -> None:

@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from dicesim.core.drawing import label_text
-from dicesim.core.presentation import TITLES, Comparison
+from dicesim.core.presentation import RUNNING, TITLES, Comparison
 from dicesim.core.statistics import RANKED_VARIABLES, VALID_LEARNERS, best_known, compare, estimate_names
 from dicesim.report.excerpts import excerpt_of, further_names, is_scale
 
@@ -72,7 +72,7 @@ class Panel:
 def panels_of(comparison: Comparison) -> tuple[list[Panel], list[str]]:
     """Return the panels, and what had to be left out."""
     show, series, across = comparison.show, comparison.series or _NO_SERIES, comparison.across or _NO_ACROSS
-    names = [*estimate_names(show), *RANKED_VARIABLES.get(show, ()), "trials", VALID_LEARNERS]
+    names = [*estimate_names(show), *RANKED_VARIABLES.get(show, ()), "trials", VALID_LEARNERS, RUNNING]
     data = comparison.data[[name for name in names if name in comparison.data]]
     data = data.assign({name: data[show] * np.nan for name in estimate_names(show) if name not in data})
     data = data.expand_dims({dim: [""] for dim in (series, across) if dim not in data.dims})

@@ -10,13 +10,14 @@ from dicesim.analysis.trust import trusted_part
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
-from dicesim.core.statistics import PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
+from dicesim.core.statistics import IS_STEP, PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
 from dicesim.report.charts import (
     Subject,
     at_least_chart,
     clear_distribution,
     distribution_figure,
     means_figure,
+    series_figure,
 )
 from dicesim.report.comparisons import chart_of
 
@@ -45,12 +46,23 @@ def plot(
     show = str(show or ("probability" if is_lone else next(iter(choices), "expected_value"))).lower()
     if show not in choices:
         raise InputError(f"This dataset has no {show!r} to plot. {suggestion(show, choices)}")
-    if not data[show].size or not (chart := _chart(data, show, along, colour)):
+    if not data[show].size or not (chart := _chart(data, show, along, colour, _running(dataset))):
         raise InputError("There is nothing to plot yet: no trial has had a value.")
     return figure_of(chart)
 
 
-def _chart(data: xr.Dataset, show: str, along: str | None, colour: str | None) -> Chart | None:
+def _running(dataset: xr.Dataset) -> xr.DataArray | None:
+    """Return the share of the trials that had a value, if the dataset counts them."""
+    valid = [name for name in map(str, dataset.data_vars) if name.rstrip("_") == "valid"]
+    return (dataset[valid[0]] / dataset["trials"]).compute() if valid else None
+
+
+def _chart(
+    data: xr.Dataset, show: str, along: str | None, colour: str | None, running: xr.DataArray | None
+) -> Chart | None:
+    steps = [str(dim) for dim in data[show].dims if IS_STEP in data[dim].attrs]
+    if steps and running is not None and along in (None, steps[0]) and colour != steps[0]:
+        return chart_of(_arranged(series_figure(_subject(data, show), steps[0], running), along, colour))
     is_curve = _OWN_DIMENSION[show] in data[show].dims and "expected_value" in data
     subject = _subject(data, "expected_value" if is_curve else show)
     if is_curve and show == "at_least" and not (along or colour):

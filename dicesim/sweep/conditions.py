@@ -9,11 +9,11 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
+from dicesim.core.statistics import JOINED
 from dicesim.core.text import one_line
 from dicesim.sweep.numbers import inclusive_range
 
 LabelsByDimension = Mapping[str, Sequence[Label]]
-JOINED = ", "
 Conditions = str | Iterable[str] | Mapping[str, Any] | None
 
 

@@ -22,6 +22,7 @@ Floats = NDArray[np.float64]
 NO_INTEGERS: Integers = np.empty(0, np.int64)
 FORMAT_WITH_NEW_KINDS = 3
 FORMAT_WITH_LEARNERS = 4
+FORMAT_WITH_COLLECTIONS = 4
 BY_LEARNER = "^"
 """The name, among a learned cell's totals, of those for each learner. No measure can have it."""
 

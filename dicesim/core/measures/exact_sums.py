@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dicesim.core.measures.base import Floats
+from dicesim.core.measures.base import Floats, Integers
 
 _AT_ONCE, _LIMB = 2**16, 18
 """So many products of two limbs add up to under 2**53, which floats hold exactly."""
@@ -41,6 +41,17 @@ class ExactSums(NamedTuple):
     @classmethod
     def from_json(cls, stored: list[int]) -> "ExactSums":
         return cls(Fraction(*stored[:2]), Fraction(*stored[2:]))
+
+
+def sums_by_group(values: Floats, groups: Integers, count: int) -> list[ExactSums]:
+    """Add up each of `count` groups. `groups` has each value's group, from 0."""
+    is_small = np.abs(values).max(initial=0) < math.sqrt(2**52 / (len(values) + 1))
+    if is_small and (values == np.rint(values)).all():
+        # Floats add such small whole numbers, and their squares, exactly.
+        sums = (np.bincount(groups, part, count).astype(np.int64).tolist() for part in (values, values**2))
+        return [ExactSums(Fraction(total), Fraction(squares)) for total, squares in zip(*sums, strict=True)]
+    ends = np.cumsum(np.bincount(groups, minlength=count))
+    return list(map(ExactSums.of, np.split(values[np.argsort(groups)], ends[:-1])))
 
 
 def _sums(values: Floats) -> ExactSums:

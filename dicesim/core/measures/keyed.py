@@ -1,72 +1,94 @@
-"""A keyed tally: a dict of numbers a trial, whose labels are not known beforehand. An absent label is 0."""
+"""A keyed tally: a dict of numbers a trial, whose labels are not known beforehand. An absent label is 0.
+
+A label whose value is None has no value in that trial.
+"""
 
 import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.measures.base import FORMAT_WITH_NEW_KINDS, GetArray, PutArray, Stored, Total
+from dicesim.core.measures.base import (
+    FORMAT_WITH_COLLECTIONS,
+    FORMAT_WITH_NEW_KINDS,
+    GetArray,
+    PutArray,
+    Stored,
+    Total,
+)
+from dicesim.core.measures.entry_table import EntryTable, Key, checked_key, held_to_precision, in_order
 from dicesim.core.measures.exact_sums import ExactSums
-from dicesim.core.measures.labelled import check_label_limit, checked_label
+from dicesim.core.measures.labelled import check_label_limit
 from dicesim.core.measures.real import checked_number
 from dicesim.core.measures.returned import Returned, WrongKind
-from dicesim.core.measures.table import Arrays, Cells, MeasureTable, dimension, moment_variables, pinned
+from dicesim.core.measures.table import Cells
 from dicesim.core.statistics import (
+    ABSENT_IS_ZERO,
     NO_LIMITS,
-    FewTrials,
+    SOLVER_ERROR,
     Limits,
     contradicts_mean,
-    dominating_trials_of_sums,
     mean_half_width,
     mean_interval,
     share_half_width,
 )
-from dicesim.core.text import free_name
 from dicesim.core.truncation import moments_with_doubt, weighted
-
-Key = str | int
-
-
-def _in_order(keys: Any) -> list[Key]:
-    return sorted(keys, key=lambda key: (isinstance(key, str), key))
 
 
 @dataclass(frozen=True)
 class KeyedSums(Total):
     valid: int
     sums: dict[Key, ExactSums]
+    missing: dict[Key, int] = field(default_factory=dict)
+    """How many trials gave None for each label, where any did."""
+    fewest_keys: int | None = field(default=None, compare=False)
+    """The length of the shortest dict. Earlier releases did not store it."""
 
     stored_as = "keyed sums"
 
     def __add__(self, later: "KeyedSums") -> "KeyedSums":
-        keys, zero = _in_order(self.sums.keys() | later.sums.keys()), ExactSums()
+        if not (self.valid and later.valid):
+            return self if self.valid else later
+        keys, zero = in_order(self.sums.keys() | later.sums.keys()), ExactSums()
         sums = {key: self.sums.get(key, zero).plus(later.sums.get(key, zero)) for key in keys}
-        return KeyedSums(self.valid + later.valid, sums)
+        missing = Counter(self.missing) + Counter(later.missing)
+        fewest = None
+        if self.fewest_keys is not None and later.fewest_keys is not None:
+            fewest = min(self.fewest_keys, later.fewest_keys)
+        return KeyedSums(self.valid + later.valid, sums, {k: missing[k] for k in in_order(missing)}, fewest)
+
+    def sizes(self, keys: Sequence[Key]) -> NDArray:
+        return np.array([self.valid - self.missing.get(key, 0) for key in keys], np.int64)
 
     def estimates(self, keys: Sequence[Key]) -> tuple[NDArray, NDArray, NDArray]:
         """Means, standard deviations, and which are proportions."""
-        sums = [self.sums.get(key, ExactSums()) for key in keys]
-        means, spreads = np.reshape([each.moments(self.valid) for each in sums], (-1, 2)).T
+        sums, sizes = [self.sums.get(key, ExactSums()) for key in keys], self.sizes(keys)
+        means, spreads = np.reshape(list(map(ExactSums.moments, sums, sizes.tolist())), (-1, 2)).T
         with np.errstate(divide="ignore", invalid="ignore"):
-            std_devs = spreads * np.sqrt(self.valid / np.float64(self.valid - 1))
+            std_devs = spreads * np.sqrt(sizes / (sizes - 1))
         return means, std_devs, np.array([each.total == each.squares for each in sums], bool)
 
     def check_limits(self, measure: str) -> None:
         check_label_limit(self.sums, measure)
 
     def format_version(self) -> int:
-        return FORMAT_WITH_NEW_KINDS
+        return FORMAT_WITH_COLLECTIONS if self.missing else FORMAT_WITH_NEW_KINDS
 
     def pack(self, put: PutArray) -> list[Any]:
-        return [self.valid, [[key, sums.to_json()] for key, sums in self.sums.items()]]
+        """Earlier releases read only the first two fields."""
+        sums = [[key, sums.to_json()] for key, sums in self.sums.items()]
+        return [self.valid, sums, list(map(list, self.missing.items())), self.fewest_keys]
 
     @classmethod
     def unpack(cls, fields: list[Any], get: GetArray) -> Self:
-        return cls(fields[0], {key: ExactSums.from_json(sums) for key, sums in fields[1]})
+        missing, fewest_keys = fields[2:] or ((), None)
+        sums = {key: ExactSums.from_json(sums) for key, sums in fields[1]}
+        return cls(fields[0], sums, dict(missing), fewest_keys)
 
 
 @dataclass(frozen=True)
@@ -105,22 +127,28 @@ class Keyed(Returned):
     kind = "keyed"
     stored_classes = (KeyedSums, KeyedMoments)
     annotation = "dict"
+    holds_payoffs = True
     dims: tuple[str, ...] = field(default=("key",), init=False, repr=False)
 
-    def checked(self, value: Any) -> tuple[tuple[Key, float], ...]:
+    def checked(self, value: Any) -> tuple[Any, ...]:
         if not isinstance(value, dict):
             raise WrongKind
         try:
-            numbers = {self._key(key): checked_number(value[key], self.name) for key in value}
+            numbers = {checked_key(key, self.name): self._number(value[key]) for key in value}
         except WrongKind:
+            has_lists = any(isinstance(value[key], list) for key in value)
+            fix = " For a list under every label, annotate it as `dict[str, list]`." if has_lists else ""
             raise ValueError(
-                f"{self.name} must map texts or ints to numbers, unlike {str(value)[:80]}."
+                f"{self.name} must map texts or ints to numbers, unlike {str(value)[:80]}.{fix}"
             ) from None
-        return tuple((key, numbers[key]) for key in _in_order(numbers))
+        return tuple((key, numbers[key]) for key in in_order(numbers))
 
-    def _key(self, key: Any) -> Key:
-        is_int = isinstance(key, int | np.integer) and abs(int(key)) < 2**63
-        return int(key) if is_int else checked_label(key, self.name)
+    def _number(self, value: Any) -> float | None:
+        return None if value is None else checked_number(value, self.name)
+
+    def pairs(self, value: Any) -> Iterable[tuple[Key, float | None]]:
+        """Return one checked value's labels, each with its number."""
+        return value
 
     def count(self, values: NDArray, start: int) -> KeyedSums:
         tallies, numbers = [each for each in values.tolist() if each is not None], defaultdict(list)
@@ -128,22 +156,36 @@ class Keyed(Returned):
             for key, number in tally:
                 numbers[key].append(number)
         check_label_limit(numbers, self.name)
-        return KeyedSums(
-            len(tallies), {key: ExactSums.of(np.array(numbers[key])) for key in _in_order(numbers)}
-        )
+        sums, missing = {}, {}
+        for key in in_order(numbers):
+            own = np.array(numbers[key], float)  # None becomes NaN, which no game returns.
+            is_none = np.isnan(own)
+            sums[key] = ExactSums.of(own[~is_none])
+            if is_none.any():
+                missing[key] = int(is_none.sum())
+        return KeyedSums(len(tallies), sums, missing, min(map(len, tallies), default=0))
 
     def exact(self, chances: Mapping[Any, float], left_out: float) -> KeyedMoments:
-        by_key: defaultdict[Key, defaultdict[float, float]] = defaultdict(lambda: defaultdict(float))
+        by_key: defaultdict[Key, defaultdict[Any, float]] = defaultdict(lambda: defaultdict(float))
         for tally, chance in chances.items():
             for key, number in tally:
                 by_key[key][number] += chance
-        every = math.fsum(chances.values())
-        for numbers in by_key.values():
-            numbers[0.0] += max(0.0, every - math.fsum(numbers.values()))
-        return KeyedMoments(
-            {k: moments_with_doubt(weighted(by_key[k], float), left_out) for k in _in_order(by_key)},
-            bool(left_out),
-        )
+        every, moments = math.fsum(chances.values()), {}
+        for key in in_order(by_key):
+            numbers, doubt = by_key[key], left_out
+            if None in numbers:
+                # A subtraction would leave its rounding, which a label that seldom has a value would feel.
+                del numbers[None]
+                numbers[0.0] += math.fsum(p for tally, p in chances.items() if key not in dict(tally))
+                whole = math.fsum(numbers.values())
+                if not whole or left_out > SOLVER_ERROR * whole:
+                    moments[key] = (math.nan, math.nan)
+                    continue
+                numbers, doubt = defaultdict(float, {n: p / whole for n, p in numbers.items()}), doubt / whole
+            else:
+                numbers[0.0] += max(0.0, every - math.fsum(numbers.values()))
+            moments[key] = moments_with_doubt(weighted(numbers, float), doubt)
+        return KeyedMoments(moments, bool(left_out))
 
     def valid(self, total: Any, trials: int) -> int:
         return total.valid
@@ -156,15 +198,20 @@ class Keyed(Returned):
         """Its dataset looks like any tally's, whose own kind judges it."""
 
     def has_mean_interval(self, total: KeyedSums, trials: int, span: Limits) -> bool:
-        return bool(total.sums) and bool((total.estimates(list(total.sums))[1] > 0).all())
+        keys = self._held_to_precision(total)
+        return bool(keys) and bool((total.estimates(keys)[1] > 0).all())
 
     def half_width(self, total: KeyedSums, trials: int, span: Limits = NO_LIMITS) -> float:
         if trials < 2:
             return math.inf
-        means, std_devs, is_proportion = total.estimates(list(total.sums))
-        _, low, high = mean_interval(means, std_devs, trials, is_proportion)
+        keys = self._held_to_precision(total)
+        means, std_devs, is_proportion = total.estimates(keys)
+        _, low, high = mean_interval(means, std_devs, total.sizes(keys), is_proportion)
         # A label that has not come up yet must be at least as rare as the precision.
         return max(mean_half_width(means, low, high), share_half_width(np.zeros(1), trials))
+
+    def _held_to_precision(self, total: KeyedSums) -> list[Key]:
+        return list(compress(total.sums, held_to_precision(total.sizes(list(total.sums)))))
 
     def comparisons(self, answer: KeyedMoments) -> int:
         return len(answer.moments) + 1
@@ -174,7 +221,8 @@ class Keyed(Returned):
     ) -> str:
         keys = list(total.sums | answer.moments)
         (means, std_devs, _), (exact, spreads) = total.estimates(keys), answer.of(keys)
-        if not (wrong := contradicts_mean(means, std_devs, exact, spreads, trials, allowed_surprise)).any():
+        wrong = contradicts_mean(means, std_devs, exact, spreads, total.sizes(keys), allowed_surprise)
+        if not wrong.any():
             return ""
         at = int(np.argmax(wrong))
         return f"{keys[at]} averages {means[at]:.6g} a trial, and should be {exact[at]:.6g}"
@@ -182,40 +230,58 @@ class Keyed(Returned):
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return list(value or [(None, None)])
 
+    def told(self, value: Any) -> str:
+        return str(dict(value))
+
     @property
     def coordinate_names(self) -> set[str]:
         return set()
 
 
-class KeyedTable(MeasureTable):
+class KeyedTable(EntryTable):
+    measure: Keyed
+
     def __init__(self, cells: Cells) -> None:
         super().__init__(cells)
-        name, dim = self.measure.name, self.free_name("key")
+        name = self.measure.name
         self._totals: list[Any] = [record.totals.get(name, KeyedSums(0, {})) for record in cells.records]
         self._answers: list[Any] = [record.answers.get(name) for record in cells.records]
         parts = [*(total.sums for total in self._totals), *(a.moments for a in self._answers if a)]
-        self._keys = _in_order(set().union(*parts))
-        texts = [key for key in self._keys if isinstance(key, str)]
-        labels = (
-            [key if key in texts else free_name(str(key), texts) for key in self._keys]
-            if texts
-            else self._keys
-        )
-        self.coords[dim] = dimension(dim, labels, self.measure.long_name)
-        self._declare_moments(f"mean {self.measure.long_name}", (dim,))
+        self._keys = in_order(set().union(*parts))
+        dim = self._declare_keys(self._keys)
+        if self._has_absent_numbers:
+            self.coords[dim].attrs[ABSENT_IS_ZERO] = "yes"
+        if any(total.missing for total in self._totals):
+            self._declare_sizes((dim,))
+        self._declare_moments(self._mean_name, (dim,))
 
-    def few_trials(self, cells: Sequence[int]) -> FewTrials:
-        """A mean near 0 from numbers of both signs says nothing of how many trials it rests on."""
-        mean, error = self.pooled_moments(cells)
-        few = dominating_trials_of_sums(mean, error, self.sample_sizes(cells)[:, None])
-        return few.only(few.is_chance)
+    @property
+    def _mean_name(self) -> str:
+        return f"mean {self.measure.long_name}"
 
-    def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
-        keys, unknown = self._keys, np.full((2, len(self._keys)), np.nan)
-        mean, std_dev, is_proportion = map(
-            np.array, zip(*(self._totals[c].estimates(keys) for c in cells), strict=True)
-        )
-        exact = np.array([self._answers[cell].of(keys) if self._answers[cell] else unknown for cell in cells])
-        bounds = pinned(NO_LIMITS, exact[:, 1] == 0, exact[:, 0], mean)
-        arrays = moment_variables(mean, std_dev, trials[:, None], is_proportion, bounds)
-        return arrays | {"expected_value_exact": exact[:, 0], "std_dev_exact": exact[:, 1]}
+    @property
+    def _has_absent_numbers(self) -> bool:
+        """Whether its keys are whole numbers, which some trials may have left out."""
+        if len(self._keys) < 2 or isinstance(self._keys[-1], str):
+            return False
+        return any((total.fewest_keys or 0) < len(self._keys) for total in self._totals if total.valid)
+
+    def cautions(self) -> list[str]:
+        if not self._has_absent_numbers or all(total.fewest_keys is None for total in self._totals):
+            return []
+        return [
+            f"Some trials leave whole-number keys out of {self.measure.name}, and count as 0 there. If the "
+            "keys are turns or rounds, return a list instead, so that a game that has ended does not count."
+        ]
+
+    def entry_sizes(self, cells: Sequence[int]) -> NDArray:
+        if not self.size_dims:
+            return self.sample_sizes(cells)
+        return np.array([self._totals[cell].sizes(self._keys) for cell in cells])
+
+    def _seen(self, cell: int) -> tuple[NDArray, NDArray, NDArray]:
+        return self._totals[cell].estimates(self._keys)
+
+    def _solved(self, cell: int) -> NDArray:
+        answer = self._answers[cell]
+        return answer.of(self._keys) if answer else np.full((2, len(self._keys)), np.nan)

@@ -3,9 +3,12 @@
 from dicesim.core.measures.base import Measure
 from dicesim.core.measures.batches import Batches
 from dicesim.core.measures.keyed import Keyed, KeyedTable
+from dicesim.core.measures.keyed_series import KeyedSeries, KeyedSeriesTable
+from dicesim.core.measures.label_set import LabelSet, LabelSetTable
 from dicesim.core.measures.labelled import Labelled, LabelTable
 from dicesim.core.measures.outcome import Outcome, OutcomeTable
 from dicesim.core.measures.real import Real, RealTable
+from dicesim.core.measures.series import Series, SeriesTable
 from dicesim.core.measures.table import Cells, MeasureTable
 from dicesim.core.measures.tally import Tally, TallyTable
 
@@ -15,6 +18,9 @@ _KINDS: dict[type[Measure], type[MeasureTable]] = {
     Real: RealTable,
     Labelled: LabelTable,
     Keyed: KeyedTable,
+    LabelSet: LabelSetTable,
+    Series: SeriesTable,
+    KeyedSeries: KeyedSeriesTable,
 }
 
 MEASURE_CLASSES = {kind.kind: kind for kind in _KINDS}

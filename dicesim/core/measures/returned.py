@@ -35,6 +35,8 @@ class Returned(Measure):
     is_number: ClassVar[bool] = False
     is_integer: ClassVar[bool] = False
     is_label: ClassVar[bool] = False
+    holds_payoffs: ClassVar[bool] = False
+    """A checked value is pairs of a label and a number, which may be what each player gets."""
     dims: tuple[str, ...] = field(default=(), init=False, repr=False)
 
     @abstractmethod
@@ -69,6 +71,10 @@ class Returned(Measure):
 
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return [(value,)]
+
+    def told(self, value: Any) -> str:
+        """Write a checked value other than None, as a trial's story shows it."""
+        return str(value)
 
 
 def present(values: NDArray, dtype: type) -> NDArray:

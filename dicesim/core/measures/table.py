@@ -96,6 +96,10 @@ class MeasureTable(ABC):
     """The variable that is shown unless another is asked for."""
     keeps_results = False
     """Whether it knows how often each number came up, and not only their sums."""
+    size_dims: tuple[str, ...] = ()
+    """The measure's own dimensions, if its entries each have their own count of trials with a value."""
+    step = ""
+    """The dimension along which a series runs, if the measure is one."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
@@ -168,10 +172,18 @@ class MeasureTable(ABC):
         totals = ((record.totals.get(measure.name), record.trials) for record in records)
         return np.array([measure.valid(total, trials) if total else 0 for total, trials in totals], np.int64)
 
+    def entry_sizes(self, cells: Sequence[int]) -> NDArray:
+        """The trials behind each estimate, with a row for each cell and then the `size_dims`."""
+        return self.sample_sizes(cells)
+
+    def cautions(self) -> list[str]:
+        """Return what a reader of its means must be told because of the measure's kind."""
+        return []
+
     def compute(self, cells: Sequence[int], names: Sequence[str]) -> Arrays:
         """The named variables, with one row for each cell."""
         trials = np.array([self.cells.records[cell].trials for cell in cells], np.int64)
-        valid = self.sample_sizes(cells) if self.valid else trials
+        valid = self.entry_sizes(cells) if self.valid else trials
         arrays = {self.valid: valid, "trials": trials}
         if race := self.cells.race:
             arrays[self.stopped_early] = np.array([race.is_out[cell] for cell in cells], bool)
@@ -210,7 +222,9 @@ class MeasureTable(ABC):
             arrays[POOLED_SE] = arrays["expected_value_se"]
         for stem in stems:
             value = arrays[stem]
-            sizes = self._learners_trials(cells).reshape(len(cells), *[1] * (value.ndim - 1), -1)
+            sizes = self._learners_trials(cells)
+            if not self.size_dims:
+                sizes = sizes.reshape(len(cells), *[1] * (value.ndim - 1), -1)
             spread = LearnerSpread.of(value, self._of_each_learner(cells, stem), sizes)
             is_chance: Any = stem in _CHANCES
             if stem == "expected_value":
@@ -231,7 +245,7 @@ class MeasureTable(ABC):
         return tables
 
     def _learners_trials(self, cells: Sequence[int]) -> NDArray:
-        return np.stack([table.sample_sizes(cells) for table in self._learners_tables], axis=-1)
+        return np.stack([table.entry_sizes(cells) for table in self._learners_tables], axis=-1)
 
     def _of_each_learner(self, cells: Sequence[int], name: str) -> NDArray:
         for table in self._learners_tables:
@@ -317,6 +331,13 @@ class MeasureTable(ABC):
     @abstractmethod
     def _estimates(self, cells: Sequence[int], trials: NDArray, names: Sequence[str]) -> Arrays:
         """Compute at least the named variables."""
+
+    def _declare_sizes(self, dims: tuple[str, ...]) -> None:
+        """Give each entry along these dimensions its own count of the trials that had a value."""
+        self.size_dims, self.valid = dims, self.free_name("valid")
+        self.variables[self.valid] = Variable(dims, {"long_name": "trials that had a value"}, np.int64)
+        if self.learner:
+            self.variables[VALID_LEARNERS] = self.variables[VALID_LEARNERS]._replace(own_dims=dims)
 
     def _declare_counts(self) -> None:
         self.variables["counts"] = Variable(("outcome",), {"long_name": "trials with this outcome"}, np.int64)

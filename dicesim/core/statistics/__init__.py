@@ -47,7 +47,10 @@ from dicesim.core.statistics.pairing import pairing_gain
 from dicesim.core.statistics.rankings import check_goal, compare, rank
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, Z95, clean_sum
 from dicesim.core.statistics.variables import (
+    ABSENT_IS_ZERO,
     DERIVED,
+    IS_STEP,
+    JOINED,
     LEARNER_COUNTS,
     LEARNER_DEVIATION,
     LEARNERS,
@@ -64,6 +67,7 @@ from dicesim.core.statistics.variables import (
     WIDEST_RANGE,
     as_mean,
     best_known,
+    cell_dims,
     estimate_names,
     lacks_interval,
     learned_inputs,
@@ -75,10 +79,13 @@ from dicesim.core.statistics.variables import (
 )
 
 __all__ = [
+    "ABSENT_IS_ZERO",
     "DERIVED",
     "EVENTS_TO_TRUST_A_SPREAD",
     "FAMILY_WISE_ERROR",
     "INTERVAL_VERSION",
+    "IS_STEP",
+    "JOINED",
     "LEARNERS",
     "LEARNER_COUNTS",
     "LEARNER_DEVIATION",
@@ -105,6 +112,7 @@ __all__ = [
     "as_mean",
     "average",
     "best_known",
+    "cell_dims",
     "changes",
     "check_goal",
     "clean_sum",

@@ -16,6 +16,7 @@ from dicesim.core.statistics.variables import (
     POOLED_SE,
     RACE,
     VALID_LEARNERS,
+    cell_dims,
     estimate_names,
     spread_as,
 )
@@ -30,22 +31,20 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
     `copies` says for each cell how many of those averaged with it have its key, and so its very trials.
     """
     data = data.drop_vars([name for name in data.data_vars if RACE in data[name].attrs])
-    trials, cell_dims = data["trials"], [dim for dim in dims if dim in data["trials"].dims]
+    trials, axes = data["trials"], [dim for dim in dims if dim in cell_dims(data)]
     means = data.map(lambda part: part.mean([d for d in dims if d in part.dims], skipna=False), True)
 
     if VALID_LEARNERS in data:
         means = means.drop_vars(POOLED_SE, errors="ignore")
-        means[VALID_LEARNERS] = data[VALID_LEARNERS].min(cell_dims)
+        means[VALID_LEARNERS] = data[VALID_LEARNERS].min([dim for dim in dims if dim in trials.dims])
 
     def combined(margins: "xr.DataArray") -> "xr.DataArray":
-        by_cell = margins.mean([d for d in dims if d in margins.dims and d not in cell_dims], skipna=False)
+        by_cell = margins.mean([d for d in dims if d in margins.dims and d not in axes], skipna=False)
         if PAIRED in trials.attrs:
-            return by_cell.mean(cell_dims, skipna=False)
-        count = math.prod(data.sizes[dim] for dim in cell_dims)
-        unit = by_cell.max(cell_dims).where(
-            lambda most: (most > 0) & (most < np.inf), 1
-        )  # Squares may overflow.
-        return unit * ((copies * (by_cell / unit) ** 2).mean(cell_dims, skipna=False) / count) ** 0.5
+            return by_cell.mean(axes, skipna=False)
+        count = math.prod(data.sizes[dim] for dim in axes)
+        unit = by_cell.max(axes).where(lambda most: (most > 0) & (most < np.inf), 1)  # Squares may overflow.
+        return unit * ((copies * (by_cell / unit) ** 2).mean(axes, skipna=False) / count) ** 0.5
 
     for name in [str(name) for name in data.data_vars if f"{name}_low" in data]:
         value, (_, low, high, _) = data[name], estimate_names(name)
@@ -73,5 +72,6 @@ def average(data: "xr.Dataset", dims: Sequence[str], copies: "xr.DataArray") -> 
         means[high] = means[high].clip(max=means[name] + above).clip(min=highest)
         means[f"{name}_se"] = error
     # A tally's entries come from one set of trials, and so do cells with one key.
-    total = (trials / copies).sum(cell_dims).round().astype(int).where((trials > 0).all(cell_dims), 0)
+    trials = trials.min([dim for dim in dims if dim in trials.dims and dim not in axes], keep_attrs=True)
+    total = (trials / copies).sum(axes).round().astype(int).where((trials > 0).all(axes), 0)
     return means.assign(trials=total.drop_attrs().assign_attrs(trials.attrs | {DERIVED: "yes"}))

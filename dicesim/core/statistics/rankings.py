@@ -17,6 +17,7 @@ from dicesim.core.statistics.variables import (
     VALID_LEARNERS,
     are_paired,
     best_known,
+    cell_dims,
     estimate_names,
     learned_inputs,
     looks_at,
@@ -94,7 +95,7 @@ def rank(
         np.isinf(seen.below) & np.isfinite(exact) & (arrays["trials"] > 0) & (not simulated)
     )
     value = np.where(is_known, exact, value)
-    share_trials = not set(options) <= set(data["trials"].dims)
+    share_trials = not set(options) <= set(cell_dims(data))
     candidates = Estimates(
         np.where(np.isnan(value), 0, value),
         np.where(is_known, rounding, seen.below),

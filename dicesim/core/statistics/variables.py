@@ -1,5 +1,6 @@
 """The names in a measure's dataset that the statistics go by, and ways to read them."""
 
+import json
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,8 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import xarray as xr
 
+JOINED = ", "
+"""It stands between the names of dimensions that have been joined into one."""
 RANKED_VARIABLES = {
     "expected_value": ("expected_value_se", "std_dev_exact"),
     "at_least": ("truncated",),
@@ -33,6 +36,12 @@ LEARNING = (VALID_LEARNERS, POOLED_SE, LEARNER_DEVIATION)
 """What several learners add to a mean. The first goes with any estimate, and the last needs pairing."""
 LEARNER_COUNTS = "learner_counts"
 """Each learner's part of `counts`, from which a dataset gives its quantiles."""
+OWN_DIMS = "own_dims"
+"""An attribute of `trials` once it counts each entry's own trials: those of its dimensions that lie within
+a cell, as JSON."""
+IS_STEP, ABSENT_IS_ZERO = "is_step", "absent_is_zero"
+"""Attributes of a coordinate. They say that a series runs along it, and that it holds whole numbers at which
+the trials that left them out count as 0."""
 
 
 def estimate_names(variable: str) -> list[str]:
@@ -83,8 +92,17 @@ def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
     valid = [name for name in map(str, data.data_vars) if name.rstrip("_") == "valid"]
     if not valid or "trials" not in data:
         return data
-    sizes = data["trials"].copy(data=np.maximum(data[valid[0]].values, data["trials"].values > 0))
+    trials, counts = data["trials"], data[valid[0]].variable
+    sizes = counts.copy(data=np.maximum(counts.values, (trials.variable > 0).set_dims(counts.sizes).values))
+    own = [dim for dim in counts.dims if dim not in trials.dims]
+    sizes.attrs = trials.attrs | ({OWN_DIMS: json.dumps(own)} if own else {})
     return data.assign(trials=sizes).drop_vars(valid)
+
+
+def cell_dims(data: "xr.Dataset") -> list[str]:
+    """The dimensions along which the estimates come from different cells, and so from different trials."""
+    own = set(json.loads(data["trials"].attrs.get(OWN_DIMS, "[]")))
+    return [str(dim) for dim in data["trials"].dims if own.isdisjoint(str(dim).split(JOINED))]
 
 
 def as_mean(data: "xr.Dataset", show: str) -> "xr.Dataset":

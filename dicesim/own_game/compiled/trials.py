@@ -17,8 +17,8 @@ from dicesim.core import rng
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.kernels.sources import source_digest
 from dicesim.own_game.compiled.equality.kinds import Hazards, check_constant
-from dicesim.own_game.compiled.errors import LimitMet
-from dicesim.own_game.compiled.explaining import explain
+from dicesim.own_game.compiled.errors import LimitMet, Refused
+from dicesim.own_game.compiled.explaining import RETURNS_TOO_MUCH, explain
 from dicesim.own_game.compiled.loops import ListArgument, loop, paired_loop
 from dicesim.own_game.compiled.module import compiled_copy, hazards_of
 from dicesim.own_game.compiled.results import Results, columns_of, room_for, storer
@@ -50,6 +50,8 @@ class CompiledGame:
         self._reached = np.frombuffer(marker.slots, np.int64)[marker.PLACE :]
         self._reached[0] = marker.IDLE
         try:
+            if any(outcome.dims for outcome in game.outcomes):
+                raise Refused(RETURNS_TOO_MUCH)
             with warnings.catch_warnings(action="ignore"):
                 self._arguments = tuple(map(_as_argument, game.arguments.values()))
                 self._rolls = table_of_rolls(game)

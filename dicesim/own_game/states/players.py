@@ -50,6 +50,6 @@ class Players:
 
     def _payoffs_of(self, result: Any) -> list[float]:
         try:
-            return payoffs_of(result, self._aims, self._explorer.machine.game.outcomes[0].name)
+            return payoffs_of(result, self._aims, self._explorer.machine.game.outcomes[0])
         except NoPayoffs as error:
             raise Unsolvable(str(error)) from None

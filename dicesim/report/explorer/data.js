@@ -16,13 +16,13 @@ const sizeOf = (dims) => dims.reduce((size, dim) => size * dim.labels.length, 1)
 export async function load(view) {
   if (view.value) return;
   const buffer = await (await unpack(`view-${views.indexOf(view)}`)).arrayBuffer();
-  const size = sizeOf(view.dims), cellCount = sizeOf(cells.axes);
+  const size = sizeOf(view.dims), counts = view.isCountedByEntry ? size : sizeOf(cells.axes);
   [view.value, view.low, view.high, view.exact] = [0, 1, 2, 3].map((n) =>
     new Float64Array(buffer, 8 * n * size, size)
   );
-  view.trials = new Float64Array(buffer, 32 * size, cellCount);
+  view.trials = new Float64Array(buffer, 32 * size, counts);
   view.flags = view.contests.map((_, n) =>
-    new Uint8Array(buffer, 32 * size + 8 * cellCount + n * size, size)
+    new Uint8Array(buffer, 32 * size + 8 * counts + n * size, size)
   );
 }
 
@@ -44,7 +44,7 @@ export function pointsOf({ view, along, colour, at }) {
         low: view.low[index],
         high: view.high[index],
         known: Number.isNaN(exact) ? value : exact,
-        trials: view.trials[cell],
+        trials: view.trials[view.isCountedByEntry ? index : cell],
         mark: cells.marks[cell] ?? "",
       };
     })

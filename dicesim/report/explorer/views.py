@@ -86,7 +86,7 @@ def _view(results: Results, table: MeasureTable, show: str) -> tuple[dict[str, A
     contests = list(_contests(data, dims, show))
     whole = Contest(results, name, data, data, "", show, show, {}, False)
     arrays = [data[variable].transpose(*dims).values for variable in estimate_names(show)]
-    arrays.append(table.sample_sizes(range(results.sweep.size)))
+    arrays.append(table.entry_sizes(range(results.sweep.size)))
     content = b"".join(array.astype("<f8").tobytes() for array in arrays)
     content += b"".join(_winners(whole, among).tobytes() for among in contests)
     view = {
@@ -96,6 +96,7 @@ def _view(results: Results, table: MeasureTable, show: str) -> tuple[dict[str, A
         "quantity": printable(data[show].attrs["long_name"]).replace("threshold)", "N)"),
         "isChance": show != "expected_value" or table.is_yes_or_no,
         "counted": table.valid or "trials",
+        "isCountedByEntry": bool(table.size_dims),
         "own": [dimension_of(data, dim) for dim in table.variables[show].own_dims],
         "contests": [[dims.index(dim) for dim in among] for among in contests],
     }

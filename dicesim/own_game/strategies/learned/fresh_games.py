@@ -42,4 +42,4 @@ def main_result(game: Game, dice: Dice, number: int) -> Any:
 
 
 def payoffs_in(game: Game, result: Any, aims: Aims) -> list[float]:
-    return payoffs_of(result, aims, game.outcomes[0].name) if aims else []
+    return payoffs_of(result, aims, game.outcomes[0]) if aims else []
