@@ -188,7 +188,7 @@ def _few_trials(selection: Selection, unless_exact: bool) -> tuple[FewTrials, ND
         parts.append([selection.taken(part, table.mean_dims) for part in few])
     few = FewTrials(*map(np.concatenate, zip(*parts, strict=True)))
     trials = selection.taken(table.entry_sizes(cells.tolist()), table.size_dims)
-    return few, np.broadcast_to(trials, few.number.T.shape).T
+    return few, np.broadcast_to(trials.T, few.number.T.shape).T
 
 
 def _spread_over(values: "xr.DataArray", labels: Mapping[str, Sequence[Any] | NDArray]) -> NDArray:

@@ -47,9 +47,7 @@ def hidden_lines(panels: list[Panel]) -> list[tuple[int, int]]:
 def trimmed(panels: list[Panel]) -> tuple[list[Panel], str]:
     """Return the panels without the ends at which nothing happens, and a note on what those are."""
     if RUNNING in panels[0].data:
-        return _without_rare_steps(
-            panels
-        ), f"the last steps, which under {TAIL:.1%} of games reach, are trimmed"
+        return _without_rare_steps(panels), f"steps that under {TAIL:.1%} of games reach are trimmed"
     if panels[0].show == "probability":
         return [_without_tails(panel) for panel in panels], f"tails that hold under {TAIL:.1%} are trimmed"
     if panels[0].show != "at_least":
@@ -63,9 +61,7 @@ def trimmed(panels: list[Panel]) -> tuple[list[Panel], str]:
 def _without_rare_steps(panels: list[Panel]) -> list[Panel]:
     """A measure that is itself rare is judged against its commonest step."""
     shares = np.nan_to_num(np.vstack([panel.data[RUNNING].values for panel in panels]))
-    common = np.flatnonzero(
-        (shares >= TAIL * shares.max(axis=1, keepdims=True))[shares.any(axis=1)].any(axis=0)
-    )
+    common = np.flatnonzero((shares > TAIL * shares.max(axis=1, keepdims=True)).any(axis=0))
     return [panel.at(slice(common[-1] + 1)) for panel in panels] if len(common) else panels
 
 

@@ -143,9 +143,8 @@ def _add_running(grid: list[Axes], panels: list[Panel], comparison: Comparison, 
         for key, shares in zip(keys, panel.data[RUNNING].values, strict=True):
             strip.plot(panel.points, shares, **key | {"marker": "." if len(shares) == 1 else ""})
         strip.set(ylim=(0, 1.08), yticks=(0, 0.5, 1), xlabel=axes.get_xlabel())
-        strip.set_ylabel(
-            fill(comparison.running, _STRIP_LABEL_WIDTH) if axes.get_ylabel() else "", fontsize=9
-        )
+        if axes.get_ylabel():
+            strip.set_ylabel(fill(comparison.running, _STRIP_LABEL_WIDTH), fontsize=9)
         strip.yaxis.set_major_formatter(FuncFormatter(_percent))
         strip.tick_params(labelsize=8)
         strip.grid()
