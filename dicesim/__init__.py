@@ -8,6 +8,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dicesim.analysis.expectations import check
     from dicesim.analysis.odds import odds
     from dicesim.analysis.play import play
     from dicesim.analysis.policy import policy
@@ -21,13 +22,27 @@ if TYPE_CHECKING:
     from dicesim.report.plot import plot
 
 __version__ = "0.1.0"
-__all__ = ["Dice", "DicesimError", "best", "model", "odds", "open", "play", "plot", "policy", "query", "run"]
+__all__ = [
+    "Dice",
+    "DicesimError",
+    "best",
+    "check",
+    "model",
+    "odds",
+    "open",
+    "play",
+    "plot",
+    "policy",
+    "query",
+    "run",
+]
 
 # Imported on first use, so that a quick command does not pay for xarray, Dask or Numba.
 _HOMES = {
     "Dice": ("own_game.dice.base", "Dice"),
     "DicesimError": ("core.errors", "DicesimError"),
     "best": ("analysis.verdicts", "best"),
+    "check": ("analysis.expectations", "check"),
     "model": ("own_game.loading.decorator", "model"),
     "odds": ("analysis.odds", "odds"),
     "open": ("analysis.results", "open_dataset"),

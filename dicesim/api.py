@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from dicesim.analysis.expectations import announce_verdicts
 from dicesim.analysis.results import Results
 from dicesim.core.argument_types import check_name, check_number, check_path
 from dicesim.core.errors import InputError
@@ -33,6 +34,8 @@ def run(
     trial_timeout: float | None = None,
 ) -> "xr.Dataset":
     """Run, resume or extend a sweep, and return the dataset of its model's first measure.
+
+    The verdicts on the sweep's `expect` are printed, and raise no error. `dicesim.check` returns them.
 
     Args:
         sweep: A sweep file's path, or a mapping with the same keys, whose `model` may be a function.
@@ -67,7 +70,10 @@ def run(
     )
     if client and (workers or scheduler or cluster):
         raise InputError("A client brings its own workers. Leave out workers, scheduler and cluster.")
-    return execute(job_of_sweep(sweep, out, options), no_prefect=no_prefect, client=client).dataset()
+    results = execute(job_of_sweep(sweep, out, options), no_prefect=no_prefect, client=client)
+    if not dry_run:
+        announce_verdicts(results, Reporter().say)
+    return results.dataset()
 
 
 def execute(

@@ -14,7 +14,7 @@ from prefect.client.schemas.objects import FlowRun
 from prefect.context import FlowRunContext
 from prefect.exceptions import ObjectNotFound
 
-from dicesim.core.errors import DicesimError, InputError
+from dicesim.core.errors import DicesimError, ExpectationFails, InputError
 
 from ._lost_runs import heartbeats, times_lost
 
@@ -83,7 +83,8 @@ def unattended() -> Iterator[None]:
     except Exception as error:
         with suppress(Exception):  # The run's own error matters more.
             # Prefect counts each start that was lost as a retry.
-            _set_retries(flow_run, 0 if isinstance(error, InputError) else _RETRIES + lost)
+            would_recur = isinstance(error, InputError | ExpectationFails)
+            _set_retries(flow_run, 0 if would_recur else _RETRIES + lost)
         raise
 
 

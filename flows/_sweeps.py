@@ -9,7 +9,10 @@ from typing import Any
 import distributed  # noqa: F401
 from prefect import flow
 
+from dicesim.analysis.expectations import announce_verdicts
 from dicesim.analysis.results import Results
+from dicesim.core.errors import ExpectationFails
+from dicesim.core.statistics import Verdict
 from dicesim.engine.job import Job, job_of_folder, job_of_sweep
 from dicesim.engine.launch import run_job
 from dicesim.engine.options import WAIT_SECONDS, Options
@@ -105,5 +108,14 @@ def _run(make_job: Callable[[], Job], add_trials: int | float | str | None = Non
             job = take_turn(job, turn, reporter)
         if add_trials is not None:
             job = job.with_added_trials(trial_count(add_trials, "add_trials"), firing_id())
-        run_job(job, reporter)
+        results = run_job(job, reporter)
+        if not job.options.dry_run:
+            _fail_with_expectations(results, reporter)
     return job.storage.location
+
+
+def _fail_with_expectations(results: Results, reporter: PrefectReporter) -> None:
+    """An undecided expectation fails no flow run, since the next one may add the trials that decide it."""
+    found = announce_verdicts(results, reporter.say)
+    if failed := [checked.sentence for checked in found if checked.verdict == Verdict.FAILS]:
+        raise ExpectationFails("\n".join(failed))

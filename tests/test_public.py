@@ -22,6 +22,7 @@ OPTIONS = "trials=None, workers=None, scheduler=None, cluster=None, wait=600"
 FUNCTIONS = {
     "best": "dataset, among, *, show=None, lowest=False, simulated=False, places=1, closest_to=None, "
     "within=None",
+    "check": "dir",
     "model": "function=None, /, *, compiled=False, perfect_information=False",
     "odds": "roll, params=None, measure=None, *, trials=None, learn=False",
     "open": "dir, measure=None, *, given=None, revision=None",
@@ -66,6 +67,7 @@ COMMANDS = {
     "--given --average-over --revision --closest-to --within",
     "export": "DIR FILE --measure --show --where --revision",
     "diff": "DIR OTHER --measure --show --where --given --revision --format",
+    "check": "DIR --format",
     "policy": "DIR --where --format",
     "report": "DIR",
     "history": "DIR --format",
@@ -78,7 +80,7 @@ COMMANDS = {
     "examples": "NAME",
 }
 
-SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find learn"
+SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find expect learn"
 CLUSTER_KEYS = "class options workers jobs"
 PARAMETERS = {
     "dice": "roll",

@@ -228,6 +228,12 @@ class Results:
         wide._tables = {measure: self.sweep.table(measure, [*self.records, *other.records])}
         return wide
 
+    def with_thresholds(self, measure: str, thresholds: list[float]) -> Self:
+        """Return a copy that gives the measure's chances of N or more for these values of N."""
+        other = copy.copy(self)
+        other.sweep, other._tables = replace(self.sweep, thresholds={measure: thresholds}), {}
+        return other
+
     def cells(self) -> list[CellView]:
         sweep = self.sweep
         return [

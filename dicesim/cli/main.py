@@ -10,7 +10,18 @@ from collections.abc import Callable, Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import dicesim
-from dicesim.cli import checking, examples, export, folders, odds, policy, reading, running, scheduling
+from dicesim.cli import (
+    balancing,
+    checking,
+    examples,
+    export,
+    folders,
+    odds,
+    policy,
+    reading,
+    running,
+    scheduling,
+)
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.terminal import escape_python_messages, say
 
@@ -35,6 +46,7 @@ _COMMANDS: list[Callable[..., None]] = [
     reading.query,
     reading.best,
     reading.diff,
+    balancing.check,
     policy.policy,
     reading.report,
     export.export,

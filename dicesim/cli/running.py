@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from cyclopts import Parameter
 
 from dicesim.cli.arguments import OptionalWhole
+from dicesim.core.terminal import say
 from dicesim.engine.options import WAIT_SECONDS, Options
 
 if TYPE_CHECKING:
@@ -68,12 +69,17 @@ def resume(dir: str, /, *, trust: bool = False, flags: RunFlags = _NO_FLAGS) -> 
 
 
 def _execute(job: "Job", flags: RunFlags) -> None:
+    from dicesim.analysis.expectations import Checked, announce_verdicts, raise_unless_all_hold
     from dicesim.api import execute
     from dicesim.cli.answer import print_answer
+
+    checked: list[Checked] = []
 
     def answer(results: "Results") -> None:
         if not flags.dry_run:
             print_answer(results, not flags.no_report, job.previous_sweep)
             sys.stdout.flush()
+            checked.extend(announce_verdicts(results, say))
 
     execute(job, no_prefect=flags.no_prefect, answer=answer)
+    raise_unless_all_hold(checked)

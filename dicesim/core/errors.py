@@ -40,6 +40,16 @@ class UnsaidSecrets(InputError):
     """A game decides, and does not say what its chooser sees."""
 
 
+class ExpectationFails(DicesimError):
+    """The results lie outside a range that the sweep expects. Running again would not change that."""
+
+
+class ExpectationUndecided(DicesimError):
+    """No expectation fails, but the results cannot yet show that all of them hold."""
+
+    exit_status = 3
+
+
 class TrialError(DicesimError):
     """One trial failed, and those before it are sound."""
 

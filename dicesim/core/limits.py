@@ -17,6 +17,7 @@ ROLL_CHARACTERS = 100_000  # Room for the most dice, each typed alone, and still
 FACES = 10**6
 OUTCOMES = 10**6
 LABELS = 1_000
+EXPECTATIONS = 1_000
 LABEL_CHARACTERS = 200
 STEPS = 10_000
 NUMBERS_IN_SERIES = 100_000  # This limit is on the keys of a dict of lists, times its longest list.

@@ -88,6 +88,14 @@ def setting(dim: str, *values: str) -> str:
     return f"{'N' if dim == 'threshold' else dim} = {listed(values)}"
 
 
+def quantity_name(measure: str, show: str, is_chance: bool) -> str:
+    """Name one variable of a measure in a sentence, as in "the mean of rounds"."""
+    if show == "at_least":
+        return f"the chance of {measure} ≥ N"
+    names = {"expected_value": "mean", "std_dev": "standard deviation"}
+    return f"the {'chance' if is_chance else names.get(show, show)} of {measure}"
+
+
 def span_texts(numbers: Sequence[Label]) -> list[str]:
     """Only consecutive whole numbers make a range: nothing is known of a value that was skipped."""
     runs = [[numbers[0]]]

@@ -23,7 +23,7 @@ from dicesim.store.format import (
 from dicesim.store.game_files import restore_game_files, store_game_files
 from dicesim.store.migrations import with_later_fields
 from dicesim.store.storage import Storage
-from dicesim.sweep.resolved import Find, ResolvedSweep
+from dicesim.sweep.resolved import Expectation, Find, ResolvedSweep
 
 SWEEPS = "ledger/sweeps"
 _NAME = re.compile(r"(\d{8})-([0-9a-f]{64})\.json")
@@ -182,6 +182,8 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
         values["learn"] = sweep.learning._asdict()
     if sweep.keep != Keep():
         values["keep"] = sweep.keep._asdict()
+    if sweep.expectations:
+        values["expect"] = [expectation._asdict() for expectation in sweep.expectations]
     has_files = sweep.dependencies and sweep.dependencies.digest
     versions = [
         FORMAT_WITH_GAME_FILES if has_files else FORMAT_VERSION,
@@ -207,5 +209,6 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         find=Find(**stored["find"]) if stored.get("find") else None,
         learning=Learning(**stored["learn"]) if "learn" in stored else None,
         keep=Keep(**stored.get("keep", {})),
+        expectations=tuple(Expectation(**each) for each in stored.get("expect", ())),
         **{field: stored[name] for name, field in _FIELDS.items() if name in stored},
     )

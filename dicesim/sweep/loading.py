@@ -22,6 +22,7 @@ from dicesim.core.rules import Rules
 from dicesim.own_game.loading.capture import capture
 from dicesim.own_game.loading.finding import find_source, names_a_function
 from dicesim.own_game.loading.loaded import refuse_run_on_import
+from dicesim.sweep.expecting import read_expectations
 from dicesim.sweep.finding import read_find
 from dicesim.sweep.grid import Grid
 from dicesim.sweep.learning import read_learning
@@ -163,7 +164,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
     resolved = replace(resolved, find=read_find(settings, resolved))
     sweep = Sweep(model, resolved, dict(zip(keys, cells, strict=True)))
     _check_axis_names(resolved, grid, document)
-    return sweep
+    return replace(sweep, resolved=replace(resolved, expectations=read_expectations(settings, resolved)))
 
 
 def _cells_of_own_game(

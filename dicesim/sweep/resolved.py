@@ -47,6 +47,16 @@ class Find(NamedTuple):
     within: float | None
 
 
+class Expectation(NamedTuple):
+    """This is a range that a result must lie in, in every cell that `where` selects. An open end is None."""
+
+    measure: str
+    show: str
+    least: float | None
+    greatest: float | None
+    where: list[str]
+
+
 class Rulings(NamedTuple):
     """This says how the races stand. They are stored apart from the sweep, after each look."""
 
@@ -104,6 +114,7 @@ class ResolvedSweep:
     rulings: Rulings = Rulings()  # noqa: RUF009
     learning: Learning | None = None
     """With it, learned players answer `decide`, and `exact` is False."""
+    expectations: tuple[Expectation, ...] = ()
     keep: Keep = Keep()  # noqa: RUF009
 
     def target(self, cell: int) -> int:

@@ -24,6 +24,7 @@ _KEYS = (
     "paired",
     "find",
     "learn",
+    "expect",
     "keep",
 )
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
@@ -53,7 +54,7 @@ class Settings:
         return self.document.values.get(self._typed.get(key))
 
     @contextmanager
-    def placed(self, key: str, *within: str) -> Iterator[None]:
+    def placed(self, key: str, *within: str | int) -> Iterator[None]:
         """Add the key's file and line to a mistake found in its value."""
         try:
             yield
@@ -144,7 +145,7 @@ class Settings:
                     fix = suggestion(name, [measure.name for measure in outcomes.values()])
                     raise InputError(f"there is no outcome {name!r}. {fix}")
             chosen = ((outcomes[name.lower()], values) for name, values in given.items())
-            return {measure.name: _thresholds(values, measure) for measure, values in chosen}
+            return {measure.name: read_thresholds(values, measure) for measure, values in chosen}
 
 
 def is_yes_or_no(given: Any) -> bool:
@@ -162,7 +163,7 @@ def _thresholds_of_all(given: Any, measures: list[Measure]) -> dict[str, list[fl
     found, mistakes = {}, []
     for measure in measures:
         try:
-            found[measure.name] = _thresholds(given, measure)
+            found[measure.name] = read_thresholds(given, measure)
         except InputError as error:
             mistakes.append(error)
     if not found:
@@ -170,7 +171,7 @@ def _thresholds_of_all(given: Any, measures: list[Measure]) -> dict[str, list[fl
     return found
 
 
-def _thresholds(given: Any, measure: Measure) -> list[float]:
+def read_thresholds(given: Any, measure: Measure) -> list[float]:
     found: set[float] = set()
     listed = 0
     items = given if isinstance(given, list) and given else [given]

@@ -321,6 +321,20 @@ def test_a_failed_run_is_retried_twice_and_adds_its_trials_once(server, free_por
 
 
 @pytest.mark.thorough
+def test_a_run_that_fails_an_expectation_fails_without_a_retry_and_an_undecided_one_completes(server):
+    sweep_file(dice("d6", trials=1000, expect=[{"between": "5..6"}]))
+    with serving(server, "--cron", YEARLY) as (_, deployment):
+        failed = server.ending(server.fire(deployment))
+        sweep_file(dice("d6", trials=1000, exact=False, expect=[{"between": "3.5..4"}]))
+        undecided = server.ending(server.fire(deployment))
+    assert (failed["state_type"], failed["run_count"], saved_trials("out")) == ("FAILED", 1, 1000)
+    assert "should be between 5 and 6. It is 3.5 (exact)." in failed["state"]["message"]
+    assert undecided["state_type"] == "COMPLETED"
+    assert "Undecided: the mean of total" in Path("serving.log").read_text()
+    assert "Traceback" not in Path("serving.log").read_text()
+
+
+@pytest.mark.thorough
 def test_a_run_that_keeps_crashing_is_picked_up_only_three_times(server):
     from prefect import get_client
     from prefect.settings import PREFECT_API_URL, temporary_settings

@@ -39,11 +39,13 @@ from dicesim.core.statistics.learners import (
 )
 from dicesim.core.statistics.order_statistics import (
     learned_quantile,
+    quantile_interval,
     quantile_share,
     quantile_variables,
     quantiles,
 )
 from dicesim.core.statistics.pairing import pairing_gain
+from dicesim.core.statistics.ranges import Intervals, Verdict, family_tail, intervals_at, verdicts_on_range
 from dicesim.core.statistics.rankings import check_goal, compare, rank
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, Z95, clean_sum
 from dicesim.core.statistics.variables import (
@@ -73,8 +75,10 @@ from dicesim.core.statistics.variables import (
     learned_inputs,
     learner_dimension,
     learners_of,
+    looks_at,
     pooled_error,
     ranking_inputs,
+    spread_as,
     with_sample_sizes,
 )
 
@@ -106,8 +110,10 @@ __all__ = [
     "Z95",
     "Estimate",
     "FewTrials",
+    "Intervals",
     "LearnerSpread",
     "Limits",
+    "Verdict",
     "are_all_0_or_1",
     "as_mean",
     "average",
@@ -123,19 +129,23 @@ __all__ = [
     "dominating_trials_of_sums",
     "estimate_names",
     "events_in_contests",
+    "family_tail",
     "interval_with_prizes",
+    "intervals_at",
     "lacks_interval",
     "learned_chance_interval",
     "learned_inputs",
     "learned_quantile",
     "learner_dimension",
     "learners_of",
+    "looks_at",
     "mean_half_width",
     "mean_interval",
     "mean_over_learners",
     "pairing_gain",
     "pooled_error",
     "proportions",
+    "quantile_interval",
     "quantile_share",
     "quantile_variables",
     "quantiles",
@@ -143,9 +153,11 @@ __all__ = [
     "ranking_inputs",
     "share_half_width",
     "share_surprise",
+    "spread_as",
     "student_multiplier",
     "trials_for_events",
     "trials_for_share",
+    "verdicts_on_range",
     "wilson",
     "with_sample_sizes",
 ]

@@ -63,6 +63,21 @@ def quantile_variables(
     return dict(zip([*estimate_names(name), f"{name}_se"], (value, low, high, exact, error), strict=True))
 
 
+def quantile_interval(seen: Sequence[Any], share: float, tail: float) -> tuple[NDArray, NDArray]:
+    """Return the order statistics that a quantile passes, on each side, with at most the chance `tail`.
+
+    Each of `seen` is a cell's outcomes and their counts.
+    """
+    from scipy.stats import binom
+
+    sizes, places = np.unique([counts.sum() for _, counts in seen], return_inverse=True)
+    ranks = np.transpose([binom.ppf(tail, sizes, share), binom.isf(tail, sizes, share) + 1])[places]
+    ends = np.empty((len(seen), 2))
+    for row, ((outcomes, counts), own) in enumerate(zip(seen, ranks, strict=True)):
+        ends[row] = np.array([-np.inf, *outcomes, np.inf])[np.searchsorted([0, *np.cumsum(counts)], own)]
+    return ends[:, 0], ends[:, 1]
+
+
 def learned_quantile(
     name: str, found: dict[str, NDArray], seen: Sequence[tuple[NDArray, NDArray]], share: float
 ) -> dict[str, NDArray]:
