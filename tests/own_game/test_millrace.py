@@ -43,6 +43,17 @@ def test_players_build_only_what_they_hold_and_can_pay_for(players):
                 assert action == "sell" or CARDS[name].cost <= sees["coins"]
 
 
+def test_the_result_tells_the_game_round_by_round():
+    for seed in range(20):
+        result = play(RandomChoices(seed), 2)
+        first, second = result.fame["first"], result.fame["second"]
+        assert len(first) == result.rounds == len(second) + result.first_wins
+        assert result.fame[result.winner][-1] >= Rules().target > result.fame[result.winner][-2]
+        assert result.lead == [ours - theirs for ours, theirs in zip(first, second, strict=False)]
+        assert result.leader_wins == [(by > 0) == result.first_wins if by else None for by in result.lead]
+        assert result.winning_town == result.first_town or not result.first_wins
+
+
 def test_a_game_that_runs_out_of_cards_and_rounds_is_a_draw():
     dice = RandomChoices(0)
     assert play(dice, 4, rules=Rules(target=10**6, hand_size=20))[:2] == ("draw", 30)

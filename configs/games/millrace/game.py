@@ -35,6 +35,17 @@ class Result(NamedTuple):
     rounds: int
     edge: dict[str, float]
     """For each card, how many more copies were dealt to the winner than to the average player."""
+    first_wins: bool
+    fame: dict[str, list[int]]
+    """Each seat's fame after each of its turns."""
+    lead: list[int]
+    """After each whole round, the first player's fame less that of the best rival."""
+    leader_wins: list[bool | None]
+    """After each whole round, whether the player with the most fame goes on to win. A tie has no leader."""
+    winning_town: set[str] | None
+    """The cards that the winner built."""
+    first_town: set[str]
+    """The cards that the first player built."""
 
 
 @dicesim.model
@@ -55,8 +66,8 @@ def play(
                 play_a_card(dice, player, rivals, deck, rules)
             player.fame_by_round.append(player.fame)
             if player.fame >= rules.target:
-                return Result(player.seat, round_number, edge_of(player, table))
-    return Result("draw", rules.most_rounds, {})
+                return result_of(table, player, round_number)
+    return result_of(table, None, rules.most_rounds)
 
 
 def roll_for_cargo(dice: dicesim.Dice, player: Player, rivals: list[Player], rules: Rules) -> None:
@@ -84,6 +95,25 @@ def play_a_card(dice: dicesim.Dice, player: Player, rivals: list[Player], deck: 
         player.coins += rules.sale_price
         deck.sold.append(name)
     player.hand += deck.draw(1)
+
+
+def result_of(table: list[Player], winner: Player | None, rounds: int) -> Result:
+    # The last round is left out unless everyone had a turn in it.
+    standings = list(zip(*(player.fame_by_round for player in table), strict=False))
+    return Result(
+        winner=winner.seat if winner else "draw",
+        rounds=rounds,
+        edge=edge_of(winner, table) if winner else {},
+        first_wins=winner is table[0],
+        fame={player.seat: player.fame_by_round for player in table},
+        lead=[fames[0] - max(fames[1:]) for fames in standings],
+        leader_wins=[
+            table[fames.index(max(fames))] is winner if fames.count(max(fames)) == 1 else None
+            for fames in standings
+        ],
+        winning_town=set(winner.town) if winner else None,
+        first_town=set(table[0].town),
+    )
 
 
 def edge_of(winner: Player, table: list[Player]) -> dict[str, float]:

@@ -5,7 +5,7 @@ A label whose value is None has no value in that trial.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
@@ -278,6 +278,17 @@ class KeyedTable(EntryTable):
         if not self.size_dims:
             return self.sample_sizes(cells)
         return np.array([self._totals[cell].sizes(self._keys) for cell in cells])
+
+    def _numbers_by_entry(self, values: list[Any]) -> Iterator[tuple[NDArray, NDArray]]:
+        places = np.flatnonzero([value is not None for value in values])
+        by_key: dict[Key, dict[int, float | None]] = {key: {} for key in self._keys}
+        for at, place in enumerate(places.tolist()):
+            for key, number in self.measure.pairs(values[place]):
+                by_key.get(key, {})[at] = number
+        for given in by_key.values():
+            numbers = np.zeros(len(places))
+            numbers[list(given)] = np.array(list(given.values()), float)
+            yield numbers[~np.isnan(numbers)], places[~np.isnan(numbers)]
 
     def _seen(self, cell: int) -> tuple[NDArray, NDArray, NDArray]:
         return self._totals[cell].estimates(self._keys)

@@ -2,10 +2,10 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -311,6 +311,16 @@ class SeriesTable(EntryTable):
 
     def entry_sizes(self, cells: Sequence[int]) -> NDArray:
         return np.array([self._shaped(cell)[0] for cell in cells], np.int64).reshape(len(cells), *self._shape)
+
+    def _numbers_by_entry(self, values: list[Any]) -> Iterator[tuple[NDArray, NDArray]]:
+        by_key = self.measure.lists_by_key(values)
+        for key in self._keys:
+            places, lists = by_key.get(key, ([], []))
+            steps, numbers, owners = _by_step(lists)
+            order = np.argsort(steps, kind="stable")
+            numbers, owners = numbers[order], np.array(places, np.intp)[owners[order]]
+            for start, stop in pairwise(np.searchsorted(steps[order], np.arange(self._steps + 1))):
+                yield numbers[start:stop], owners[start:stop]
 
     def _seen(self, cell: int) -> tuple[NDArray, NDArray, NDArray]:
         _, means, std_devs, is_proportion = self._shaped(cell)

@@ -3,7 +3,7 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -100,6 +100,10 @@ class MeasureTable(ABC):
     """The measure's own dimensions, if its entries each have their own count of trials with a value."""
     step = ""
     """The dimension along which a series runs, if the measure is one."""
+    kept = ""
+    """The variable that counts the kept trials behind its quantiles, once it has offered any from those."""
+    kept_trials: Callable[[int], tuple[NDArray, NDArray]] | None = None
+    """Whoever has the folder sets this. It gives the numbers of a cell's kept trials, and their values."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells

@@ -36,6 +36,8 @@ LEARNING = (VALID_LEARNERS, POOLED_SE, LEARNER_DEVIATION)
 """What several learners add to a mean. The first goes with any estimate, and the last needs pairing."""
 LEARNER_COUNTS = "learner_counts"
 """Each learner's part of `counts`, from which a dataset gives its quantiles."""
+KEPT = "kept"
+"""The variable that counts the kept trials behind a quantile, where the totals cannot give it."""
 OWN_DIMS = "own_dims"
 """An attribute of `trials` once it counts each entry's own trials: those of its dimensions that lie within
 a cell, as JSON."""
@@ -89,7 +91,8 @@ def lacks_interval(data: "xr.Dataset") -> "xr.DataArray":
 
 def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
     """Make `trials` count only those that had a value, though at least 1 in a cell that has run."""
-    valid = [name for name in map(str, data.data_vars) if name.rstrip("_") == "valid"]
+    kept, valid = ([n for n in map(str, data.data_vars) if n.rstrip("_") == stem] for stem in (KEPT, "valid"))
+    valid = [*valid, *kept] if "expected_value" in data else [*kept, *valid]
     if not valid or "trials" not in data:
         return data
     trials, counts = data["trials"], data[valid[0]].variable
