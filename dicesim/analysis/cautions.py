@@ -23,6 +23,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.measures.kinds import MEASURE_CLASSES
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
+from dicesim.core.samples import Coords, is_sample, label_with_settings
 from dicesim.core.statistics import (
     VALID_LEARNERS,
     FewTrials,
@@ -59,7 +60,7 @@ def _learner_cautions(table: MeasureTable, where: Where | None) -> list[str]:
     if not table.learner:
         return []
     selection = Selection(table, [VALID_LEARNERS], where)
-    name = _place_names({dim: selection.coords[dim].values for dim in selection.dims})
+    name = _place_names({dim: selection.coords[dim].values for dim in selection.dims}, selection.coords)
     return lone_learner_cautions(table.measure.name, selection.arrays()[VALID_LEARNERS] == 1, name)
 
 
@@ -87,7 +88,9 @@ def _chance_cautions(table: MeasureTable, shown: Collection[str], where: Where |
             slabs = (np.isnan(slab[name]).any(axis=1) for slab in selection.slabs())
             marked &= np.concatenate(list(slabs))
         labels = {axis: selection.coords[axis].values for axis in table.axes}
-        cautions += inexact_chance_cautions(table.measure.name, marked, _place_names(labels))
+        cautions += inexact_chance_cautions(
+            table.measure.name, marked, _place_names(labels, selection.coords)
+        )
     return cautions
 
 
@@ -101,7 +104,7 @@ def _mean_cautions(
     labels = {dim: selection.coords[dim].values for dim in selection.dims}
     cells = selection.cells.ravel()
     means, spreads = table.withheld(cells.tolist())
-    cell_name = _place_names({axis: labels[axis] for axis in table.axes})
+    cell_name = _place_names({axis: labels[axis] for axis in table.axes}, selection.coords)
     cautions = withheld_cautions(measure, means, spreads & has_spread, cell_name)
     if by_trials is not None and not by_trials.any():
         return cautions
@@ -113,16 +116,16 @@ def _mean_cautions(
         few = few.only(in_use.reshape(trials.shape))
     if has_mean:
         cautions += no_spread_cautions(
-            measure, in_use & ~np.isnan(mean) & np.isnan(low), _place_names(labels)
+            measure, in_use & ~np.isnan(mean) & np.isnan(low), _place_names(labels, selection.coords)
         )
-    return cautions + few_trials_cautions(measure, few, trials, _place_names(labels))
+    return cautions + few_trials_cautions(measure, few, trials, _place_names(labels, selection.coords))
 
 
 def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray") -> list[str]:
     """Warn about the means of a dataset that has no ledger at hand."""
     means = data["expected_value"]
     labels = {str(dim): means[dim].values for dim in means.dims}
-    name, cautions = _place_names(labels), []
+    name, cautions = _place_names(labels, means.coords), []
     if "truncated" in data:
         withheld = _spread_over(data["truncated"].notnull() & data["expected_value_exact"].isnull(), labels)
         cautions += withheld_cautions(measure, withheld, withheld, name)
@@ -143,7 +146,7 @@ def difference_cautions(measure: str, differences: "xr.Dataset", show: str = "ex
     value, low, _, exact = (differences[name] for name in estimate_names(show))
     marked = value.notnull() & low.isnull() & exact.isnull()
     labels = {str(dim): marked[dim].values for dim in marked.dims}
-    return no_spread_difference_cautions(measure, marked.values, _place_names(labels))
+    return no_spread_difference_cautions(measure, marked.values, _place_names(labels, marked.coords))
 
 
 def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", show: str) -> list[str]:
@@ -159,7 +162,7 @@ def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", sh
     labels = {dim: data[dim].values for dim in others}
     trials = data["trials"].broadcast_like(data[show]).max(among)
     return verdict_cautions(
-        measure, _spread_over(events, labels), _spread_over(trials, labels), _place_names(labels)
+        measure, _spread_over(events, labels), _spread_over(trials, labels), _place_names(labels, data.coords)
     )
 
 
@@ -196,9 +199,12 @@ def _spread_over(values: "xr.DataArray", labels: Mapping[str, Sequence[Any] | ND
     return values.variable.set_dims(sizes).transpose(*sizes).values
 
 
-def _place_names(labels: Mapping[str, NDArray]) -> PlaceName:
+def _place_names(labels: Mapping[str, NDArray], coords: Coords) -> PlaceName:
+    def label(dim: str, at: Any) -> Any:
+        return label_with_settings(coords, dim, at) if is_sample(coords, dim) else labels[dim][at]
+
     def name(position: int) -> str:
         point = np.unravel_index(position, [len(along) for along in labels.values()])
-        return ", ".join(f"{dim}={along[at]}" for (dim, along), at in zip(labels.items(), point, strict=True))
+        return ", ".join(f"{dim}={label(dim, at)}" for dim, at in zip(labels, point, strict=True))
 
     return name

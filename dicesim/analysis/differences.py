@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from dicesim.analysis.cautions import difference_cautions
+from dicesim.analysis.matching import matched
 from dicesim.analysis.query import Rows, cell_keys, rows_of, variable_named
 from dicesim.analysis.results import Results
 from dicesim.core.documents.document import key_text
@@ -18,17 +19,19 @@ from dicesim.core.measures.outcome import Outcome
 from dicesim.core.measures.real import Real, bins_of, numbers_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import MeasureTable
+from dicesim.core.samples import with_settings
 from dicesim.core.statistics import as_mean, changes, estimate_names, quantile_share
 from dicesim.core.text import counted, free_name, listed, one_line
 from dicesim.store.revisions import read_sweep, revisions
 from dicesim.store.storage import Storage
-from dicesim.sweep.conditions import Conditions, labels_by_dimension, read_where
+from dicesim.sweep.conditions import Conditions, labels_by_dimension, read_where, split_conditions
 from dicesim.sweep.resolved import ResolvedSweep
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _MOST_TOLD, _MOST_NAMED, _MOST_MEASURES = 3, 5, 4
+_NEW_AXIS = "Only the newer sweep has the axis {}, so each of its labels is compared with the same cell."
 
 
 def previous_different(storage: Storage, sweep: ResolvedSweep) -> int:
@@ -53,7 +56,9 @@ class Difference(NamedTuple):
     def rows(self) -> Rows:
         """Return the differences as rows, with the surest first."""
         found, dims = self.found, list(map(str, self.found["difference"].dims))
-        names = {name: free_name(name, dims) for name in (*estimate_names("difference"), "change")}
+        labels = with_settings(found.coords, dims)
+        settings = {name: found[name].variable for name in labels if name not in dims}
+        names = {name: free_name(name, labels) for name in (*estimate_names("difference"), "change")}
         words = np.choose(found["direction"].values.astype(int) + 1, ["lower", "no change seen", "higher"])
         is_same = (self.is_itself | (found["difference_exact"] == 0)).transpose(*dims).values
         found = found.assign(change=(dims, np.where(is_same, "none", words)))
@@ -62,7 +67,7 @@ class Difference(NamedTuple):
         inner = {dim: f"_{at}" for at, dim in enumerate(dims)}
         found = found[list(names)].reset_coords(drop=True).rename(inner)
         found = found.rename(names).rename({v: k for k, v in inner.items()})
-        columns, rows = rows_of(found, [*dims, *names.values()], dims)
+        columns, rows = rows_of(found.assign_coords(settings), [*labels, *names.values()], dims)
         return Rows(columns, map(list(rows).__getitem__, order.tolist()))
 
     def summary(self, most: int = _MOST_TOLD) -> list[str]:
@@ -116,6 +121,28 @@ def difference_between(
     where: Conditions = None,
     families: int = 1,
 ) -> Difference:
+    if not after.sweep.sample and not before.sweep.sample:
+        return _by_labels(after, before, measure, show, where, families)
+    of_cells, others = split_conditions(where, labels := before.sweep.selectable | after.sweep.selectable)
+    pairs = matched(after, before, read_where(of_cells, labels))
+    difference = _by_labels(pairs.after, pairs.before, measure, show, others, families)
+    table = pairs.after.table(measure)
+    [dim], coords = table.axes, {name: tuple(table.coords[name]) for name in table.settings}
+    coords[dim] = tuple(table.coords[dim]._replace(values=np.array(pairs.numbers)))
+    return difference._replace(
+        found=difference.found.assign_coords(coords),
+        is_itself=difference.is_itself.assign_coords(coords),
+        unmatched=[
+            *_only_has("the newer sweep", after, pairs.only_after),
+            *_only_has("the other sweep", before, pairs.only_before),
+            *map(_NEW_AXIS.format, [axis for axis in after.axes if axis not in before.axes]),
+        ],
+    )
+
+
+def _by_labels(
+    after: Results, before: Results, measure: str | None, show: str | None, where: Conditions, families: int
+) -> Difference:
     compared = after.table(measure).measure
     name, kinds = compared.name, {each.name: each.kind for each in before.sweep.layouts[0]}
     if name not in kinds:
@@ -155,11 +182,7 @@ def difference_between(
     found = changes(now, then, "expected_value" if quantile_share(show) else show, is_itself, families)
     quantity = new.variables[show].attrs["long_name"]
     unmatched = [*_only_in(after, before, "the newer sweep"), *_only_in(before, after, "the other sweep")]
-    unmatched += [
-        f"Only the newer sweep has the axis {dim}, so each of its labels is compared with the same cell."
-        for dim in lone
-        if dim in after.axes
-    ]
+    unmatched += [_NEW_AXIS.format(dim) for dim in lone if dim in after.axes]
     left_out = [
         f"Only one sweep has {dim} = {listed(sorted(texts), most=_MOST_NAMED)}, which cannot be compared."
         for dim in new.variables[show].own_dims
@@ -202,12 +225,15 @@ def _in_bins(record: Record, real: Real) -> Record:
 
 
 def _only_in(results: Results, other: Results, side: str) -> list[str]:
-    known = {dim: set(map(key_text, along)) for dim, along in other.axes.items()}
+    known = {dim: set(map(key_text, along)) for dim, along in other.sweep.dimensions.items()}
     has = (
         [dim not in known or key_text(label) in known[dim] for label in along]
-        for dim, along in results.axes.items()
+        for dim, along in results.sweep.dimensions.items()
     )
-    cells = [cell for cell, shared in enumerate(product(*has)) if not all(shared)]
+    return _only_has(side, results, [cell for cell, shared in enumerate(product(*has)) if not all(shared)])
+
+
+def _only_has(side: str, results: Results, cells: list[int]) -> list[str]:
     if not cells:
         return []
     names = "; ".join(map(results.sweep.cell_text, cells[:_MOST_NAMED]))

@@ -40,6 +40,8 @@ def _changes(before: ResolvedSweep, after: ResolvedSweep) -> Iterator[str]:
     for name in ("trials", "seed", "precision", "exact", "is_paired", "model_version"):
         if (old := getattr(before, name)) != (new := getattr(after, name)):
             yield f"{name.removeprefix('is_').replace('_', ' ')} {_value(old)} → {_value(new)}"
+    if len(before.sample) != len(after.sample):
+        yield f"sample {_value(len(before.sample) or None)} → {_value(len(after.sample) or None)}"
     yield from _changed_axes(before, after)
     yield from _changed_values(before, after)
     files = [name for name, text in after.files.items() if before.files.get(name, text) != text]

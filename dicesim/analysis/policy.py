@@ -11,6 +11,7 @@ from dicesim.analysis.learned_play import learned_play
 from dicesim.analysis.learned_policy import learned_notes, learned_rows
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
+from dicesim.analysis.selection import no_sampled_cell
 from dicesim.core.commands import folder_command
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import DicesimError, InputError
@@ -18,7 +19,7 @@ from dicesim.core.policy import NO_CHANCE, Column, Decisions, Policy
 from dicesim.core.presentation import Where
 from dicesim.core.text import free_name
 from dicesim.store.policies import read_policy
-from dicesim.sweep.conditions import Conditions, pairs_of, read_where
+from dicesim.sweep.conditions import Conditions, read_where, split_conditions
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -43,12 +44,11 @@ def policy(dir: str | os.PathLike[str], *, where: Conditions = None) -> "pd.Data
 
 def ask_policy(results: Results, where: Conditions) -> tuple[Rows, list[str]]:
     """Returns the rows, and the sentences that say how to read them."""
-    axes = {axis.casefold() for axis in results.axes}
-    of_axes: dict[str, list[str]] = {}
-    others: dict[str, list[str]] = {}
-    for name, value in pairs_of(where, "--where"):
-        (of_axes if name.strip().casefold() in axes else others).setdefault(name, []).append(value)
-    cells, narrow = deciding_cells(results, read_where(of_axes, results.axes)), partial(read_where, others)
+    of_axes, others = split_conditions(where, results.sweep.selectable)
+    cells, narrow = (
+        deciding_cells(results, read_where(of_axes, results.sweep.selectable)),
+        partial(read_where, others),
+    )
     if results.sweep.learning:
         plays = [play for cell in cells if (play := learned_play(results, cell))]
         if not plays:
@@ -61,13 +61,9 @@ def ask_policy(results: Results, where: Conditions) -> tuple[Rows, list[str]]:
 
 
 def deciding_cells(results: Results, where: Where | None = None) -> list[int]:
-    sweep = results.sweep
-    return [
-        cell
-        for cell, record in enumerate(results.records)
-        if record.choices.digest
-        and all(label in (where or {}).get(axis, [label]) for axis, label in sweep.labels(cell).items())
-    ]
+    if not (cells := results.sweep.cells_where(where or {})):
+        raise no_sampled_cell(where or {})
+    return [cell for cell in cells if results.records[cell].choices.digest]
 
 
 def stored_policy(results: Results, cell: int) -> Policy:

@@ -1,6 +1,6 @@
 """Tidy rows of estimates: as they are, averaged, as differences from one label's, or as a wide table."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -15,6 +15,7 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
+from dicesim.core.samples import is_sample, labels_with_settings, refuse_setting, with_settings
 from dicesim.core.statistics import (
     LEARNER_COUNTS,
     LEARNING,
@@ -30,8 +31,10 @@ from dicesim.sweep.conditions import (
     Conditions,
     dimension_named,
     labels_by_dimension,
+    pairs_of,
     read_versus,
     read_where,
+    selectable_labels,
     several,
 )
 
@@ -87,7 +90,11 @@ def ask(
     table = (results if versus or average_over or wide else results.as_stored).table(measure)
     shown = shown_variables(table, several(show))
     labels = labels_by_dimension(table, shown)
-    chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)
+    chosen = read_where(where, selectable_labels(table, shown))
+    refuse_setting(table.coords, several(average_over), "--average-over")
+    refuse_setting(table.coords, [name for name, _ in pairs_of(versus, "--versus")], "--versus")
+    refuse_setting(table.coords, several(wide), "--wide")
+    averaged = averaged_dimensions(average_over, labels)
     left = {dim: along for dim, along in labels.items() if dim not in averaged}
     refuse_rounded_outcome(table, shown, chosen)
     cautions: list[str] = []
@@ -95,6 +102,9 @@ def ask(
         base = read_versus(versus, labels)
         refuse_averaged(base[0], averaged, "--versus")
         found, cautions = _worked_out(results, table, shown, chosen, averaged, base)
+        if is_sample(table.coords, base[0]):  # The cell that is subtracted need not have those settings.
+            cells = Selection(table, ["trials"], chosen).cells.tolist()
+            chosen = _without_settings(table, chosen) | {base[0]: cells}
         if base[0] in chosen:
             chosen = {**chosen, base[0]: list(dict.fromkeys([*chosen[base[0]], base[1]]))}
     elif averaged:
@@ -105,8 +115,14 @@ def ask(
         refuse_averaged(dim := dimension_named(wide, labels), averaged, "--wide")
         if len(several(show)) > 1:
             raise InputError("--wide has room for one variable. Give --show once.")
-        found = _wide(found, [name for name in left if name != dim], dim, shown[0])
+        down = with_settings(table.coords, [name for name in left if name != dim])
+        names = labels_with_settings(table.coords, dim) if is_sample(table.coords, dim) else []
+        found = _wide(found, down, dim, shown[0], dict(enumerate(names)))
     return found, [*table_cautions(table, set(shown) - table.hidden, chosen), *cautions]
+
+
+def _without_settings(table: MeasureTable, where: Where) -> dict[str, Sequence[Label]]:
+    return {name: labels for name, labels in where.items() if name not in table.settings}
 
 
 def averaged_dimensions(names: str | Iterable[str] | None, dims: Iterable[str]) -> list[str]:
@@ -182,7 +198,7 @@ def _worked_out(
     columns = [name for name in _label_columns(own) if name in data.coords]
     if versus:
         dim, label = versus
-        base = {**where, dim: [label]}
+        base = {**(_without_settings(table, where) if dim in table.axes else where), dim: [label]}
         if dim in table.axes:
             is_itself = cell_keys(results, where) == cell_keys(results, base).squeeze(dim)
             is_itself = is_itself.all(set(averaged) & set(table.axes))
@@ -203,13 +219,17 @@ def rows_of(data: "xr.Dataset", columns: list[str], dims: Sequence[str]) -> Rows
     return Rows(columns, (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)))
 
 
-def _wide(found: Rows, down: list[str], across: str, variable: str) -> Rows:
-    """Make a column for each label, with the exact value where there is one, and otherwise the simulated."""
+def _wide(found: Rows, down: list[str], across: str, variable: str, names: Mapping[Any, str]) -> Rows:
+    """Make a column for each label, with the exact value where there is one, and otherwise the simulated.
+
+    `names` has the headings of any labels that would say too little by themselves.
+    """
     lines: dict[tuple, Row] = {}
     headings: dict[Label, str] = {}
     for row in found.rows:
         if row[across] not in headings:
-            headings[row[across]] = free_name(key_text(row[across]), [*down, *headings.values()])
+            name = names.get(row[across]) or key_text(row[across])
+            headings[row[across]] = free_name(name, [*down, *headings.values()])
         line = lines.setdefault(tuple(row[dim] for dim in down), {dim: row[dim] for dim in down})
         exact = row.get(f"{variable}_exact", np.nan)
         line[headings[row[across]]] = row[variable] if np.isnan(exact) else exact
@@ -217,7 +237,7 @@ def _wide(found: Rows, down: list[str], across: str, variable: str) -> Rows:
 
 
 def _label_columns(selection: Selection) -> list[str]:
-    return list(dict.fromkeys([*selection.dims, *selection.coords]))
+    return list(dict.fromkeys([*with_settings(selection.coords, selection.dims), *selection.coords]))
 
 
 def _rows(selection: Selection) -> Iterator[Row]:
@@ -233,6 +253,6 @@ def _rows(selection: Selection) -> Iterator[Row]:
             if further:
                 at = next(places)
                 row |= {
-                    name: coords[name].values[tuple(at[i] for i in axes)] for name, axes in further.items()
+                    name: coords[name].values.item(*(at[i] for i in axes)) for name, axes in further.items()
                 }
             yield row | dict(zip(slab, values, strict=True))

@@ -18,6 +18,7 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
 from dicesim.core.racing import Reach, race_look
+from dicesim.core.samples import settings_text
 from dicesim.core.statistics import lacks_interval, pairing_gain
 from dicesim.core.text import counted, listed, one_line
 from dicesim.core.wording import option_name
@@ -156,7 +157,7 @@ def race_findings(results: Results) -> list[str]:
     lines = []
     told = zip(verdict_rows(ranking, False).rows, endings[:_MOST_TOLD], cells, has_failed, strict=False)
     for row, ending, own_cells, failed in told:
-        place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in row if dim not in ("best", "basis"))
+        place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in map(str, ranking.is_exact.dims))
         race = f"Race at {place}" if place else "Race"
         if failed.all():
             lines.append(f"{race}: there is no verdict; {ending}.")
@@ -170,9 +171,9 @@ def race_findings(results: Results) -> list[str]:
         )
         without = ""
         if failed.any():
-            names = _names(find, compress(options, failed), "and")
+            names = _names(sweep, find, compress(options, failed), "and")
             without = f" It went on without {names}, which failed and may be better."
-        lines.append(f"{race}: {won} belongs to {_names(find, winners, 'or')}; {ending}.{without}")
+        lines.append(f"{race}: {won} belongs to {_names(sweep, find, winners, 'or')}; {ending}.{without}")
     if len(endings) > _MOST_TOLD:
         counts = listed([f"in {count:,}, {ending}" for ending, count in Counter(endings).items()])
         lines.append(f"Of all {len(endings):,} races: {counts}.")
@@ -230,7 +231,10 @@ def _ending(find: Find, reasons: np.ndarray, is_waiting: np.ndarray, has_failed:
     return _ENDINGS[reason].format(within=find.within or 0)
 
 
-def _names(find: Find, labels: Iterable[Label], conjunction: str) -> str:
+def _names(sweep: ResolvedSweep, find: Find, labels: Iterable[Label], conjunction: str) -> str:
+    if sweep.sample:
+        names = [f"{find.among} {cell} ({settings_text(sweep.labels(int(cell)))})" for cell in labels]
+        return listed(names, conjunction, _MOST_NAMED)
     names = [f"({label})" if JOINED in find.among else option_name(find.among, label) for label in labels]
     return listed(names, conjunction, _MOST_NAMED)
 
@@ -246,7 +250,8 @@ def pairing_findings(results: Results) -> list[str]:
     gains = {}
     for axis in axes:
         where = {
-            dim: along[: _MOST_CELLS_FOR_GAIN if dim == axis else 2] for dim, along in results.axes.items()
+            dim: along[: _MOST_CELLS_FOR_GAIN if dim == axis else 2]
+            for dim, along in results.sweep.dimensions.items()
         }
         gains[axis] = pairing_gain(results.select(table.measure.name, where=where), axis)
     parts = [

@@ -7,6 +7,7 @@ from typing import TypeVar
 from dicesim.analysis.policy import stored_policy
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
+from dicesim.analysis.selection import no_sampled_cell
 from dicesim.core.commands import folder_command, quoted_word
 from dicesim.core.dependencies import stream_key
 from dicesim.core.documents.document import key_text
@@ -21,6 +22,7 @@ from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.telling import without_earlier_prints
 from dicesim.store.learners import read_learners
 from dicesim.sweep.loading import Sweep, advising_on_stored_game
+from dicesim.sweep.resolved import ResolvedSweep
 
 T = TypeVar("T")
 
@@ -34,17 +36,30 @@ def _trained_learners(results: Results, cell: int) -> list[Learner]:
     )
 
 
+def _only_cell(sweep: ResolvedSweep, where: Where) -> int:
+    if sweep.sample:
+        if not (cells := sweep.cells_where(where)):
+            raise no_sampled_cell(where)
+        if len(cells) > 1:
+            [dim] = sweep.dimensions
+            raise InputError(
+                f"replay needs one cell. Give its number, as in --where {dim}={cells[0]} for "
+                f"{sweep.cell_text(cells[0])}. `dicesim query` lists them."
+            )
+        return cells[0]
+    chosen = {axis: where.get(axis, labels) for axis, labels in sweep.axes.items()}
+    if loose := [
+        f"{axis}={one_line(key_text(labels[0]))}" for axis, labels in chosen.items() if len(labels) > 1
+    ]:
+        example = " ".join(f"--where {quoted_word(condition)}" for condition in loose)
+        raise InputError(f"replay needs one cell. Give each axis one label, as in: {example}")
+    return sweep.cell_with({axis: labels[0] for axis, labels in chosen.items()})
+
+
 class Replay:
     def __init__(self, results: Results, reloaded: Sweep, where: Where) -> None:
         stored = results.sweep
-        chosen = {axis: where.get(axis, labels) for axis, labels in stored.axes.items()}
-        if loose := [
-            f"{axis}={one_line(key_text(labels[0]))}" for axis, labels in chosen.items() if len(labels) > 1
-        ]:
-            example = " ".join(f"--where {quoted_word(condition)}" for condition in loose)
-            raise InputError(f"replay needs one cell. Give each axis one label, as in: {example}")
-        self._stored = stored
-        cell = stored.cell_with({axis: labels[0] for axis, labels in chosen.items()})
+        self._stored, cell = stored, _only_cell(stored, where)
         self._key = key = stored.keys[cell]
         if stored.holds_code and stored.model_version == reloaded.model.version:
             key = reloaded.resolved.keys[cell]  # A stored key may lack the part for what the game reads.

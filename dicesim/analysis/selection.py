@@ -7,13 +7,22 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from dicesim.core.documents.document import key_text
+from dicesim.core.errors import InputError
 from dicesim.core.measures.table import Arrays, Labels, MeasureTable
 from dicesim.core.presentation import Where
+from dicesim.core.text import listed, one_line
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _NUMBERS_AT_ONCE = 1 << 19
+_MOST_NAMED = 4
+
+
+def no_sampled_cell(where: Where) -> InputError:
+    parts = [f"{name}={listed(list(map(key_text, its)), 'or', _MOST_NAMED)}" for name, its in where.items()]
+    return InputError(one_line(f"No cell of the sample has {listed(parts)}. Ask for fewer settings at once."))
 
 
 class Selection:
@@ -24,7 +33,7 @@ class Selection:
         where: Where | None = None,
         positions: Mapping[str, NDArray] | None = None,
     ) -> None:
-        """`where` selects by label, and `positions` by place along every dimension."""
+        """`where` selects by label or setting, and `positions` by place along every dimension."""
         self.table = table
         self.variables = list(dict.fromkeys(variables))
         self.dims = tuple(dict.fromkeys(dim for name in self.variables for dim in table.dims(name)))
@@ -71,6 +80,17 @@ class Selection:
         return xr.Dataset(variables, {name: tuple(labels) for name, labels in self.coords.items()})
 
     def _positions_of(self, dim: str, where: Where) -> NDArray:
+        positions, table = self._positions_of_labels(dim, where), self.table
+        if dim not in table.axes or not (settings := [name for name in table.settings if name in where]):
+            return positions
+        for name in settings:
+            wanted, labels = set(where[name]), table.coords[name].values[positions].tolist()
+            positions = positions[np.array([label in wanted for label in labels], bool)]
+        if not len(positions):
+            raise no_sampled_cell({name: where[name] for name in (dim, *settings) if name in where})
+        return positions
+
+    def _positions_of_labels(self, dim: str, where: Where) -> NDArray:
         if dim not in where:
             return np.arange(self.table.size(dim))
         if dim not in self.table.axes and (labels := self.table.coords[dim].values).dtype.kind == "i":

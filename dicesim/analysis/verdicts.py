@@ -3,7 +3,7 @@
 import json
 import warnings
 from collections.abc import Container, Iterable, Iterator
-from itertools import compress, product
+from itertools import chain, compress, product
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -28,6 +28,14 @@ from dicesim.analysis.trust import trusted_part
 from dicesim.core.argument_types import check_whole_number
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
+from dicesim.core.samples import (
+    is_sample,
+    labels_with_settings,
+    refuse_setting,
+    settings_at,
+    settings_text,
+    with_settings,
+)
 from dicesim.core.statistics import (
     LEARNER_COUNTS,
     RACE,
@@ -49,6 +57,8 @@ from dicesim.sweep.conditions import (
     contest_named,
     labels_by_dimension,
     read_where,
+    selectable_labels,
+    several,
 )
 
 if TYPE_CHECKING:
@@ -66,7 +76,9 @@ class Verdicts(list[dict[str, Any]]):
         def text(row: Row, name: str) -> str:
             if not isinstance(row[name], list):
                 return key_text(row[name])
-            names = [key_text(label) for label in row[name]]
+            names = [
+                f"({settings_text(each)})" if isinstance(each, dict) else key_text(each) for each in row[name]
+            ]
             if name == "best" and len(names) > 1:
                 return (
                     f"{listed(names)}, tied"
@@ -105,7 +117,8 @@ def best(
 
     Returns:
         Rows with the other dimensions, `best` and `basis`. `best` lists the winners where `basis` is
-        "exact", and otherwise all that cannot be ruled out at a family-wise 5%.
+        "exact", and otherwise all that cannot be ruled out at a family-wise 5%. Among the cells of a sample,
+        `settings` lists the labels of each.
 
     Warns:
         UserWarning: A verdict rests on a few trials, or on a mean that may not exist; or `closest_to` is
@@ -135,6 +148,7 @@ def best(
     needed = [*ranking_inputs(show), *learned_inputs(dataset, show)]
     if missing := [name for name in needed if name not in dataset]:
         raise InputError(f"The dataset lacks {missing[0]}, which a verdict needs. Keep all its variables.")
+    refuse_setting(dataset.coords, among.split(","), "among")
     among = contest_named(among, list(map(str, dataset[show].dims)))
     dataset, is_out = joined(dataset, among), _rulings(whole, among, asked, goal)
     ranking = rank(
@@ -152,8 +166,8 @@ def joined(data: Labelled, among: str) -> Labelled:
     """Join the dimensions that `among` names into one dimension of that name."""
     if len(dims := among.split(JOINED)) == 1:
         return data
-    along = ([f"{dim}={key_text(label)}" for label in data[dim].values.tolist()] for dim in dims)
-    stacked = data.drop_vars(dims).stack({among: dims}, create_index=False)
+    along = ([f"{dim}={label}" for label in labels_with_settings(data.coords, dim)] for dim in dims)
+    stacked = data.drop_vars(with_settings(data.coords, dims)).stack({among: dims}, create_index=False)
     return stacked.assign_coords({among: np.array(list(map(JOINED.join, product(*along))), object)})
 
 
@@ -211,7 +225,10 @@ class Contest(NamedTuple):
         table = results.table(measure)
         asked = variable_named(table, ranked_variable(show or table.headline, table.variables))
         labels = labels_by_dimension(table, [asked])
-        chosen, averaged = read_where(where, labels), averaged_dimensions(average_over, labels)
+        chosen = read_where(where, selectable_labels(table, [asked]))
+        refuse_setting(table.coords, among.split(","), "--among")
+        refuse_setting(table.coords, several(average_over), "--average-over")
+        averaged = averaged_dimensions(average_over, labels)
         for dim in (among := contest_named(among, labels)).split(JOINED):
             refuse_averaged(dim, averaged, "--among")
         refuse_rounded_outcome(table, [asked], chosen)
@@ -252,18 +269,26 @@ class Contest(NamedTuple):
 
 def verdict_rows(ranking: "xr.Dataset", with_standing: bool) -> Rows:
     *others, among = map(str, ranking.standing.dims)
-    columns = [*others, "standing", "best", "basis"] if with_standing else [*others, "best", "basis"]
-    options, within = ranking[among].values.tolist(), free_name("within", others)
+    labels = with_settings(ranking.coords, others)
+    columns = [*labels, "standing", "best", "basis"] if with_standing else [*labels, "best", "basis"]
+    options, within = ranking[among].values.tolist(), free_name("within", labels)
+    settings = [free_name("settings", labels)] if is_sample(ranking.coords, among) else []
     are_close = ranking["is_within"].values.reshape(-1, len(options)) if "is_within" in ranking else None
 
     def rows() -> Iterator[Row]:
-        points = product(*(ranking[dim].values.tolist() for dim in others))
+        along = (
+            [ranking[name].values.tolist() for name in with_settings(ranking.coords, [dim])] for dim in others
+        )
+        points = (tuple(chain(*parts)) for parts in product(*(zip(*each, strict=True) for each in along)))
         for at, (point, places) in enumerate(zip(points, contests(ranking), strict=True)):
             basis = "exact" if ranking.is_exact.values.flat[at] else "simulated"
             close = {} if are_close is None else {within: list(compress(options, are_close[at]))}
             for standing, positions in [place[:2] for place in places] or [(1, [])]:
                 start = (*point, standing) if with_standing else point
                 values = (*start, [options[at] for at in positions], basis)
-                yield dict(zip(columns, values, strict=True)) | close
+                told = {
+                    name: [settings_at(ranking.coords, among, at) for at in positions] for name in settings
+                }
+                yield dict(zip(columns, values, strict=True)) | told | close
 
-    return Rows(columns if are_close is None else [*columns, within], rows())
+    return Rows([*columns, *settings, *([] if are_close is None else [within])], rows())

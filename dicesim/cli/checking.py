@@ -56,7 +56,7 @@ def replay(
 
     Args:
         dir: The results folder.
-        where: DIM=VALUE, once for each axis.
+        where: DIM=VALUE, once for each axis, or sample=NUMBER.
         range: The trials, counted from 0: one number, or FIRST..LAST.
         measure: Default: all the outcomes, or the first measure if that is a tally.
         trust: Run the Python code of a user's own game, which is stored in the folder.
@@ -71,7 +71,7 @@ def replay(
 
     trials, results = trial_range(range), Results.read(dir)
     stored = with_game_files(results.storage, results.sweep)
-    cell = Replay(results, reload_sweep(stored, trust=trust), read_where(where, stored.axes))
+    cell = Replay(results, reload_sweep(stored, trust=trust), read_where(where, stored.selectable))
     if len(trials) == 1 and format == "table" and not measure and (story := cell.story(trials[0])):
         print(*map(one_line, story), sep="\n")
     else:

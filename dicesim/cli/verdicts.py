@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dicesim.core.documents.document import key_text
+from dicesim.core.samples import is_sample, labels_with_settings
 from dicesim.core.text import SMALL_CHANCE, chance_text, listed
 from dicesim.core.wording import Place, contests, option_names, setting, span_texts
 
@@ -19,7 +19,8 @@ _MOST_NAMED = 8
 def range_dimension(values: "xr.DataArray", among: str) -> str | None:
     """The last numeric dimension, along which neighbours that share a verdict can be told as one range."""
     numeric = [dim for dim in values.dims if values[dim].size > 1 and values[dim].dtype.kind in "iuf"]
-    return next((str(dim) for dim in reversed(numeric) if dim != among), None)
+    scales = [str(dim) for dim in numeric if dim != among and not is_sample(values.coords, str(dim))]
+    return scales[-1] if scales else None
 
 
 def verdict_lines(
@@ -38,8 +39,8 @@ def verdict_lines(
         rows = zip(texts, ranking.is_within.values.reshape(-1, len(names)), strict=True)
         texts = (f"{text}; {_closeness(list(compress(names, close)), within)}" for text, close in rows)
     along: list[Any] = ranking[ranges_along].values.tolist() if ranges_along else [None]
-    for point in product(*(ranking[dim].values.tolist() for dim in rest)):
-        where = [setting(dim, key_text(label)) for dim, label in zip(rest, point, strict=True)]
+    for point in product(*(labels_with_settings(ranking.coords, dim) for dim in rest)):
+        where = [setting(dim, label) for dim, label in zip(rest, point, strict=True)]
         for text, run in groupby(zip(along, texts, strict=False), lambda pair: pair[1]):
             span = [setting(ranges_along, *span_texts([label for label, _ in run]))] if ranges_along else []
             yield ": ".join(filter(None, [", ".join(where + span), text]))

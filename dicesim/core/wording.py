@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
+from dicesim.core.samples import is_sample, labels_with_settings
 from dicesim.core.text import listed
 
 if TYPE_CHECKING:
@@ -77,6 +78,8 @@ def option_name(dim: str, label: Label) -> str:
 
 def option_names(data: "xr.Dataset", dim: str) -> list[str]:
     """Numbered things that also have names, such as squares, go by both."""
+    if is_sample(data.coords, dim):
+        return [f"{dim} {label}" for label in labels_with_settings(data.coords, dim)]
     labels = data[dim].values.tolist()
     for name, further in data.coords.items():
         if further.dims == (dim,) and name != dim:

@@ -1,7 +1,5 @@
 """Tells the user how a sweep stands against what is already stored."""
 
-from itertools import product
-
 from dicesim.analysis.completion import has_work, lacks_kept_trials
 from dicesim.core.dependencies import Dependencies
 from dicesim.core.measures.record import Record
@@ -22,7 +20,8 @@ def announcement(job: Job) -> list[str]:
         trials = f"up to {trials}, in a race among the labels of {one_line(sweep.find.among)}"
     if sweep.learning:
         trials += f", played by {counted(sweep.learning.learners, 'learner')}"
-    heading = f"{one_line(sweep.name)}: {counted(sweep.size, 'cell')} of {trials}"
+    cells = f"{'a sample of ' if sweep.sample else ''}{counted(sweep.size, 'cell')}"
+    heading = f"{one_line(sweep.name)}: {cells} of {trials}"
     previous = job.previous_sweep
     copies = _new_copies(sweep.dependencies, previous.dependencies if previous else None)
     return [heading, *sweep.cautions, *_changes(sweep, previous, job.ledger), *copies]
@@ -130,5 +129,6 @@ def _edited(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledger
 
 
 def _labels(sweep: ResolvedSweep, names: list[str]) -> list[tuple]:
-    positions = [list(sweep.axes).index(name) for name in names]
-    return [tuple(labels[position] for position in positions) for labels in product(*sweep.axes.values())]
+    levels = sweep.levels()
+    columns = [[sweep.axes[name][at] for at in levels[name].tolist()] for name in names]
+    return list(zip(*columns, strict=True)) if names else [()] * sweep.size

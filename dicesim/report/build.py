@@ -18,7 +18,7 @@ from dicesim.report.explorer.build import render_explorer
 from dicesim.report.learning.charts import learning_charts
 from dicesim.report.page import Picture, render_page
 from dicesim.report.policy_maps import policy_maps
-from dicesim.report.stored_model import model_that_ran
+from dicesim.report.stored_model import reporting_model
 
 _NO_FONT = re.compile("Glyph .* missing from|Matplotlib currently does not support")
 
@@ -43,7 +43,7 @@ def write_report(results: Results, say: Callable[[str], None] = say) -> None:
 def _charts(results: Results) -> list[Chart]:
     if not any(record.trials for record in results.records):
         return []
-    model = model_that_ran(results.sweep)
+    model = reporting_model(results.sweep)
     own = list(model.charts(results)) if model else []
     charts = (figure if isinstance(figure, Chart) else chart_of(figure) for figure in own)
     general = general_charts(results, bool(own and model and model.covers(results)))

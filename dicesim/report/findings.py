@@ -9,7 +9,7 @@ from dicesim.core.text import one_line
 from dicesim.report.general_findings import general_findings
 from dicesim.report.learning.findings import learning_findings
 from dicesim.report.matchups import matchup_axes, matchup_findings
-from dicesim.report.stored_model import model_that_ran
+from dicesim.report.stored_model import reporting_model
 
 _MOST_GENERAL = 10
 
@@ -31,7 +31,7 @@ def conclusions(results: Results) -> list[str]:
 
 
 def _of_the_model(results: Results) -> list[str]:
-    model = model_that_ran(results.sweep)
+    model = reporting_model(results.sweep)
     own = list(model.findings(results)) if model else []
     if own and model and model.covers(results):
         return own

@@ -11,8 +11,8 @@ import numpy as np
 import xarray as xr
 
 from dicesim.analysis.results import Results
-from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
+from dicesim.core.samples import label_with_settings
 from dicesim.core.statistics import best_known, estimate_names, rank
 from dicesim.core.text import SMALL_CHANCE, chance_text, listed, number_text, percent_text
 from dicesim.core.wording import Place, contests, option_names, places_of, setting, span_texts
@@ -35,7 +35,7 @@ _Leaders = tuple[tuple[int, ...], str]
 
 def general_findings(results: Results, measure: str) -> Iterator[str]:
     """The broadest come first, since a report with many measures has room for only a few of each."""
-    means, axes = results.select(measure), results.axes
+    means, axes = results.select(measure), results.sweep.dimensions
     if best_known(means).isnull().all():
         return
     table = results.table(measure)
@@ -72,8 +72,8 @@ def _at_a_late_step(means: xr.Dataset, step: str) -> xr.Dataset:
 
 def _by_label(results: Results, measure: str, means: xr.Dataset, dim: str) -> Iterator[str]:
     """Where each of the commonest labels is likeliest, and least likely."""
-    axes = [axis for axis in results.axes if means.sizes[axis] > 1]
-    for at in np.argsort(-best_known(means).mean(list(results.axes)).values, kind="stable")[:_MOST_NAMED]:
+    axes = [axis for axis in results.sweep.dimensions if means.sizes[axis] > 1]
+    for at in np.argsort(-best_known(means).mean(means["trials"].dims).values, kind="stable")[:_MOST_NAMED]:
         one = means.isel({dim: at}, drop=True).squeeze()
         what = f"chance that {measure} is {means[dim].values[at]}{results.table(measure).condition}"
         one["expected_value"].attrs = {"long_name": what}
@@ -127,7 +127,8 @@ def _along(results: Results, measure: str, means: xr.Dataset, among: str, others
     where = f"With {listed(_settings(there, others))}, " if others else ""
     order = _order(there, highest.isel(point), lowest.isel(point), option_names(there, among).__getitem__)
     yield f"{where}by {order}." if others else f"By {order}."
-    yield from _reaching(results, measure, there, among, where)
+    if not results.sweep.sample:  # With all their settings, its cells' names would fill a page.
+        yield from _reaching(results, measure, there, among, where)
 
 
 def _telling_setting(means: xr.Dataset, among: str) -> dict[Hashable, int]:
@@ -253,7 +254,7 @@ def _spans(ranking: xr.Dataset) -> dict[_Leaders, str]:
 
 
 def _settings(point: xr.Dataset, dims: list[str]) -> list[str]:
-    return [setting(dim, key_text(point[dim].item())) for dim in dims]
+    return [setting(dim, label_with_settings(point.coords, dim, 0)) for dim in dims]
 
 
 def _quantity(means: xr.Dataset) -> str:

@@ -23,7 +23,7 @@ def matchup_axes(results: Results, measure: str) -> Sides | None:
     """Only the first measure, if it is one number a trial, says how the first side did."""
     if measure != results.sweep.measure_names[0] or results.table(measure).mean_dims:
         return None
-    for (one, ours), (other, theirs) in combinations(results.axes.items(), 2):
+    for (one, ours), (other, theirs) in combinations(results.sweep.dimensions.items(), 2):
         if set(ours) == set(theirs) and 2 < len(ours) <= _MOST_OPTIONS and isinstance(ours[0], str):
             find = results.sweep.find
             return (other, one) if find and find.among == other else (one, other)

@@ -11,3 +11,8 @@ def model_that_ran(sweep: ResolvedSweep) -> Model | None:
         return None
     model = builtin_model(sweep.model)
     return model if model.version == sweep.model_version else None
+
+
+def reporting_model(sweep: ResolvedSweep) -> Model | None:
+    """A model's own findings and figures compare cells along a grid's axes, so a sample has none."""
+    return None if sweep.sample else model_that_ran(sweep)

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
+from dicesim.core.samples import settings_text
 from dicesim.core.text import one_line
 
 _EXACT_DIGITS = 9
@@ -65,4 +66,6 @@ def cell_text(value: Any) -> str:
         return "-" if math.isnan(value) else f"{value:.9g}"
     if isinstance(value, list):
         return ", ".join(map(cell_text, value))
+    if isinstance(value, dict):
+        return one_line(f"({settings_text(value)})")
     return "-" if value is None else one_line(value)

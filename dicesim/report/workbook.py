@@ -11,6 +11,7 @@ from xlsxwriter import Workbook
 
 from dicesim.analysis.query import Rows, ask, shown_variables
 from dicesim.analysis.results import Results
+from dicesim.analysis.selection import Selection
 from dicesim.analysis.solver_notes import solver_notes
 from dicesim.core.errors import InputError
 from dicesim.core.measures.table import MeasureTable
@@ -20,7 +21,7 @@ from dicesim.report.findings import conclusions
 from dicesim.report.page import yaml_text
 from dicesim.report.rules import rules_of
 from dicesim.report.tables import readings
-from dicesim.sweep.conditions import labels_by_dimension, read_where
+from dicesim.sweep.conditions import read_where, selectable_labels
 
 _EXCELS_ROWS, _EXCELS_LETTERS, _EXCELS_NAME, _EXCELS_DIGITS = 1_048_575, 32_767, 31, 15
 _MOST_ROWS_UNASKED = 20_000
@@ -63,8 +64,9 @@ def workbook_of(results: Results, measure: str | None, show: list[str], where: l
 
 
 def _sizes(sheet: _Sheet, where: list[str]) -> dict[str, int]:
-    labels = labels_by_dimension(sheet.table, shown_variables(sheet.table, sheet.show))
-    return {dim: len(along) for dim, along in {**labels, **read_where(where, labels)}.items()}
+    shown = shown_variables(sheet.table, sheet.show)
+    selection = Selection(sheet.table, shown, read_where(where, selectable_labels(sheet.table, shown)))
+    return {dim: len(selection.coords[dim].values) for dim in selection.dims}
 
 
 def _refuse_too_many_rows(sheet: _Sheet, where: list[str]) -> None:

@@ -11,6 +11,8 @@ FORMAT_WITH_RESTARTED_RACES = 4
 """A reader of format 3 cannot read the rulings of a race that may be judged afresh."""
 FORMAT_WITH_KEPT_TRIALS = 4
 """Only their packs state it. An earlier reader passes them over, and is right about all else."""
+FORMAT_WITH_SAMPLES = 4
+"""A reader of format 3 would take a sample's cells for the first of the whole grid."""
 
 
 def check_format(version: int) -> None:

@@ -18,6 +18,7 @@ from dicesim.store.format import (
     FORMAT_VERSION,
     FORMAT_WITH_GAME_FILES,
     FORMAT_WITH_RESTARTED_RACES,
+    FORMAT_WITH_SAMPLES,
     check_format,
 )
 from dicesim.store.game_files import restore_game_files, store_game_files
@@ -184,12 +185,15 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
         values["keep"] = sweep.keep._asdict()
     if sweep.expectations:
         values["expect"] = [expectation._asdict() for expectation in sweep.expectations]
+    if sweep.sample:
+        values["sample"] = sweep.sample
     has_files = sweep.dependencies and sweep.dependencies.digest
     versions = [
         FORMAT_WITH_GAME_FILES if has_files else FORMAT_VERSION,
         FORMAT_WITH_NEW_KINDS if sweep.is_paired else FORMAT_VERSION,
         FORMAT_WITH_RESTARTED_RACES if sweep.find else FORMAT_VERSION,
         FORMAT_WITH_LEARNERS if sweep.learning else FORMAT_VERSION,
+        FORMAT_WITH_SAMPLES if sweep.sample else FORMAT_VERSION,
         *(m.format_version() for m in sweep.layouts[0]),
     ]
     return {"format": max(versions), **values}
@@ -210,5 +214,6 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         learning=Learning(**stored["learn"]) if "learn" in stored else None,
         keep=Keep(**stored.get("keep", {})),
         expectations=tuple(Expectation(**each) for each in stored.get("expect", ())),
+        sample=list(map(tuple, stored.get("sample", ()))),
         **{field: stored[name] for name, field in _FIELDS.items() if name in stored},
     )

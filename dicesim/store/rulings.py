@@ -44,6 +44,8 @@ def unused_rulings(storage: Storage, kept: Iterable[ResolvedSweep]) -> list[str]
 def _stem(storage: Storage, sweep: ResolvedSweep) -> str:
     """Rulings hold for one question about one set of cells, whatever the cap."""
     question: list[object] = [sweep.find, sweep.axes, sweep.keys, sweep.exact]
+    if sweep.sample:
+        question.append(sweep.sample)
     if earlier_rulings_may_be_wrong(storage, readable_sweeps(storage), sweep):
         question.append("checked")
     return _digest(json.dumps(question).encode())

@@ -35,6 +35,16 @@ def pairs_of(
     return pairs
 
 
+def split_conditions(conditions: Conditions, names: Iterable[str]) -> tuple[Conditions, Conditions]:
+    """Return the conditions of `--where` that are on these names, and the rest."""
+    folded = {name.casefold() for name in names}
+    named: dict[str, list[str]] = {}
+    others: dict[str, list[str]] = {}
+    for name, value in pairs_of(conditions, "--where"):
+        (named if name.strip().casefold() in folded else others).setdefault(name, []).append(value)
+    return named, others
+
+
 def several(given: Any) -> list[Any]:
     """List one value or many, as plain Python."""
     if isinstance(given, str) or not isinstance(given, Iterable):
@@ -60,6 +70,11 @@ def contest_named(names: str, dims: Iterable[str]) -> str:
 
 def labels_by_dimension(table: MeasureTable, variables: Iterable[str]) -> LabelsByDimension:
     return {dim: table.coords[dim].values.tolist() for name in variables for dim in table.dims(name)}
+
+
+def selectable_labels(table: MeasureTable, variables: Iterable[str]) -> LabelsByDimension:
+    """Return what `where` can choose among: the dimensions' labels, and those of a sample's settings."""
+    return {**labels_by_dimension(table, variables), **table.cells.sampled_axes}
 
 
 def read_where(conditions: Conditions, labels: LabelsByDimension) -> Where:

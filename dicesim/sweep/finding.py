@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.record import NOT_RUN
+from dicesim.core.samples import refuse_setting
 from dicesim.core.statistics import check_goal, quantile_share
 from dicesim.sweep.conditions import (
     JOINED,
     contest_named,
     dimension_named,
-    labels_by_dimension,
     pairs_of,
     read_where,
+    selectable_labels,
     several,
 )
 from dicesim.sweep.resolved import Find, ResolvedSweep
@@ -54,8 +55,12 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
             raise InputError("find and precision each decide when a cell stops. Remove one of them.")
         if not (names := several(find.get("among"))) or not sweep.axes:
             raise InputError("find needs an axis whose labels compete, as in `find: {among: weapon}`.")
-        among = contest_named(",".join(map(str, names)), sweep.axes)
-        if math.prod(len(sweep.axes[axis]) for axis in among.split(JOINED)) < 2:
+        typed = ",".join(map(str, names))
+        if sweep.sample:
+            coords = sweep.table(sweep.measure_names[0], [NOT_RUN] * sweep.size).coords
+            refuse_setting(coords, typed.split(","), "among")
+        among = contest_named(typed, sweep.dimensions)
+        if math.prod(len(sweep.dimensions[axis]) for axis in among.split(JOINED)) < 2:
             raise InputError(f"{among} has only one label, so there is nothing to find. List some more.")
     with find.placed("measure"):
         measure = sweep.measure_named(None if find.get("measure") is None else str(find.get("measure")))
@@ -73,7 +78,7 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
                 f"a race cannot go by {show!r}. {suggestion(show, set(_VARIABLES) & set(table.variables))}"
             )
     with find.placed("where"):
-        labels = labels_by_dimension(table, [show])
+        labels = selectable_labels(table, [show])
         where = [(dimension_named(n, labels), value) for n, value in pairs_of(find.get("where"), "where")]
         chosen = read_where([f"{dim}={value}" for dim, value in where if labels[dim]], labels)
         for dim in table.variables[show].own_dims:
@@ -82,6 +87,8 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
                 raise InputError(
                     f"a race goes by one number a cell. Choose one {dim}, as in `where: {{{dim}: …}}`."
                 )
+        if sweep.sample and len(sweep.cells_where(chosen)) < 2:
+            raise InputError("this leaves fewer than two of the sample's cells, so there is nothing to find.")
         if math.prod(len(chosen.get(axis, labels[axis])) for axis in among.split(JOINED)) < 2:
             raise InputError(f"this leaves one label of {among}, so there is nothing to find.")
     with find.placed("lowest"):

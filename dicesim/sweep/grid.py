@@ -17,6 +17,7 @@ from dicesim.core.rules import Rules
 from dicesim.core.text import one_line
 from dicesim.sweep.axes import Axis, Option, read_axis
 from dicesim.sweep.references import Substitution, mentions, reference_graph, referenced_axes
+from dicesim.sweep.sampling import Levels, sampled_cells
 from dicesim.sweep.settings import Settings
 
 _SAMPLED_CELLS = 100
@@ -46,8 +47,11 @@ class Grid:
         self._params_place = settings.where("params")
         self._parameters = model.parameter_names
         self._fixed = self._given(settings.mapping("params"), self._params_place)
+        self._sample_size = settings.sample()
         self._axes = self._read_axes(settings.mapping("sweep"), settings.where("sweep"))
         self._sets = self._parameters_set_by_options()
+        self.sample = self._sampled(settings)
+        """It holds the chosen cells, or none if the whole grid is to be run."""
 
     @property
     def axes(self) -> list[Axis]:
@@ -55,10 +59,21 @@ class Grid:
 
     @property
     def size(self) -> int:
-        return math.prod(len(axis.options) for axis in self._axes.values())
+        return len(self.sample) or math.prod(len(axis.options) for axis in self._axes.values())
+
+    def _sampled(self, settings: Settings) -> list[Levels]:
+        if self._sample_size is None:
+            return []
+        sizes = [len(axis.options) for axis in self.axes]
+        if min(self._sample_size, math.prod(sizes)) > limits.CELLS:
+            message = f"the sample is over the limit of {limits.CELLS:,} cells. Make it smaller."
+            raise self._document.error(settings.where("sample"), message)
+        return sampled_cells(sizes, min(self._sample_size, limits.CELLS), settings.seed())
 
     def cells(self, part: range) -> Iterator[Rules]:
-        """Cells come in row-major order: the last axis changes fastest."""
+        """Cells come in row-major order: the last axis changes fastest. A sample has its own order."""
+        if self.sample:
+            return self._rules_of(self._cells_at(self.sample[part.start : part.stop]))
         return self._rules_of(islice(product(*self._steps()), part.start, part.stop))
 
     def some_cells(self) -> list[Rules]:
@@ -69,6 +84,8 @@ class Grid:
         steps, picks = self._steps(), random.Random(0)
         cells = [[along[end] for along in steps] for end in (0, -1)]
         cells += [[picks.choice(along) for along in steps] for _ in range(_SAMPLED_CELLS)]
+        if self.sample:
+            cells = list(self._cells_at(self.sample[:_SAMPLED_CELLS]))
         found = list(self._rules_of(cells[:1]))
         with suppress(InputError):
             found.extend(self._rules_of(cells[1:]))
@@ -76,6 +93,10 @@ class Grid:
 
     def _steps(self) -> list[list[_Step]]:
         return [list(zip(axis.options, self._sets[name], strict=True)) for name, axis in self._axes.items()]
+
+    def _cells_at(self, places: Iterable[Levels]) -> Iterator[list[_Step]]:
+        steps = self._steps()
+        return ([along[at] for along, at in zip(steps, levels, strict=True)] for levels in places)
 
     def _rules_of(self, cells: Iterable[Sequence[_Step]]) -> Iterator[Rules]:
         """The model may read ahead, so as to check many cells at once."""
@@ -130,9 +151,10 @@ class Grid:
                 raise self._document.error((*where, typed), f"the axis {name!r} is repeated. Remove one.")
             every = partial(self._every_value, name)
             axes[name.casefold()] = read_axis(name, values, (*where, typed), self._document, every)
-            if math.prod(len(axis.options) for axis in axes.values()) > limits.CELLS:
-                message = f"the axes span more than the limit of {limits.CELLS:,} cells. Split the sweep."
-                raise self._document.error((*where, typed), message)
+            if not self._sample_size and math.prod(len(a.options) for a in axes.values()) > limits.CELLS:
+                message = f"the axes span more than the limit of {limits.CELLS:,} cells."
+                fix = "Split the sweep, or run only some of them, as with `sample: 300`."
+                raise self._document.error((*where, typed), f"{message} {fix}")
         return axes
 
     def _every_value(self, name: str) -> list[Any]:
@@ -179,7 +201,8 @@ class Grid:
         return self._document.error(axis.where, f"{message} {suggestion(axis.name, self._parameters)}")
 
     def error_in_first_cell(self, error: InputError) -> InputError:
-        return self._error_in([axis.options[0] for axis in self.axes], self._params_place, error)
+        [first] = self._cells_at(self.sample[:1] or [(0,) * len(self._axes)])
+        return self._error_in([option for option, _ in first], self._params_place, error)
 
     def _error_in(self, options: list[Option], where: Where, error: InputError) -> InputError:
         labels = ", ".join(f"{axis.name}={o.label}" for axis, o in zip(self.axes, options, strict=True))

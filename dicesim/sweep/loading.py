@@ -159,6 +159,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         exact=settings.exact() if learning is None else False,
         is_paired=is_paired,
         learning=learning,
+        sample=grid.sample,
         keep=Keep.for_cells(len(set(keys)), keep) if own_game else Keep(),
     )
     resolved = replace(resolved, find=read_find(settings, resolved))

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dicesim.core.argument_types import check_name
 from dicesim.core.dependencies import Dependencies
@@ -19,8 +20,9 @@ from dicesim.core.measures.kinds import table_of
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import Cells, MeasureTable, RaceMarks
 from dicesim.core.rules import Rules
+from dicesim.core.samples import SAMPLE
 from dicesim.core.statistics import YES_OR_NO, Limits
-from dicesim.core.text import one_line
+from dicesim.core.text import free_name, one_line
 
 FIRST_CHECKED_SOLVER = 4
 """This is the first version of the solver of users' games whose answers were checked against the game."""
@@ -90,8 +92,9 @@ class ResolvedSweep:
     precision: float | None
     thresholds: dict[str, list[float]]
     axes: dict[str, tuple[Label, ...]]
+    """It holds every label of each axis, even in a sample that does not use them all."""
     keys: list[str]
-    """It holds each cell's key, in row-major order. Labels with the same rules share one."""
+    """It holds each cell's key, in row-major order or a sample's. Labels with the same rules share one."""
     layouts: list[tuple[Measure, ...]]
     """These are the distinct descriptions of the measures. Boards may name their squares differently."""
     layout_of: list[int]
@@ -115,6 +118,8 @@ class ResolvedSweep:
     learning: Learning | None = None
     """With it, learned players answer `decide`, and `exact` is False."""
     expectations: tuple[Expectation, ...] = ()
+    sample: Sequence[tuple[int, ...]] = ()
+    """In a sample, each cell has the position of its label along each axis. A grid has nothing here."""
     keep: Keep = Keep()  # noqa: RUF009
 
     def target(self, cell: int) -> int:
@@ -132,7 +137,9 @@ class ResolvedSweep:
             race = RaceMarks(is_out, json.dumps(question) if is_own else "")
         thresholds = self.thresholds.get(measure, ())
         spans = [self.span(cell, measure) for cell in range(self.size)]
-        cells = Cells(self.axes, records, versions, self.layout_of, thresholds, self.is_paired, race)
+        cells = Cells(self.dimensions, records, versions, self.layout_of, thresholds, self.is_paired, race)
+        if self.sample:
+            cells = cells._replace(settings=self._settings, sampled_axes=self.axes)
         is_main = measure == self.layouts[0][0].name
         return table_of(cells._replace(is_main=is_main, spans=spans, learners=self.learners))
 
@@ -168,8 +175,39 @@ class ResolvedSweep:
         return None if isinstance(self.exact, bool) else self.exact
 
     @cached_property
+    def dimensions(self) -> dict[str, tuple[Label, ...]]:
+        """Return what the cells lie along in a dataset: the axes, or the numbers of a sample's cells."""
+        if not self.sample:
+            return self.axes
+        return {free_name(SAMPLE, self.axes): tuple(range(len(self.sample)))}
+
+    @property
+    def selectable(self) -> dict[str, tuple[Label, ...]]:
+        """Return the labels by which cells can be chosen: the axes', and a sample's numbers."""
+        return self.dimensions | self.axes
+
+    @cached_property
     def shape(self) -> tuple[int, ...]:
-        return tuple(len(labels) for labels in self.axes.values())
+        return tuple(len(labels) for labels in self.dimensions.values())
+
+    def levels(self) -> dict[str, NDArray]:
+        """Return, for each axis, the position of each cell's label along it, in a grid or a sample."""
+        if self.sample:
+            return dict(zip(self.axes, np.array(self.sample, np.int64).T, strict=True))
+        return dict(zip(self.axes, np.indices(self.shape).reshape(-1, self.size), strict=True))
+
+    @cached_property
+    def _settings(self) -> dict[str, list[Label]]:
+        return {name: [self.axes[name][at] for at in along.tolist()] for name, along in self.levels().items()}
+
+    def cells_where(self, where: Mapping[str, Sequence[Label]]) -> list[int]:
+        """Return the cells that have these labels, of the axes or of a sample's dimension."""
+        is_wanted, levels = np.ones(self.size, bool), self.levels()
+        for name, labels in self.selectable.items():
+            if name in where:
+                wanted = set(where[name])
+                is_wanted &= np.array([label in wanted for label in labels])[levels.get(name, ...)]
+        return np.flatnonzero(is_wanted).tolist()
 
     @property
     def size(self) -> int:
@@ -215,7 +253,7 @@ class ResolvedSweep:
         return source | {"name": self.name, "seed": self.seed, "trials": self.trials}
 
     def labels(self, cell: int) -> dict[str, Label]:
-        position = np.unravel_index(cell, self.shape)
+        position = self.sample[cell] if self.sample else np.unravel_index(cell, self.shape)
         return {name: labels[i] for (name, labels), i in zip(self.axes.items(), position, strict=True)}
 
     def cell_text(self, cell: int) -> str:
@@ -223,5 +261,5 @@ class ResolvedSweep:
         return one_line(", ".join(settings)) or "the only cell"
 
     def cell_with(self, labels: Mapping[str, Label]) -> int:
-        position = [along.index(labels[name]) for name, along in self.axes.items()]
+        position = [along.index(labels[name]) for name, along in self.dimensions.items()]
         return int(np.ravel_multi_index(position, self.shape)) if position else 0

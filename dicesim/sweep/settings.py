@@ -25,6 +25,7 @@ _KEYS = (
     "find",
     "learn",
     "expect",
+    "sample",
     "keep",
 )
 _YES, _NO = ("true", "yes", "on"), ("false", "no", "off")
@@ -118,6 +119,16 @@ class Settings:
             if count and not is_own_game:
                 raise InputError("only a game of your own keeps trials. Remove the key.")
             return count and trial_count(count, "keep")
+
+    def sample(self) -> int | None:
+        if (given := self.get("sample")) is None:
+            return None
+        with self.placed("sample"):
+            if (cells := whole_number(given)) is None or cells < 1:
+                raise InputError(f"sample is how many cells to run, such as 300, not {given!r}.")
+            if not self.get("sweep"):
+                raise InputError("a sample is of the axes' combinations. Add some axes under `sweep`.")
+        return cells
 
     def paired(self) -> bool:
         with self.placed("paired"):

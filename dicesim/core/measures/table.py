@@ -14,6 +14,7 @@ from dicesim.core import limits
 from dicesim.core.measures.base import BY_LEARNER, Label, Measure
 from dicesim.core.measures.batches import BATCHES, COUNT
 from dicesim.core.measures.record import Record
+from dicesim.core.samples import SETTINGS
 from dicesim.core.statistics import (
     LEARNER_COUNTS,
     LEARNER_DEVIATION,
@@ -66,6 +67,10 @@ class Cells(NamedTuple):
     """What each cell's rules say that its results lie between. It may be empty if none of them says."""
     learners: int = 0
     """How many learners each cell's trials rotate among, or 0 if play is not learned."""
+    settings: Mapping[str, Sequence[Label]] = {}
+    """In a sample, `axes` only numbers the cells, and this has each cell's label for each setting."""
+    sampled_axes: Mapping[str, Sequence[Label]] = {}
+    """In a sample, these are all the labels that each setting could have."""
 
 
 class RaceMarks(NamedTuple):
@@ -110,6 +115,11 @@ class MeasureTable(ABC):
         self.measure: Measure = cells.versions[0]
         self.axes = tuple(cells.axes)
         self.coords = {name: dimension(name, labels) for name, labels in cells.axes.items()}
+        self.settings = tuple(cells.settings)
+        if self.settings:
+            self.coords[self.axes[0]].attrs[SETTINGS] = json.dumps(self.settings, ensure_ascii=False)
+        for name, labels in cells.settings.items():
+            self.coords[name] = dimension(name, labels)._replace(dims=self.axes)
         marks = ({PAIRED: "yes"} if cells.is_paired else {}) | (
             {LOOKS: str(MOST_LOOKS)} if cells.race else {}
         )
@@ -150,7 +160,7 @@ class MeasureTable(ABC):
 
     def free_name(self, name: str) -> str:
         """Where ours would clash with an axis, the user's keeps it."""
-        return free_name(name, self.axes)
+        return free_name(name, self.axes + self.settings)
 
     def limits(self, cell: int) -> Limits:
         """What the cell's rules say that its results lie between."""

@@ -48,14 +48,14 @@ def _plotly() -> str:
 
 def _cells(results: Results) -> dict[str, Any]:
     sweep, table = results.sweep, results.table()
-    axes = xr.Dataset(coords={axis: table.coords[axis].values for axis in sweep.axes})
+    axes = xr.Dataset(coords={axis: table.coords[axis].values for axis in table.axes})
     marks = {cell: "stopped early" for cell, why in enumerate(sweep.rulings.reasons) if why == "out"}
     for cell in results.unfinished:
         failure = printable(results.records[cell].failure)[:_LONGEST_FAILURE]
         marks[cell] = f"failed: {failure}" if failure else "not finished"
     return {
         "name": printable(sweep.name),
-        "axes": [dimension_of(axes, axis) for axis in sweep.axes],
+        "axes": [dimension_of(axes, axis) for axis in table.axes],
         "marks": marks,
         "readings": [printable(reading_of(sweep, notes)) for notes in sweep.notes],
         "readingOf": list(map(int, sweep.note_of)),
