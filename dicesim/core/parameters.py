@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
+from dicesim.core.dotted_names import annotation_of, name_of_mistake, with_fields_set
 from dicesim.core.errors import ParameterError
 
 P = TypeVar("P", bound=BaseModel)
@@ -45,7 +46,7 @@ AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(valu
 
 def fixed_choices(parameters: type[BaseModel], name: str) -> list[Any]:
     """Return every value of a boolean, `Enum` or `Literal` parameter, with None first if it is allowed."""
-    annotation = parameters.model_fields[name].annotation
+    annotation = annotation_of(parameters, name)
     if get_origin(annotation) not in (Union, UnionType):
         return _values_of(annotation)
     others = [each for each in get_args(annotation) if each is not NoneType]
@@ -64,10 +65,10 @@ def _values_of(annotation: Any) -> list[Any]:
 
 def validated(parameters: type[P], values: dict[str, Any]) -> P:
     try:
-        return parameters.model_validate(values)
+        return parameters.model_validate(with_fields_set(parameters, values))
     except ValidationError as error:
         path, message = first_problem(error)
-        raise ParameterError(str(path[0]) if path else "", message) from None
+        raise ParameterError(name_of_mistake(values, path), message) from None
 
 
 def first_problem(error: ValidationError) -> tuple[tuple[str | int, ...], str]:

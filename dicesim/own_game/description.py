@@ -54,6 +54,11 @@ def check_cells(source: Source, cells: list[dict[str, Any]]) -> CheckedCells:
     return _ask(_checked_cells, source, cells)[0]
 
 
+def field_choices(source: Source, dotted_name: str) -> list[Any]:
+    """Returns the values of a parameter's field, where its annotation allows only a fixed few."""
+    return _ask(_field_choices, source, dotted_name)[0]
+
+
 def widened(source: Source, lookups: Iterable[Lookup]) -> Source:
     """Returns the source with this machine's answers to these lookups, and to those that it has noted."""
     new = {*lookups, *source.noted_lookups} - source.dependencies.answers.keys()
@@ -80,6 +85,10 @@ def _description(source: Source) -> Description:
         asks_to_be_compiled=bool(getattr(function, MARK)),
         docstring=inspect.getdoc(function) or "",
     )
+
+
+def _field_choices(source: Source, dotted_name: str) -> list[Any]:
+    return _sendable(fixed_choices(parameters_of(source), dotted_name))
 
 
 def _sendable(values: list[Any]) -> list[Any]:

@@ -11,7 +11,7 @@ from dicesim.core.dependencies import key_with
 from dicesim.core.errors import InputError
 from dicesim.core.model import Model
 from dicesim.core.rules import Rules
-from dicesim.own_game.description import check_cells, describe
+from dicesim.own_game.description import check_cells, describe, field_choices
 from dicesim.own_game.determinism.check import check_determinism
 from dicesim.own_game.first_choices import refuse_any_choice, refuse_unsaid_secrets
 from dicesim.own_game.guard.supervisor import start_early
@@ -57,6 +57,8 @@ class FunctionModel(Model[Any]):
         return list(self.description.parameters)
 
     def choices(self, parameter: str, fixed: Mapping[str, Any], files: DataFiles) -> list[Any]:
+        if "." in parameter:
+            return field_choices(self.source, parameter)
         return self.description.parameters[parameter]
 
     def checked(self, cells: Iterable[dict[str, Any]]) -> Iterator[str]:

@@ -14,7 +14,7 @@ from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
 from dicesim.sweep.numbers import inclusive_range
 
-_NAME = re.compile(r"[^\W_][\w -]{0,63}")
+_NAME = re.compile(r"[^\W_][\w .-]{0,63}(?<!\.)")
 _ESTIMATES = ("expected_value", "std_dev", "probability", "at_least")
 _SUFFIXES = ("", "_low", "_high", "_se", "_exact")
 _RESERVED = {
@@ -73,7 +73,9 @@ def _check_name(name: str) -> None:
     if name.lower() in _RESERVED:
         raise InputError(f"the results already use the name {name!r}. Rename the axis.")
     if not _NAME.fullmatch(name):
-        raise InputError(f"{name!r} cannot name an axis. Use up to 64 letters, digits, spaces, - and _.")
+        raise InputError(
+            f"{name!r} cannot name an axis. Use up to 64 letters, digits, spaces, dots, - and _."
+        )
 
 
 def _options(given: Any, where: Where, document: Document) -> Iterator[Option]:

@@ -35,6 +35,18 @@ _Step = tuple[Option, dict[str, _Given]]
 """This is one option of an axis, and the parameters that it sets."""
 
 
+def _is_set_within(dotted: str, values: dict[str, Any]) -> bool:
+    """Return whether one of these values gives the field that a dotted name leads to."""
+    wanted = dotted.casefold()
+    for name, value in values.items():
+        if name.casefold() == wanted:
+            return True
+        rest = wanted.removeprefix(f"{name.casefold()}.")
+        if rest != wanted and isinstance(value, dict) and _is_set_within(rest, value):
+            return True
+    return False
+
+
 class Grid:
     def __init__(
         self, settings: Settings, model: Model, files: DataFiles, resolve: Callable[[Any, DataFiles], Rules]
@@ -119,23 +131,43 @@ class Grid:
 
     def _values_in(self, cell: Sequence[_Step]) -> dict[str, Any]:
         values = {name: option.value for name, (option, _) in zip(self._axes, cell, strict=True)}
-        return {name: self._filled(name, entry.value, values) for name, entry in self._given_in(cell).items()}
+        filled = {
+            name: self._filled(name, given.value, values) for name, given in self._given_in(cell).items()
+        }
+        if dotted := [name for name in self._fixed if "." in name]:
+            by_axes = {name: filled[name] for _, sets in cell for name in sets}
+            for name in dotted:
+                if name not in by_axes and _is_set_within(name, by_axes):  # An axis overrides `params`.
+                    del filled[name]
+        return filled
 
     def _parameter_named(self, name: str) -> str | None:
+        """Find a parameter in any letter case. The model checks the fields that follow it after dots."""
         if name in self._parameters:
             return name
-        wanted = name.strip().casefold().replace("-", "_").replace(" ", "_")
-        return next((known for known in self._parameters if known.casefold() == wanted), None)
+        parameter, *fields = (part.strip() for part in name.split("."))
+        wanted = parameter.casefold().replace("-", "_").replace(" ", "_")
+        alike = [known for known in self._parameters if known.casefold() == wanted]
+        if not alike or not all(fields):
+            return None
+        return ".".join([parameter if parameter in alike else alike[0], *fields])
+
+    def _is_parameter(self, name: str) -> bool:
+        return name.partition(".")[0] in self._parameters
+
+    def _no_parameter(self, typed: str, where: Where) -> InputError:
+        parameter = typed.partition(".")[0]
+        if self._parameter_named(parameter):
+            return self._document.error(where, f"{typed!r} lacks a field's name after a dot.")
+        message = f"the model has no parameter {parameter!r}. {suggestion(parameter, self._parameters)}"
+        return self._document.error(where, message)
 
     def _given(self, values: dict[str, Any], where: Where) -> dict[str, _Given]:
         given: dict[str, _Given] = {}
         for typed, value in values.items():
             name = self._parameter_named(typed)
             if name is None:
-                message = f"the model has no parameter {typed!r}."
-                raise self._document.error(
-                    (*where, typed), f"{message} {suggestion(typed, self._parameters)}"
-                )
+                raise self._no_parameter(typed, (*where, typed))
             if name in given:
                 raise self._document.error((*where, typed), f"{name!r} is repeated. Remove one.")
             given[name] = _Given(value, (*where, typed))
@@ -147,6 +179,8 @@ class Grid:
         axes: dict[str, Axis] = {}
         for typed, values in given.items():
             name = self._parameter_named(typed) or typed
+            if "." in typed and not self._parameter_named(typed):
+                raise self._no_parameter(typed, (*where, typed))
             if name.casefold() in axes:
                 raise self._document.error((*where, typed), f"the axis {name!r} is repeated. Remove one.")
             every = partial(self._every_value, name)
@@ -158,7 +192,7 @@ class Grid:
         return axes
 
     def _every_value(self, name: str) -> list[Any]:
-        if name not in self._parameters:
+        if not self._is_parameter(name):
             return []
         fixed = {key: given.value for key, given in self._fixed.items() if not any(mentions(*given))}
         return self._model.choices(name, fixed, self._files)
@@ -180,13 +214,14 @@ class Grid:
             if name not in referenced and not any(sets[name]):
                 raise self._unused(axis)
             for parameter, given in (pair for step in sets[name] for pair in step.items()):
-                if setters.setdefault(parameter, axis.name) != axis.name:
-                    message = f"the axes {setters[parameter]!r} and {axis.name!r} both set {parameter!r}."
+                folded = parameter.casefold() if "." in parameter else parameter
+                if (other := setters.setdefault(folded, axis.name)) != axis.name:
+                    message = f"the axes {other!r} and {axis.name!r} both set {parameter!r}."
                     raise self._document.error(given.where, f"{message} Set it in one.")
         return sets
 
     def _sets_of(self, axis: Axis, option: Option, referenced: bool) -> dict[str, _Given]:
-        if axis.name in self._parameters:
+        if self._is_parameter(axis.name):
             return {axis.name: _Given(option.value, option.where)}
         if referenced:
             return {}

@@ -4,11 +4,13 @@ import inspect
 import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import is_dataclass
 from enum import Enum, EnumType
 from functools import lru_cache, partial
 from typing import Annotated, Any, get_type_hints
 
-from pydantic import PydanticUserError, ValidationError, WrapValidator, create_model
+from pydantic import PydanticUserError, TypeAdapter, ValidationError, WrapValidator, create_model
 
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.parameters import Whole, is_like_a_range, range_mistake
@@ -69,6 +71,10 @@ def _hint_like(default: Any) -> Any:
         return dict[int | float, Any]
     if isinstance(default, Enum) and not isinstance(default, int | str):  # Its members equal nothing else.
         return type(default)
+    if (is_dataclass(default) or hasattr(default, "_fields")) and not isinstance(default, type):
+        with suppress(PydanticUserError, NameError):  # Some fields are of kinds that no sweep can give.
+            TypeAdapter(type(default)).rebuild()
+            return type(default)
     return Any
 
 
