@@ -25,12 +25,12 @@ FUNCTIONS = {
     "check": "dir",
     "model": "function=None, /, *, compiled=False, perfect_information=False",
     "odds": "roll, params=None, measure=None, *, trials=None, learn=False",
-    "open": "dir, measure=None, *, given=None, revision=None",
+    "open": "dir, measure=None, *, given=None, by=None, revision=None",
     "play": "function, params=None, seed=0, *, learn=False",
     "plot": "dataset, show=None, *, along=None, colour=None",
     "policy": "dir, *, where=None",
-    "query": "dir, *, measure=None, show=None, where=None, versus=None, given=None, average_over=None, "
-    "wide=None, revision=None",
+    "query": "dir, *, measure=None, show=None, where=None, versus=None, given=None, by=None, "
+    "average_over=None, wide=None, revision=None",
     "run": f"sweep, out=None, *, {OPTIONS}, client=None, no_prefect=False, no_report=False, dry_run=False, "
     "trial_timeout=None",
 }
@@ -62,9 +62,9 @@ COMMANDS = {
     "schedule": f"SWEEP --cron --timezone --add-trials --work-pool --out {RUN_FLAGS}",
     "schedules": "--pause --unpause --delete --format",
     "status": "DIR --revision --format",
-    "query": "DIR --measure --show --where --versus --given --average-over --wide --revision --format",
+    "query": "DIR --measure --show --where --versus --given --by --average-over --wide --revision --format",
     "best": "DIR --among --measure --show --where --lowest --simulated --places --format "
-    "--given --average-over --revision --closest-to --within",
+    "--given --by --average-over --revision --closest-to --within",
     "export": "DIR FILE --measure --show --where --revision",
     "diff": "DIR OTHER --measure --show --where --given --revision --format",
     "check": "DIR --format",

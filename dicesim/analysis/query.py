@@ -17,11 +17,13 @@ from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import Where
 from dicesim.core.samples import is_sample, labels_with_settings, refuse_setting, with_settings
 from dicesim.core.statistics import (
+    GROUPS,
     LEARNER_COUNTS,
     LEARNING,
     PAIRING,
     VALID_LEARNERS,
     average,
+    compares_related_groups,
     difference,
     estimate_names,
     with_sample_sizes,
@@ -103,7 +105,7 @@ def ask(
         refuse_averaged(base[0], averaged, "--versus")
         found, cautions = _worked_out(results, table, shown, chosen, averaged, base)
         if is_sample(table.coords, base[0]):  # The cell that is subtracted need not have those settings.
-            cells = Selection(table, ["trials"], chosen).cells.tolist()
+            cells = Selection(table, ["trials"], chosen).coords[base[0]].values.tolist()
             chosen = _without_settings(table, chosen) | {base[0]: cells}
         if base[0] in chosen:
             chosen = {**chosen, base[0]: list(dict.fromkeys([*chosen[base[0]], base[1]]))}
@@ -138,6 +140,8 @@ def averaged_data(results: Results, data: "xr.Dataset", where: Where, dims: Sequ
     """`data` holds the cells that `where` selects."""
     if not dims:
         return data
+    if (groups := data["trials"].attrs.get(GROUPS)) in dims:
+        raise InputError(f"To average over the values of {groups}, leave out --by.")
     keys = cell_keys(results, where)
     axes = [dim for dim in dims if dim in keys.dims]
     keys = keys.transpose(..., *axes)
@@ -198,14 +202,15 @@ def _worked_out(
     columns = [name for name in _label_columns(own) if name in data.coords]
     if versus:
         dim, label = versus
-        base = {**(_without_settings(table, where) if dim in table.axes else where), dim: [label]}
+        base = {**(_without_settings(table, where) if is_sample(table.coords, dim) else where), dim: [label]}
         if dim in table.axes:
             is_itself = cell_keys(results, where) == cell_keys(results, base).squeeze(dim)
             is_itself = is_itself.all(set(averaged) & set(table.axes))
         else:
             is_itself = data[dim].reset_coords(drop=True) == label
         baseline = selected(base)[0].reset_coords(drop=True).isel({dim: 0}, drop=True)
-        found = difference(data, baseline, share_trials=dim not in table.axes, is_itself=is_itself)
+        share_trials = dim not in table.axes or compares_related_groups(data, [dim])
+        found = difference(data, baseline, share_trials=share_trials, is_itself=is_itself)
         found = found.assign_coords(data.coords).assign(versus=label)
         columns.append("versus")
     found = found.assign(counts)

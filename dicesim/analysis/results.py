@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from dicesim.analysis.cautions import table_cautions
 from dicesim.analysis.completion import hit_the_cap, is_done, needs_solving
-from dicesim.analysis.given import given_that
+from dicesim.analysis.given import Given, given_that
 from dicesim.analysis.selection import Selection
 from dicesim.analysis.trust import (
     choice_cautions,
@@ -23,7 +23,6 @@ from dicesim.analysis.trust import (
 )
 from dicesim.core import limits
 from dicesim.core.cautions import learning_note
-from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import CellView, Where
@@ -63,7 +62,8 @@ class Results:
         self.records = [readable(sweep, ledger[key]) for key in sweep.keys]
         self.damaged = [storage.path(f"{SEGMENTS}/{name}") for name in ledger.damaged]
         self._tables: dict[str, MeasureTable] = {}
-        self._condition: tuple[str, list[str]] | None = None
+        self._given: Given | None = None
+        self._source: Results | None = None
         self._is_earlier = False
         self.distrusted = [cell for cell, record in enumerate(self.records) if sweep.distrusts(record)]
         """The cells whose exact answers were never checked. Only `as_stored` has those."""
@@ -80,6 +80,11 @@ class Results:
         self.sweep = replace(self.sweep, rulings=self.sweep.rulings._replace(raced={}))
 
     @property
+    def _whole(self) -> "Results":
+        """The results of all the trials, by which what is finished or trusted is judged."""
+        return self._source or self
+
+    @property
     def as_stored(self) -> "Results":
         """These results with every stored value, trusted or not. Never base a verdict on them."""
         return self._as_stored or self
@@ -92,15 +97,18 @@ class Results:
         results._is_earlier = revision is not None
         return results
 
-    def given(self, conditions: Conditions) -> Self:
-        """Return the results among the trials that meet the condition, if there is one."""
-        if not conditions:
+    def given(self, conditions: Conditions, by: str | None = None, measure: str | None = None) -> Self:
+        """Return one measure's results among the trials that meet the conditions, for each value of `by`.
+
+        With neither of those, it returns these results, with every measure.
+        """
+        if not conditions and by is None:
             return self
-        self.folder_cautions()  # What is finished is judged by the whole cell.
         among = copy.copy(self)
-        name, among.sweep, among.records, cautions = given_that(conditions, self.sweep, self.records)
-        among._tables, among._condition = {}, (name, cautions)
-        among._as_stored = self._as_stored and self._as_stored.given(conditions)
+        among._given = given_that(self.storage, self.sweep, self.records, conditions, by, measure)
+        among.sweep, among.records, among._tables = among._given.sweep, among._given.records, {}
+        among._source, among.unfinished = self, self.unfinished
+        among._as_stored = self._as_stored and self._as_stored.given(conditions, by, measure)
         return among
 
     @property
@@ -147,7 +155,8 @@ class Results:
 
     def exact_cautions(self, with_remedy: bool = True) -> list[str]:
         """Warn about exact answers that are withheld, not trusted, or true only of the choices found."""
-        return [*self._doubts(with_remedy), *choice_cautions(self.sweep, self.records)]
+        whole = self._whole
+        return [*whole._doubts(with_remedy), *choice_cautions(whole.sweep, whole.records)]
 
     def _doubts(self, with_remedy: bool = True) -> list[str]:
         cautions = []
@@ -189,12 +198,12 @@ class Results:
 
     def folder_cautions(self) -> list[str]:
         """Return the cautions that hold whichever numbers are asked for."""
+        if self._given:
+            return [*self._whole.folder_cautions(), *self._given.cautions]
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
         notes += self.sweep.cautions
         if self.sweep.learners:
             notes.append(learning_note(self.sweep.learners))
-        if self._condition:
-            notes += self._condition[1]
         notes += self.exact_cautions()
         if self.unfinished:
             notes.append(f"{len(self.unfinished):,} of {self.sweep.size:,} cells are not finished.")
@@ -211,15 +220,11 @@ class Results:
         return notes
 
     def table(self, measure: str | None = None) -> MeasureTable:
-        if (
-            self._condition
-            and isinstance(measure, str)
-            and measure.casefold() == self._condition[0].casefold()
-        ):
-            raise InputError(f"{measure} is the condition itself. Name another measure.")
         name = self.sweep.measure_named(measure)
         if name not in self._tables:
             self._tables[name] = self.sweep.table(name, self.records)
+            if self._given:
+                self._tables[name].variables["trials"].attrs.update(self._given.marks)
         return self._tables[name]
 
     def widened_by(self, other: "Results", measure: str) -> Self:
@@ -305,6 +310,7 @@ def open_dataset(
     measure: str | None = None,
     *,
     given: Conditions = None,
+    by: str | None = None,
     revision: int | None = None,
 ) -> "xr.Dataset":
     """One measure's results from a results folder; the model's first measure by default.
@@ -313,14 +319,15 @@ def open_dataset(
     a run is writing. Cells that have not run have 0 `trials` and NaN estimates.
 
     Args:
-        given: As `{"won": 1}`: only the trials in which that measure had that value, which `valid` counts.
+        given: As `{"won": 1, "rounds": "5.."}`: only the trials that meet it all, which `valid` counts.
+        by: A measure whose values, or keys, become a further dimension.
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
     """
-    results = Results.read(dir, revision).given(given)
-    if results._condition:
-        for caution in results._condition[1]:
-            warnings.warn(caution, stacklevel=2)
-    for caution in results._doubts():
+    results = Results.read(dir, revision).given(given, by, measure)
+    if results._given:
+        for caution in results._given.cautions:
+            warnings.warn(printable(caution), stacklevel=2)
+    for caution in results._whole._doubts():
         warnings.warn(printable(caution), stacklevel=2)
     if results.sweep.learners == 1:
         warnings.warn(learning_note(1), stacklevel=2)

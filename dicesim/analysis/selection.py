@@ -81,7 +81,7 @@ class Selection:
 
     def _positions_of(self, dim: str, where: Where) -> NDArray:
         positions, table = self._positions_of_labels(dim, where), self.table
-        if dim not in table.axes or not (settings := [name for name in table.settings if name in where]):
+        if dim not in table.axes[:1] or not (settings := [name for name in table.settings if name in where]):
             return positions
         for name in settings:
             wanted, labels = set(where[name]), table.coords[name].values[positions].tolist()

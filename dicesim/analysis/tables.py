@@ -22,6 +22,7 @@ def query(
     where: Conditions = None,
     versus: Conditions = None,
     given: Conditions = None,
+    by: str | None = None,
     average_over: str | Iterable[str] | None = None,
     wide: str | None = None,
     revision: int | None = None,
@@ -34,7 +35,8 @@ def query(
         show: One or more variables, such as "at_least" or "median"; the mean by default.
         where: The labels to keep, as `{"sides": [6, 20]}` or "threshold=2..13".
         versus: Give differences from one label, as `{"weapon": "sword"}`.
-        given: Only the trials in which a measure had a value, as `{"won": 1}`.
+        given: Only the trials that meet every condition, as `{"won": 1, "rounds": "5.."}`.
+        by: A measure whose values, or keys, each get their own rows.
         average_over: One or more dimensions to average away.
         wide: A dimension whose labels become the columns.
         revision: An earlier sweep of this folder.
@@ -44,7 +46,7 @@ def query(
     """
     import pandas as pd
 
-    results = Results.read(dir, revision).given(given)
+    results = Results.read(dir, revision).given(given, by, measure)
     (columns, rows), cautions = ask(results, measure, show, where, versus, average_over, wide)
     frame, learners = pd.DataFrame(list(rows), columns=columns), results.sweep.learners
     if learners:

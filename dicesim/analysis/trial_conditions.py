@@ -231,6 +231,8 @@ def _intervals(subject: Subject, sign: str, typed: str) -> list[Interval | None]
         if sign in ("=", "!="):
             return [_interval(part) for part in parts]
         end = _number(typed)
+    except InputError:
+        raise
     except ValueError:
         raise InputError(
             f"{subject} is a number, so {typed.strip()!r} is no value of it. "

@@ -37,6 +37,7 @@ from dicesim.core.samples import (
     with_settings,
 )
 from dicesim.core.statistics import (
+    GROUPS,
     LEARNER_COUNTS,
     RACE,
     RANKED_VARIABLES,
@@ -64,6 +65,8 @@ from dicesim.sweep.conditions import (
 if TYPE_CHECKING:
     import xarray as xr
 
+FEWEST_TRIALS = "fewest trials"
+"""It names a variable of a ranking. No measure can have that name."""
 Labelled = TypeVar("Labelled", "xr.Dataset", "xr.DataArray")
 
 
@@ -118,7 +121,8 @@ def best(
     Returns:
         Rows with the other dimensions, `best` and `basis`. `best` lists the winners where `basis` is
         "exact", and otherwise all that cannot be ruled out at a family-wise 5%. Among the cells of a sample,
-        `settings` lists the labels of each.
+        `settings` lists the labels of each. A dataset that was opened with `by` adds `fewest_trials`, the
+        fewest on which an option's estimate rests.
 
     Warns:
         UserWarning: A verdict rests on a few trials, or on a mean that may not exist; or `closest_to` is
@@ -159,7 +163,17 @@ def best(
     cautions = about_means or ([] if share else contest_cautions(measure, dataset, ranking, show))
     for caution in [*cautions, *target_cautions(ranking, closest_to)]:
         warnings.warn(printable(caution), stacklevel=2)
+    ranking = _with_fewest_trials(ranking, dataset, show)
     return Verdicts(verdict_rows(ranking, with_standing=places > 1).rows)
+
+
+def _with_fewest_trials(ranking: "xr.Dataset", data: "xr.Dataset", show: str) -> "xr.Dataset":
+    """Groups differ widely in size, so each contest notes the fewest trials of an option that has any."""
+    if GROUPS not in data["trials"].attrs:
+        return ranking
+    trials = data["trials"].where(data[show].notnull()).min(ranking.standing.dims[-1])
+    fewest = trials.fillna(0).astype(int).transpose(*ranking.is_exact.dims)
+    return ranking.assign({FEWEST_TRIALS: fewest.variable})
 
 
 def joined(data: Labelled, among: str) -> Labelled:
@@ -251,13 +265,14 @@ class Contest(NamedTuple):
         return self.asked in ("at_least", "probability")
 
     def rank(self, **goal: Any) -> "xr.Dataset":
-        return rank(
+        ranking = rank(
             self.data,
             self.among,
             self.show,
             is_out=_rulings(self.by_axes, self.among, self.asked, goal),
             **goal,
         )
+        return _with_fewest_trials(ranking, self.data, self.show)
 
     def cautions(self, ranking: "xr.Dataset") -> list[str]:
         table = self.results.table(self.measure)
@@ -274,6 +289,7 @@ def verdict_rows(ranking: "xr.Dataset", with_standing: bool) -> Rows:
     options, within = ranking[among].values.tolist(), free_name("within", labels)
     settings = [free_name("settings", labels)] if is_sample(ranking.coords, among) else []
     are_close = ranking["is_within"].values.reshape(-1, len(options)) if "is_within" in ranking else None
+    fewest = [free_name("fewest_trials", labels)] if FEWEST_TRIALS in ranking else []
 
     def rows() -> Iterator[Row]:
         along = (
@@ -283,12 +299,13 @@ def verdict_rows(ranking: "xr.Dataset", with_standing: bool) -> Rows:
         for at, (point, places) in enumerate(zip(points, contests(ranking), strict=True)):
             basis = "exact" if ranking.is_exact.values.flat[at] else "simulated"
             close = {} if are_close is None else {within: list(compress(options, are_close[at]))}
+            size = {name: int(ranking[FEWEST_TRIALS].values.flat[at]) for name in fewest}
             for standing, positions in [place[:2] for place in places] or [(1, [])]:
                 start = (*point, standing) if with_standing else point
                 values = (*start, [options[at] for at in positions], basis)
                 told = {
                     name: [settings_at(ranking.coords, among, at) for at in positions] for name in settings
                 }
-                yield dict(zip(columns, values, strict=True)) | told | close
+                yield dict(zip(columns, values, strict=True)) | told | close | size
 
-    return Rows([*columns, *settings, *([] if are_close is None else [within])], rows())
+    return Rows([*columns, *settings, *([] if are_close is None else [within]), *fewest], rows())

@@ -21,10 +21,16 @@ _PLACES_WITH_ROOM = 3
 _MOST_FAILURES_SHOWN = 10
 
 
-def read_results(location: str, revision: int | None = None, given: list[str] | None = None) -> "Results":
+def read_results(
+    location: str,
+    revision: int | None = None,
+    given: list[str] | None = None,
+    by: str | None = None,
+    measure: str | None = None,
+) -> "Results":
     from dicesim.analysis.results import Results
 
-    results = Results.read(location, revision).given(given)
+    results = Results.read(location, revision).given(given, by, measure)
     _say_all(results.folder_cautions())
     return results
 
@@ -94,6 +100,7 @@ def query(
     where: Repeated = None,
     versus: str | None = None,
     given: Repeated = None,
+    by: str | None = None,
     average_over: Repeated = None,
     wide: str | None = None,
     revision: OptionalWhole = None,
@@ -107,7 +114,8 @@ def query(
         show: A variable, such as at_least, median or q90. Default: the mean. May be repeated.
         where: DIM=VALUE, such as sides=20 or threshold=2..13. May be repeated.
         versus: DIM=LABEL. Give differences from that label.
-        given: MEASURE=VALUE, such as won=1. Count only those trials.
+        given: Count only the trials with, say, won=1, rounds=5.. or lead[8]=..0. May be repeated.
+        by: A measure whose values, or keys, each get their own rows.
         average_over: A dimension to average away. May be repeated.
         wide: A dimension whose labels become the columns.
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
@@ -115,7 +123,8 @@ def query(
     """
     from dicesim.analysis.query import ask
 
-    rows, cautions = ask(read_results(dir, revision, given), measure, show, where, versus, average_over, wide)
+    results = read_results(dir, revision, given, by, measure)
+    rows, cautions = ask(results, measure, show, where, versus, average_over, wide)
     write_rows(*rows, format)
     if wide and format == "table":
         say("Values are exact where that is known. Leave out --wide to see the intervals.")
@@ -131,6 +140,7 @@ def best(
     show: str | None = None,
     where: Repeated = None,
     given: Repeated = None,
+    by: str | None = None,
     average_over: Repeated = None,
     revision: OptionalWhole = None,
     lowest: bool = False,
@@ -148,7 +158,8 @@ def best(
         measure: Default: the model's first.
         show: The variable to compare, such as at_least or median. Default: the mean.
         where: DIM=VALUE, such as sides=20 or threshold=2..13. May be repeated.
-        given: MEASURE=VALUE, such as won=1. Count only those trials.
+        given: Count only the trials with, say, won=1, rounds=5.. or lead[8]=..0. May be repeated.
+        by: A measure whose values, or keys, each get their own rows.
         average_over: A dimension to average away first. May be repeated.
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
         lowest: The lowest value wins.
@@ -162,7 +173,8 @@ def best(
     from dicesim.analysis.verdicts import Contest, verdict_rows
     from dicesim.cli.verdicts import range_dimension, verdict_lines
 
-    contest = Contest.read(read_results(dir, revision, given), among, measure, show, where, average_over)
+    results = read_results(dir, revision, given, by, measure)
+    contest = Contest.read(results, among, measure, show, where, average_over)
     ranges_along = range_dimension(contest.data[contest.show], contest.among) if places == 1 else None
     if format == "table" and places == 1 and not ranges_along:
         places = _PLACES_WITH_ROOM
@@ -199,16 +211,17 @@ def diff(
         measure: Default: the model's first.
         show: The variable to compare, such as at_least or median. Default: the mean.
         where: DIM=VALUE, such as sides=20 or threshold=2..13. May be repeated.
-        given: MEASURE=VALUE, such as won=1. Count only those trials.
+        given: Count only the trials with, say, won=1, rounds=5.. or lead[8]=..0. May be repeated.
         revision: The sweep to subtract, by its number in `dicesim history`.
         format: How to print.
     """
     from dicesim.analysis.differences import difference_between, previous_different
 
-    after = read_results(dir, None, given)
+    after = read_results(dir, None, given, measure=measure)
     if other is None and revision is None:
         revision = previous_different(after.storage, after.sweep)
-    found = difference_between(after, read_results(other or dir, revision, given), measure, show, where)
+    before = read_results(other or dir, revision, given, measure=after.sweep.measure_named(measure))
+    found = difference_between(after, before, measure, show, where)
     write_rows(*found.rows(), format)
     subtracted = f"revision {revision}" if other is None else other
     heading = f"The latest sweep minus {subtracted}. All the intervals hold at once, 95 times in 100."

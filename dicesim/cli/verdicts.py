@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dicesim.analysis.verdicts import FEWEST_TRIALS
 from dicesim.core.samples import is_sample, labels_with_settings
-from dicesim.core.text import SMALL_CHANCE, chance_text, listed
+from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed
 from dicesim.core.wording import Place, contests, option_names, setting, span_texts
 
 if TYPE_CHECKING:
@@ -38,6 +39,9 @@ def verdict_lines(
     if within is not None:
         rows = zip(texts, ranking.is_within.values.reshape(-1, len(names)), strict=True)
         texts = (f"{text}; {_closeness(list(compress(names, close)), within)}" for text, close in rows)
+    if FEWEST_TRIALS in ranking:
+        sizes = zip(texts, ranking[FEWEST_TRIALS].values.ravel().tolist(), strict=True)
+        texts = (f"{text}; {counted(n, 'trial')} or more each" if n else text for text, n in sizes)
     along: list[Any] = ranking[ranges_along].values.tolist() if ranges_along else [None]
     for point in product(*(labels_with_settings(ranking.coords, dim) for dim in rest)):
         where = [setting(dim, label) for dim, label in zip(rest, point, strict=True)]

@@ -17,7 +17,7 @@ from dicesim.sweep.numbers import inclusive_range
 _NAME = re.compile(r"[^\W_][\w .-]{0,63}(?<!\.)")
 _ESTIMATES = ("expected_value", "std_dev", "probability", "at_least")
 _SUFFIXES = ("", "_low", "_high", "_se", "_exact")
-_RESERVED = {
+RESERVED_NAMES = {
     *("trials", "counts", "truncated", "outcome", "threshold", "best", "basis", "standing", "versus"),
     *(name + suffix for name in _ESTIMATES for suffix in _SUFFIXES),
 }
@@ -70,7 +70,7 @@ def _check_name(name: str) -> None:
             "one sample answers every N, so N needs no axis. Use the top-level `thresholds`.\n"
             f"For a game's own parameter of this name, call the axis n, and put `{name}: $n` under params."
         )
-    if name.lower() in _RESERVED:
+    if name.lower() in RESERVED_NAMES:
         raise InputError(f"the results already use the name {name!r}. Rename the axis.")
     if not _NAME.fullmatch(name):
         raise InputError(

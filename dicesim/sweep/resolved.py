@@ -121,6 +121,8 @@ class ResolvedSweep:
     sample: Sequence[tuple[int, ...]] = ()
     """In a sample, each cell has the position of its label along each axis. A grid has nothing here."""
     keep: Keep = Keep()  # noqa: RUF009
+    groups: Mapping[str, tuple[Label, ...]] = field(default_factory=dict)
+    """This is the last dimension, along which `--by` has split each cell into several. It is never stored."""
 
     def target(self, cell: int) -> int:
         """Return the most trials that the cell needs."""
@@ -178,8 +180,8 @@ class ResolvedSweep:
     def dimensions(self) -> dict[str, tuple[Label, ...]]:
         """Return what the cells lie along in a dataset: the axes, or the numbers of a sample's cells."""
         if not self.sample:
-            return self.axes
-        return {free_name(SAMPLE, self.axes): tuple(range(len(self.sample)))}
+            return {**self.axes, **self.groups}
+        return {free_name(SAMPLE, self.axes): tuple(range(len(self.sample))), **self.groups}
 
     @property
     def selectable(self) -> dict[str, tuple[Label, ...]]:

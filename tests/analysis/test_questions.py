@@ -220,7 +220,7 @@ def test_questions_about_the_duel(run, cli):
 
     for arguments, told in [
         (["query", "--given=won=7"], "never occurred"),
-        (["query", "--given=rounds=3"], "yes or no"),
+        (["query", "--given=rounds=long"], "is a number"),
         (["query", "--given=won=1", "--measure=won"], "the condition itself"),
         (["query", "--given=won"], "MEASURE=VALUE"),
         (["query", "--average-over=hero", "--wide=hero"], "averaged away"),
@@ -291,13 +291,13 @@ def test_an_average_counts_cells_with_one_key_once(run):
     assert average["expected_value_high"] == pytest.approx(one["expected_value_high"])
 
 
-def test_results_of_the_first_release_have_no_splits_and_say_so(cli):
+def test_results_of_the_first_release_have_no_splits_and_say_how_to_keep_trials(cli):
     with tarfile.open(ROOT / "tests/compatibility/format-1/own-game.tar.xz") as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall("old")
     [folder] = [path.parent for path in Path("old").glob("**/ledger")]
     first = dicesim.open(folder).attrs["measure"]
-    assert "into a new folder" in cli("query", folder, f"--given={first}=1").err
+    assert "add `keep: " in cli("query", folder, f"--given={first}=1").err
 
 
 def test_ranges_take_a_step(run):

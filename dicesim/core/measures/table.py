@@ -119,7 +119,7 @@ class MeasureTable(ABC):
         if self.settings:
             self.coords[self.axes[0]].attrs[SETTINGS] = json.dumps(self.settings, ensure_ascii=False)
         for name, labels in cells.settings.items():
-            self.coords[name] = dimension(name, labels)._replace(dims=self.axes)
+            self.coords[name] = dimension(name, labels)._replace(dims=self.axes[:1])
         marks = ({PAIRED: "yes"} if cells.is_paired else {}) | (
             {LOOKS: str(MOST_LOOKS)} if cells.race else {}
         )

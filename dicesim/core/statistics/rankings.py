@@ -12,12 +12,14 @@ from dicesim.core.statistics.margins import Estimates, estimates_of, nearness
 from dicesim.core.statistics.pairing import without_batches
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, TIED_WITHIN
 from dicesim.core.statistics.variables import (
+    GROUPS,
     LEARNER_DEVIATION,
     PAIRING,
     VALID_LEARNERS,
     are_paired,
     best_known,
     cell_dims,
+    compares_related_groups,
     estimate_names,
     learned_inputs,
     looks_at,
@@ -74,6 +76,9 @@ def rank(
     value, exact = arrays[show], arrays[f"{show}_exact"]
     # What has not run cannot be ruled out. What has run and has no value is out.
     present = ~np.isnan(value) | ~np.isnan(exact) | (arrays["trials"] == 0)
+    if options == [data["trials"].attrs.get(GROUPS)]:  # A cell's groups are the values that it has shown.
+        has_value = ~np.isnan(value) | ~np.isnan(exact)
+        present = np.where(has_value.any(axis=1, keepdims=True), has_value, present)
     left_out = np.nan_to_num(arrays.get("truncated", np.zeros(exact.shape)))
     is_exact = (~np.isnan(exact) | ~present).all(axis=1) & (not simulated)
     # Far out in a tail, the solver's values show only where it stopped following explosions.
@@ -95,7 +100,7 @@ def rank(
         np.isinf(seen.below) & np.isfinite(exact) & (arrays["trials"] > 0) & (not simulated)
     )
     value = np.where(is_known, exact, value)
-    share_trials = not set(options) <= set(cell_dims(data))
+    share_trials = not set(options) <= set(cell_dims(data)) or compares_related_groups(data, options)
     candidates = Estimates(
         np.where(np.isnan(value), 0, value),
         np.where(is_known, rounding, seen.below),

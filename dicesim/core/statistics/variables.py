@@ -1,6 +1,7 @@
 """The names in a measure's dataset that the statistics go by, and ways to read them."""
 
 import json
+from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -29,6 +30,9 @@ MOST_LOOKS = 80
 """More than the trial counts at which a race can look, whatever its cap. They share the 5% equally."""
 STOPPED_EARLY, RACE = "stopped_early", "race"
 """The variable that marks a race's losers, and its attribute that holds the race's question."""
+GROUPS, GROUPS_ARE_RELATED = "groups", "groups_are_related"
+"""Attributes of `trials`. One names the dimension along which a cell's trials were grouped by a measure. The
+other says that those groups share trials or learners, and so are not independent."""
 LEARNERS = "learners"
 """An attribute of a learned sweep's `trials`: how many learners each cell has."""
 VALID_LEARNERS, POOLED_SE, LEARNER_DEVIATION = "valid_learners", "pooled_se", "learner_deviation"
@@ -123,6 +127,12 @@ def as_mean(data: "xr.Dataset", show: str) -> "xr.Dataset":
 
 def are_paired(*datasets: "xr.Dataset") -> bool:
     return all(PAIRED in data["trials"].attrs for data in datasets)
+
+
+def compares_related_groups(data: "xr.Dataset", options: Sequence[Hashable]) -> bool:
+    """Whether the options may be such groups. Their dimension is gone if it was joined with another."""
+    marks = data["trials"].attrs
+    return GROUPS_ARE_RELATED in marks and (marks[GROUPS] in options or marks[GROUPS] not in data.coords)
 
 
 def looks_at(data: "xr.Dataset") -> int:
