@@ -35,7 +35,8 @@ def settled(game: Game, key: str, learner: Learner) -> Learner:
     by_chance, by_top = (_scores(game, key, each, count) for each in (mixing, firm))
     if by_top is None or by_chance is None:
         return mixing
-    return mixing if _is_clearly_positive([a - b for a, b in zip(by_chance, by_top, strict=True)]) else firm
+    gains = [a - b for a, b in zip(by_chance, by_top, strict=True)]
+    return mixing if _is_clearly_positive(gains, learner.notes["scales"][0].get("spread", 0.0)) else firm
 
 
 def _with_manner(learner: Learner, way: int, patience: int) -> Learner:
@@ -64,7 +65,9 @@ def _scores(game: Game, key: str, learner: Learner, count: int) -> list[float] |
     return scores
 
 
-def _is_clearly_positive(gains: list[float]) -> bool:
-    largest = max(map(abs, gains)) or 1.0
-    shares = [gain / largest for gain in gains]
-    return math.fsum(shares) > _CLEARLY * math.sqrt(math.fsum(share * share for share in shares))
+def _is_clearly_positive(gains: list[float], spread: float) -> bool:
+    """`spread` is that of the payoffs in practice. These few games may miss a rare prize or disaster."""
+    largest = max(spread, *map(abs, gains)) or 1.0
+    shares, least = [gain / largest for gain in gains], spread / largest
+    squares = max(math.fsum(share * share for share in shares), len(gains) * least * least)
+    return math.fsum(shares) > _CLEARLY * math.sqrt(squares)

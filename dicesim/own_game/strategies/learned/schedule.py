@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 
 class Step(NamedTuple):
-    """How one batch is learned from. Its worths are in standard deviations of the batch's advantages."""
+    """How one batch is learned from. Its worths are in standard deviations of the advantages."""
 
     rate: float
     trace: float

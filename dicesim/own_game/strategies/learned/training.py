@@ -29,6 +29,7 @@ _OF_A_VIEW, _OF_AN_OPTION = 1, 2
 _OPTIONS_RATE = 0.15
 """Options' rows learn at this share of the rate, since each step of theirs moves the chances directly."""
 _MEAN_KEPT, _SQUARE_KEPT, _LEAST_SIZE = 0.9, 0.999, 1e-3
+_BATCHES_IN_THE_SPREAD = 50
 _FAINT = 1e-15
 """It is added to each gradient, since moments that fade to almost nothing slow a processor greatly."""
 _DECISION = np.dtype(
@@ -60,6 +61,8 @@ class Trainer:
         self.batch, self.decisions = np.zeros(1, _BATCH), np.zeros(_MOST_DECISIONS, _DECISION)
         self._gradients, self._means, self._squares, self._average = (new_rows(MOST_ROWS) for _ in range(4))
         self._fadings = np.ones((MOST_ROWS, 2))
+        self._usual = stored.get("usual", np.zeros(2)).copy()
+        """It holds the advantages' mean square over many batches, and the number of those."""
         for name, part in self._parts().items():
             if name in stored:
                 part[: network.row_count] = stored[name]
@@ -73,7 +76,8 @@ class Trainer:
         }
 
     def stored(self) -> dict[str, NDArray]:
-        return {name: part[: self._network.row_count].copy() for name, part in self._parts().items()}
+        parts = {name: part[: self._network.row_count].copy() for name, part in self._parts().items()}
+        return parts | {"usual": self._usual.copy()}
 
     def learn(self, payoffs: NDArray, step: Step, luck: int) -> None:
         """Learns from the batch, and empties it. `payoffs` has a row for each game, on a scale of one."""
@@ -86,7 +90,7 @@ class Trainer:
                 average[:] = weights
             if step.anchor:
                 _find_anchors(self.batch, decisions, network.memory, average)
-            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace)
+            _judge(decisions, payoffs, np.zeros((payoffs.shape[1], 3)), step.trace, self._usual)
             moments = self._gradients, self._means, self._squares, self._fadings
             _descend(self.batch, decisions, network.memory, network.weights, *moments, step, luck)
             average += (weights - average) * np.float32(step.newness)
@@ -139,7 +143,7 @@ def _start_rows(batches: Any, decisions: Any, weights: Any, is_first: bool, luck
 
 
 @kernel(error_model="numpy", _nrt=False)
-def _judge(decisions: Any, payoffs: Any, later: Any, trace: float) -> None:
+def _judge(decisions: Any, payoffs: Any, later: Any, trace: float, usual: Any) -> None:
     """Finds how much better each decision turned out than its chooser had expected.
 
     A later value can stand in for the payoff only if the views tell how the game is going. They may not, as
@@ -165,7 +169,10 @@ def _judge(decisions: Any, payoffs: Any, later: Any, trace: float) -> None:
         later[mind, 1] = decision.value + trace * decision.advantage
         summed += decision.advantage
         squares += decision.advantage * decision.advantage
-    spread = np.sqrt(squares / len(decisions)) + 1e-6
+    # Scaled by its own spread, the batch with a rare prize or disaster would count for far too little.
+    usual[1] = min(usual[1] + 1, _BATCHES_IN_THE_SPREAD)
+    usual[0] += (squares / len(decisions) - usual[0]) / usual[1]
+    spread = np.sqrt(usual[0]) + 1e-6
     for at in range(len(decisions)):
         decisions[at].advantage = (decisions[at].advantage - summed / len(decisions)) / spread
 
