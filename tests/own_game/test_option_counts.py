@@ -1,6 +1,6 @@
 """The counts of how often options are offered and taken."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
 import pytest
 from hypothesis import given
@@ -51,8 +51,20 @@ def test_a_card_that_is_only_ever_sold_shows_among_countless_options(move):
     assert max(len(call.counts) for call in parts.values()) == MOST_VALUES
     labels = parts["labels"]
     assert not labels.is_cut
-    assert labels.counts["play, Dud"][:2] == (2 * MOST_VALUES, 0)
-    assert labels.counts["sell, Dud"][:2] == (2 * MOST_VALUES, MOST_VALUES)
+    start = "Move, " if move is Move else ""
+    assert labels.counts[f"{start}play, Dud"][:2] == (2 * MOST_VALUES, 0)
+    assert labels.counts[f"{start}sell, Dud"][:2] == (2 * MOST_VALUES, MOST_VALUES)
+
+
+def test_moves_that_differ_only_in_their_class_are_counted_apart():
+    build, sell = (make_dataclass(name, ["card", "price"]) for name in ("Build", "Sell"))
+    wait = make_dataclass("Wait", [])
+    parts = counted(([build("Dud", price), sell("Dud", price), wait()], 1) for price in range(50))
+    assert {text: count.taken for text, count in parts["labels"].counts.items()} == {
+        "Build, Dud": 0,
+        "Sell, Dud": 50,
+    }
+    assert parts["class"].counts["Wait"][:2] == parts[WHOLE_OPTION].counts["Wait()"][:2] == (50, 0)
 
 
 def test_the_counts_of_many_calls_are_bounded_together():

@@ -71,7 +71,7 @@ def view_of(value: Any, depth: int = 0) -> Any:
         return SET, *_in_order(_views(_held(value), depth))[0]
     if issubclass(kind, Enum):
         return MEMBER, kind.__name__, value.name or str(value.value)
-    if names := field_names(kind):
+    if (names := field_names(kind)) is not None:
         return FIELDS, names, *_views([getattr(value, name) for name in names], depth), kind.__name__
     if issubclass(kind, tuple | list | deque | range):
         return _views(value, depth)
@@ -121,10 +121,11 @@ def _in_order(views: tuple) -> tuple[tuple, list[int]]:
 
 
 @lru_cache(maxsize=256)
-def field_names(kind: type) -> tuple[str, ...]:
+def field_names(kind: type) -> tuple[str, ...] | None:
+    """Returns None unless it is a dataclass or a named tuple. Such a move as `Pass()` has no fields."""
     if dataclasses.is_dataclass(kind):
         return tuple(field.name for field in dataclasses.fields(kind))
-    return getattr(kind, "_fields", ()) if issubclass(kind, tuple) else ()
+    return getattr(kind, "_fields", None) if issubclass(kind, tuple) else None
 
 
 def named_parts(view: Any) -> tuple[tuple, tuple] | None:

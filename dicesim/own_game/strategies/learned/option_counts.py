@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any
 
 from dicesim.core.assessment import WHOLE_OPTION, CallCounts, OptionCount
-from dicesim.own_game.dice.views import MEMBER, SET, is_sequence, named_parts, text_of_view, view_of
+from dicesim.own_game.dice.views import FIELDS, MEMBER, SET, is_sequence, named_parts, text_of_view, view_of
 
 MOST_VALUES = 500
 """The most values that are counted for one part of one call."""
@@ -21,7 +21,7 @@ _MOST_PARTS = 12
 _LONGEST_TEXT = 200
 _OPTIONS_REMEMBERED = 4096
 _NEEDS_QUOTES = re.compile(r"""[,'"]|^[\[{]|^(None|True|False|-?inf|[-+\d./e]*\d)$""")
-_LABELS, _ITEM = "labels", "item"
+_LABELS, _ITEM, _CLASS = "labels", "item", "class"
 
 
 class OptionCounter:
@@ -80,6 +80,8 @@ def _entries(view: Any) -> tuple[tuple[str, str], ...]:
 def _leaves(view: Any, path: str) -> Iterator[tuple[str, Any]]:
     """A label means the same wherever it stands in a sequence, but a number's meaning goes by its place."""
     if named := named_parts(view):
+        if view[0] == FIELDS and not path:  # Build("Mill") and Sell("Mill") differ in nothing else.
+            yield _CLASS, view[-1]
         for name, value in zip(*named, strict=True):
             yield from _leaves(value, f"{path}.{_text(name)}" if path else _text(name))
     elif is_sequence(view):

@@ -105,7 +105,7 @@ class Writer:
 @lru_cache(maxsize=256)
 def _layout(kind: Any) -> tuple[tuple[str, ...], bytes, bool] | None:
     """A named tuple or a dataclass is written as {its class's name: {field: value}}."""
-    if not (names := field_names(kind)):
+    if (names := field_names(kind)) is None:
         return None
     title, *keys = (marshal.dumps(name, VERSION).replace(b"%", b"%%") for name in (kind.__name__, *names))
     is_frozen = kind.__dataclass_params__.frozen if dataclasses.is_dataclass(kind) else True  # type: ignore[union-attr]
