@@ -15,6 +15,7 @@ from dicesim.core.statistics import INTERVAL_VERSION
 from dicesim.core.text import storable
 from dicesim.store.datasets import dataset_folder, slabs
 from dicesim.store.game_files import with_game_files
+from dicesim.store.kept import KEPT, kept_count, lost_packs, read_kept
 from dicesim.store.learners import read_learners
 from dicesim.store.ledger import SEGMENTS, damaged_segments
 from dicesim.store.policies import read_policy
@@ -36,8 +37,34 @@ def checksum_faults(results: Results) -> list[str]:
             if (path := results.storage.path(f"{SEGMENTS}/{name}")) not in results.damaged
         ),
         *_game_file_faults(results),
+        *_kept_faults(results, resume),
         *(_learner_faults(results) if results.sweep.learning else _choice_faults(results)),
     ]
+
+
+def _kept_faults(results: Results, resume: str) -> Iterator[str]:
+    storage, sweep = results.storage, results.sweep
+    lost = lost_packs(storage, dict(zip(sweep.keys, results.records, strict=True)))
+    for pack in sorted(lost):
+        yield f"{storage.path(f'{KEPT}/{pack}')} is missing or damaged. `{resume}` plays its kept trials again."
+    for cell, record in enumerate(results.records):
+        if not lost and kept_count(record) and not _are_among_totals(results, cell):
+            yield (
+                f"The kept trials of {sweep.cell_text(cell)} are not the ones that its totals count, so the "
+                "game does not always play the same trial alike."
+            )
+
+
+def _are_among_totals(results: Results, cell: int) -> bool:
+    """Only where every trial is kept must they add up to the totals."""
+    sweep, record = results.sweep, results.records[cell]
+    columns = read_kept(results.storage, sweep, cell, record)
+    if any(len(column) != kept_count(record) for column in columns.values()):
+        return False
+    if kept_count(record) != record.trials:
+        return kept_count(record) < record.trials
+    measures = sweep.layouts[sweep.layout_of[cell]]
+    return all(each.count(columns[each.name], 0) == record.totals[each.name] for each in measures)
 
 
 def _choice_faults(results: Results) -> Iterator[str]:

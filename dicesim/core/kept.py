@@ -87,7 +87,7 @@ class Rows(NamedTuple):
 
 def as_column(values: list[Any], is_whole: bool) -> NDArray:
     """Returns values that JSON gave as a game's trials give them, with tuples in place of lists."""
-    if is_whole:
+    if is_whole and None not in values:  # An earlier sweep of the same cell may have allowed None.
         return np.array(values, np.int64)
     return np.fromiter(_as_tuple(values), object, len(values))
 

@@ -1,8 +1,7 @@
 """Plays one trial of a user's game for its story."""
 
-import sys
 from collections.abc import Callable
-from contextlib import closing, redirect_stderr, redirect_stdout
+from contextlib import closing, nullcontext
 from typing import Any
 
 from dicesim.core.errors import DicesimError
@@ -10,38 +9,30 @@ from dicesim.own_game.dice.base import Dice
 from dicesim.own_game.dice.story import TellingDice
 from dicesim.own_game.guard import marker
 from dicesim.own_game.interrupts import raise_if_interrupt
+from dicesim.own_game.listening import Write, diverted, listening
 from dicesim.own_game.plain import Game
-
-
-class _FromTrial:
-    """A stream that drops what the trials before one print."""
-
-    def __init__(self, stream: Any, first: int) -> None:
-        self._stream, self._first = stream, first
-
-    def write(self, text: str) -> int:
-        if 0 <= marker.slots[marker.PLACE] < self._first:
-            return len(text)
-        return self._stream.write(text)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stream, name)
 
 
 def without_earlier_prints(call: Callable[..., Any], key: str, first: int, *more: int) -> Any:
     """The earlier trials of a block are played only to use up their draws. It runs in the guard's process."""
-    with redirect_stdout(_FromTrial(sys.stdout, first)), redirect_stderr(_FromTrial(sys.stderr, first)):
+
+    def from_first(text: str, write: Write) -> None:
+        if not 0 <= marker.slots[marker.PLACE] < first:
+            write(text)
+
+    with diverted(from_first):
         return call(key, first, *more)
 
 
-def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) -> tuple[Any, list[str]]:
-    """Return what `play` gives, and the throws."""
+def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any], listens: bool = False) -> tuple[Any, list[str]]:
+    """Return what `play` gives, and the throws. If it `listens`, what the game prints stands among them."""
     # Closing gives the caller its generators back at once, even while a debugger holds this frame.
     with closing(game.dice_for(key, trial, trial + 1)) as trials:
         for number, stream in trials:
             dice = TellingDice(stream)
             try:
-                result = play(dice)
+                with listening(dice.story.hear) if listens and number == trial else nullcontext():
+                    result = play(dice)
             except BaseException as error:
                 raise_if_interrupt(error)
                 lines = [f"trial {number} fails.", *dice.told(), game.explain(error)]
@@ -50,7 +41,7 @@ def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any]) 
 
 
 def tell_trial(game: Game, key: str, trial: int) -> list[str]:
-    row, throws = play_telling(game, key, trial, game.row)
+    row, throws = play_telling(game, key, trial, game.row, listens=True)
     return [
         *throws,
         *(

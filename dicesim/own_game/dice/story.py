@@ -11,17 +11,51 @@ from dicesim.own_game.dice.paired import at_place
 
 _MOST_LINES = 1_000
 _MOST_ITEMS = 60
+_LONGEST_PRINTED_LINE = 1_000
+
+
+class Story:
+    """The throws, and the lines that the game prints between them. Each kind has its own limit."""
+
+    def __init__(self) -> None:
+        self.begin_again()
+
+    def begin_again(self) -> None:
+        self._lines: list[str] = []
+        self._throws = self._printed = 0
+        self._unended = ""
+
+    def note(self, line: Callable[[], str]) -> None:
+        self._throws += 1
+        if self._throws <= _MOST_LINES:
+            self._lines.append(line())
+
+    def hear(self, text: str) -> None:
+        """A printed line takes its place when it ends. Its mark keeps it from passing for a throw."""
+        *ended, rest = (self._unended + text).split("\n")
+        self._unended = rest[: _LONGEST_PRINTED_LINE + 1]
+        for line in ended:
+            self._printed += 1
+            if self._printed <= _MOST_LINES:
+                ending = "…" if len(line) > _LONGEST_PRINTED_LINE else ""
+                self._lines.append(f"> {line[:_LONGEST_PRINTED_LINE].expandtabs()}{ending}".rstrip())
+
+    def told(self) -> list[str]:
+        if self._unended:
+            self.hear("\n")
+        counts = {"more throw": self._throws, "more printed line": self._printed}
+        more = [counted(count - _MOST_LINES, noun) for noun, count in counts.items() if count > _MOST_LINES]
+        return [*self._lines, *(f"and {text}" for text in more)]
 
 
 class TellingDice(Dice):
     """Notes a line for each call that the game makes on other dice."""
 
-    __slots__ = ("_calls", "_lines", "untold")
+    __slots__ = ("story", "untold")
 
     def __init__(self, dice: Dice) -> None:
         self.untold = dice
-        self._lines: list[str] = []
-        self._calls = [0]
+        self.story = Story()
 
     def _at(self, place: int) -> "TellingDice":
         return self.telling_of(at_place(self.untold, place))
@@ -73,15 +107,10 @@ class TellingDice(Dice):
         return shuffled
 
     def told(self) -> list[str]:
-        more = self._calls[0] - len(self._lines)
-        if more > 0:
-            return [*self._lines, f"and {counted(more, 'more throw')}"]
-        return list(self._lines)
+        return self.story.told()
 
     def note(self, line: Callable[[], str]) -> None:
-        self._calls[0] += 1
-        if self._calls[0] <= _MOST_LINES:
-            self._lines.append(line())
+        self.story.note(line)
 
 
 def _items(items: Any) -> str:

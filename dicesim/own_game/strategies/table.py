@@ -172,6 +172,7 @@ class Player(Stepper):
             failure = f"Only the solver's copy of it raises {item_text(repr(error))}."
         scripted = ScriptedDice(script.finished())
         if isinstance(dice, TellingDice):
+            dice.story.begin_again()  # The game is about to print again what its copy did.
             scripted = _ExplainingDice(script.calls, dice, self._worths)
         try:
             result = self._untouched.play(

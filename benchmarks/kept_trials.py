@@ -1,0 +1,51 @@
+"""Times what keeping trials costs a plain game: the worker's part, and then the driver's."""
+
+import time
+from collections.abc import Iterator
+from importlib.resources import files
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from benchmarks.measure import Row
+from dicesim.core.kept import Rows
+from dicesim.store.folder import Folder
+from dicesim.store.kept import write_packs
+from dicesim.sweep.loading import load_sweep
+
+_TRIALS = 10_000
+_ONE_DIE = "import dicesim\n@dicesim.model\ndef play(dice) -> int:\n    return dice.d(6)\n"
+_WALK = """import dicesim
+@dicesim.model
+def play(dice) -> list[int]:
+    squares = [0]
+    while squares[-1] < 70:
+        squares.append(squares[-1] + dice.d(6))
+    return squares
+"""
+
+
+def rows() -> Iterator[Row]:
+    chutes = files("dicesim.configs.games").joinpath("chutes_and_ladders.py").read_text(encoding="utf-8")
+    yield _row("Chutes and Ladders", chutes.replace("compiled=True", "compiled=False"))
+    yield _row("a game of one die", _ONE_DIE)
+    yield _row("a list with a number for each throw", _WALK)
+
+
+def _row(what: str, source: str) -> Row:
+    """Every trial is kept, which is the dearest case. The two parts are timed apart, as noise would hide one."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "game.py")
+        path.write_text(source, encoding="utf-8")
+        ((key, rules),) = load_sweep({"model": f"{path}:play", "trials": _TRIALS}).rules.items()
+        playing, keeping = [], []
+        for _ in range(5):
+            began = time.process_time()
+            columns = rules.trials(key, 0, _TRIALS)
+            rules.count(columns, 0)
+            playing.append(time.process_time() - began)
+            began = time.process_time()
+            write_packs(Folder(folder), {key: Rows.of([column.tolist() for column in columns.values()])})
+            keeping.append(time.process_time() - began)
+    ours, baseline = min(keeping), min(playing)
+    played = f"playing them: {1000 * baseline:,.1f} ms"
+    return Row(f"Keeping {_TRIALS:,} trials: {what}", f"{1000 * ours:,.1f} ms", played, ours / baseline)
