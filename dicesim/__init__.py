@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from dicesim.analysis.expectations import check
+    from dicesim.analysis.kept_trials import trials
     from dicesim.analysis.odds import odds
     from dicesim.analysis.play import play
     from dicesim.analysis.policy import policy
@@ -35,6 +36,7 @@ __all__ = [
     "policy",
     "query",
     "run",
+    "trials",
 ]
 
 # Imported on first use, so that a quick command does not pay for xarray, Dask or Numba.
@@ -51,6 +53,7 @@ _HOMES = {
     "policy": ("analysis.policy", "policy"),
     "query": ("analysis.tables", "query"),
     "run": ("api", "run"),
+    "trials": ("analysis.kept_trials", "trials"),
 }
 
 

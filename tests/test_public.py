@@ -33,6 +33,7 @@ FUNCTIONS = {
     "average_over=None, wide=None, revision=None",
     "run": f"sweep, out=None, *, {OPTIONS}, client=None, no_prefect=False, no_report=False, dry_run=False, "
     "trial_timeout=None",
+    "trials": "dir, *, measure=None, where=None, given=None, revision=None",
 }
 FLOWS = {
     "build_report": "dir",

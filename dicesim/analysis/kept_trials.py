@@ -52,7 +52,9 @@ class KeptTrials:
         sweep = self._results.sweep
         users = [*sweep.axes, *self._names]
         sample = [free_name(name, users) for name in sweep.dimensions if sweep.sample]
-        ours = [free_name(name, users) for name in (["trial", "learner"] if sweep.learners > 1 else ["trial"])]
+        ours = [
+            free_name(name, users) for name in (["trial", "learner"] if sweep.learners > 1 else ["trial"])
+        ]
         measures = [free_name(name, users) if name in sweep.axes else name for name in self._names]
         return [*sample, *sweep.axes, *ours, *measures]
 

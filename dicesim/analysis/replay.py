@@ -2,12 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from itertools import chain
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from dicesim.analysis.policy import stored_policy
 from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import no_sampled_cell
+from dicesim.analysis.trial_conditions import Condition, rows_meeting
+from dicesim.core import limits
 from dicesim.core.commands import folder_command, quoted_word
 from dicesim.core.dependencies import stream_key
 from dicesim.core.documents.document import key_text
@@ -20,11 +25,31 @@ from dicesim.core.text import one_line
 from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.rules import FunctionRules
 from dicesim.own_game.telling import without_earlier_prints
+from dicesim.store.kept import kept_count, read_kept
 from dicesim.store.learners import read_learners
 from dicesim.sweep.loading import Sweep, advising_on_stored_game
 from dicesim.sweep.resolved import ResolvedSweep
 
 T = TypeVar("T")
+_FIRST_SEARCH_STEP = 256
+
+
+class Search(NamedTuple):
+    trial: int | None
+    """It is the first that met the conditions, if any did."""
+    among: range
+    played: int
+    """This counts all the cell's trials."""
+
+    def text(self, conditions: list[Condition]) -> str:
+        wanted, among = " and ".join(condition.text for condition in conditions), self.among
+        if self.trial is not None:
+            since = f" from trial {among.start}" if among.start else ""
+            return f"Trial {self.trial} is the first{since} with {wanted}."
+        text = f"No trial has {wanted}, of the {len(among):,} that were searched: {among.start}..{among.stop - 1}."
+        if among.stop < self.played:
+            text += f" To play and search the cell's others, add --range {among.stop}..{self.played - 1}"
+        return text
 
 
 def _trained_learners(results: Results, cell: int) -> list[Learner]:
@@ -73,7 +98,7 @@ class Replay:
                 "These trials were played by another version of dicesim's learners. Replay them with dicesim "
                 f"{stored.libraries.get('dicesim')}."
             )
-        self._rules = reloaded.rules[key]
+        self._rules, self._results, self._cell = reloaded.rules[key], results, cell
         if results.records[cell].choices.digest and cell in results.distrusted:
             if isinstance(self._rules, FunctionRules):
                 with advising_on_stored_game(results.storage.location):
@@ -87,26 +112,55 @@ class Replay:
         elif results.records[cell].choices.digest and isinstance(self._rules, FunctionRules):
             self._rules = self._rules.following(stored_policy(results, cell), explains=True)
 
+    def find(self, conditions: list[Condition], among: range | None) -> Search:
+        """Searches the kept trials, or else the first ones. Those that were not kept are played again."""
+        results, record = self._results, self._results.records[self._cell]
+        kept = kept_count(record)
+        if among is None:
+            among = range(kept or min(record.trials or results.sweep.trials, limits.USUAL_KEPT_IN_A_CELL))
+        for start, columns in self._columns(among, kept):
+            if len(found := np.flatnonzero(rows_meeting(conditions, columns, self._rules.measures()))):
+                return Search(start + int(found[0]), among, record.trials)
+        return Search(None, among, record.trials)
+
+    def _columns(self, among: range, kept: int) -> Iterator[tuple[int, dict[str, NDArray]]]:
+        """Yields some trials at a time, with the first one's number. The steps grow, so an early find is quick."""
+        results, start, step = self._results, among.start, _FIRST_SEARCH_STEP
+        if start < kept:
+            columns = read_kept(results.storage, results.sweep, self._cell, results.records[self._cell])
+            yield start, {name: column[start : among.stop] for name, column in columns.items()}
+            start = kept
+        while start < among.stop:
+            stop = min(start - start % step + step, among.stop)
+            yield start, self._played(self._rules.trials, start, stop, is_quiet=True)
+            start, step = stop, min(2 * step, max(step, self._rules.chunk_size))
+
     def story(self, trial: int) -> list[str]:
         return self._played(self._rules.story, trial)
 
-    def _played(self, call: Callable[..., T], *trials: int) -> T:
+    def _played(self, call: Callable[..., T], *trials: int, is_quiet: bool = False) -> T:
         if not isinstance(self._rules, FunctionRules):
             return call(self._key, *trials)
         answer, printed = self._rules.guarded(
             self._rules.source.with_true_inputs, without_earlier_prints, call, self._key, *trials
         )
-        if printed:  # It is not data.
+        if printed and not is_quiet:  # It is not data.
             say(printed.rstrip("\n"))
         return answer
 
-    def rows(self, trials: range, measure: str | None) -> Rows:
+    def _shown(self, measure: str | None) -> list[Measure]:
         """By default it shows the first measure and, if that is a single number, all others that are."""
         measures = {found.name: found for found in self._rules.measures()}
         first = measures[self._stored.measure_named(measure)]
-        shown = [first] if measure or first.dims else [other for other in measures.values() if not other.dims]
-        columns = ["trial", *first.dims, *(each.name for each in shown)]
-        rows = self._rows(trials, shown, columns)
+        return [first] if measure or first.dims else [other for other in measures.values() if not other.dims]
+
+    def columns(self, measure: str | None) -> list[str]:
+        shown = self._shown(measure)
+        return ["trial", *shown[0].dims, *(each.name for each in shown)]
+
+    def rows(self, trials: range, measure: str | None) -> Rows:
+        columns = self.columns(measure)
+        rows = self._rows(trials, self._shown(measure), columns)
         return Rows(columns, chain([next(rows)], rows))  # So that a refusal comes before any output.
 
     def _rows(self, trials: range, measures: list[Measure], columns: list[str]) -> Iterator[Row]:

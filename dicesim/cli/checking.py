@@ -47,7 +47,8 @@ def replay(
     /,
     *,
     where: Repeated = None,
-    range: str = "0..9",
+    range: str | None = None,
+    find: Repeated = None,
     measure: str | None = None,
     trust: bool = False,
     format: Format = "table",
@@ -57,21 +58,33 @@ def replay(
     Args:
         dir: The results folder.
         where: DIM=VALUE, once for each axis, or sample=NUMBER.
-        range: The trials, counted from 0: one number, or FIRST..LAST.
+        range: The trials, counted from 0: one number, or FIRST..LAST. Default: 0..9.
+        find: MEASURE=VALUE, such as won=0. Tell the first such trial, among the kept ones or those of --range.
+            May be repeated.
         measure: Default: all the outcomes, or the first measure if that is a tally.
         trust: Run the Python code of a user's own game, which is stored in the folder.
         format: How to print.
     """
     from dicesim.analysis.replay import Replay
     from dicesim.analysis.results import Results
+    from dicesim.analysis.trial_conditions import read_conditions
     from dicesim.store.game_files import with_game_files
     from dicesim.sweep.conditions import read_where
     from dicesim.sweep.loading import reload_sweep
     from dicesim.sweep.numbers import trial_range
 
-    trials, results = trial_range(range), Results.read(dir)
+    trials, results = trial_range("0..9" if range is None else range), Results.read(dir)
     stored = with_game_files(results.storage, results.sweep)
     cell = Replay(results, reload_sweep(stored, trust=trust), read_where(where, stored.selectable))
+    if find:
+        conditions = read_conditions(find, results.sweep, results.records, "--find")
+        search = cell.find(conditions, None if range is None else trials)
+        say(search.text(conditions))
+        if search.trial is None:
+            if format != "table":
+                write_rows(cell.columns(measure), [], format)
+            return
+        trials = trial_range(str(search.trial))
     if len(trials) == 1 and format == "table" and not measure and (story := cell.story(trials[0])):
         print(*map(one_line, story), sep="\n")
     else:

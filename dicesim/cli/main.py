@@ -21,6 +21,7 @@ from dicesim.cli import (
     reading,
     running,
     scheduling,
+    trials,
 )
 from dicesim.core.errors import DicesimError, InputError
 from dicesim.core.terminal import escape_python_messages, say
@@ -47,6 +48,7 @@ _COMMANDS: list[Callable[..., None]] = [
     reading.best,
     reading.diff,
     balancing.check,
+    trials.trials,
     policy.policy,
     reading.report,
     export.export,

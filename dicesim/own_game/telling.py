@@ -24,7 +24,9 @@ def without_earlier_prints(call: Callable[..., Any], key: str, first: int, *more
         return call(key, first, *more)
 
 
-def play_telling(game: Game, key: str, trial: int, play: Callable[[Dice], Any], listens: bool = False) -> tuple[Any, list[str]]:
+def play_telling(
+    game: Game, key: str, trial: int, play: Callable[[Dice], Any], listens: bool = False
+) -> tuple[Any, list[str]]:
     """Return what `play` gives, and the throws. If it `listens`, what the game prints stands among them."""
     # Closing gives the caller its generators back at once, even while a debugger holds this frame.
     with closing(game.dice_for(key, trial, trial + 1)) as trials:

@@ -25,7 +25,7 @@ from dicesim.core.measures.entry_table import EntryTable, Key, checked_key, held
 from dicesim.core.measures.exact_sums import ExactSums
 from dicesim.core.measures.labelled import check_label_limit
 from dicesim.core.measures.real import checked_number
-from dicesim.core.measures.returned import Returned, WrongKind
+from dicesim.core.measures.returned import Returned, WrongKind, plain_number
 from dicesim.core.measures.table import Cells
 from dicesim.core.statistics import (
     ABSENT_IS_ZERO,
@@ -229,6 +229,9 @@ class Keyed(Returned):
 
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return list(value or [(None, None)])
+
+    def plain(self, value: Any) -> Any:
+        return {key: plain_number(number) for key, number in value}
 
     def told(self, value: Any) -> str:
         return str(dict(value))

@@ -36,9 +36,8 @@ class KeyedSeries(Series):
         rows = [(key, *row) for key, numbers in self.lists_in(value or ()) for row in enumerate(numbers, 1)]
         return rows or [(None, None, None)]
 
-    def told(self, value: Any) -> str:
-        texts = (f"{key!r}: {None if own is None else Series.told(self, own)}" for key, own in value)
-        return f"{{{', '.join(texts)}}}"
+    def plain(self, value: Any) -> Any:
+        return {key: None if own is None else Series.plain(self, own) for key, own in value}
 
 
 class KeyedSeriesTable(SeriesTable):

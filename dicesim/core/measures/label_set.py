@@ -103,6 +103,9 @@ class LabelSet(Keyed):
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return [(label, 1) for label in value or ()] or [(None, None)]
 
+    def plain(self, value: Any) -> Any:
+        return list(value)
+
     def told(self, value: Any) -> str:
         return f"{{{', '.join(map(repr, value))}}}"
 

@@ -72,9 +72,18 @@ class Returned(Measure):
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return [(value,)]
 
+    def plain(self, value: Any) -> Any:
+        """Give a checked value other than None as numbers, labels, lists and dicts, which JSON can hold."""
+        return value
+
     def told(self, value: Any) -> str:
         """Write a checked value other than None, as a trial's story shows it."""
         return str(value)
+
+
+def plain_number(number: float | None) -> float | None:
+    """Numbers in a list or a dict are held as floats, and the whole ones are shown as ints."""
+    return int(number) if number is not None and abs(number) < 2**53 and number.is_integer() else number
 
 
 def present(values: NDArray, dtype: type) -> NDArray:

@@ -18,7 +18,7 @@ from dicesim.core.measures.entry_table import EntryTable, Key, held_to_precision
 from dicesim.core.measures.exact_sums import ExactSums, sums_by_group
 from dicesim.core.measures.labelled import check_label_limit
 from dicesim.core.measures.real import checked_number
-from dicesim.core.measures.returned import Returned, WrongKind
+from dicesim.core.measures.returned import Returned, WrongKind, plain_number
 from dicesim.core.measures.table import Cells, dimension
 from dicesim.core.statistics import (
     IS_STEP,
@@ -275,8 +275,11 @@ class Series(Returned):
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         return list(enumerate(value or (), 1)) or [(None, None)]
 
+    def plain(self, value: Any) -> Any:
+        return list(map(plain_number, value))
+
     def told(self, value: Any) -> str:
-        return str([int(n) if n is not None and abs(n) < _SAFE_INT and n.is_integer() else n for n in value])
+        return str(self.plain(value))
 
     @property
     def coordinate_names(self) -> set[str]:
