@@ -32,7 +32,7 @@ def rows() -> Iterator[Row]:
 
 
 def _row(what: str, source: str) -> Row:
-    """Every trial is kept, which is the dearest case. The two parts are timed apart, as noise would hide one."""
+    """Every trial is kept, which is the dearest case. It is timed apart, since noise would hide it."""
     with TemporaryDirectory() as folder:
         path = Path(folder, "game.py")
         path.write_text(source, encoding="utf-8")

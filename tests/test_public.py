@@ -75,13 +75,14 @@ COMMANDS = {
     "merge": "DIR OTHERS",
     "prune": "DIR --keep --yes",
     "verify": "DIR",
-    "replay": "DIR --where --range --measure --trust --format",
+    "replay": "DIR --where --range --find --measure --trust --format",
+    "trials": "DIR --measure --where --given --revision --format",
     "odds": "ROLLS --at-least --at-most --exactly --set --measure --trials --format "
     "--learn --games --learners",
     "examples": "NAME",
 }
 
-SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find expect learn"
+SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find expect learn keep"
 CLUSTER_KEYS = "class options workers jobs"
 PARAMETERS = {
     "dice": "roll",

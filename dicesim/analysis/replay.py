@@ -46,7 +46,7 @@ class Search(NamedTuple):
         if self.trial is not None:
             since = f" from trial {among.start}" if among.start else ""
             return f"Trial {self.trial} is the first{since} with {wanted}."
-        text = f"No trial has {wanted}, of the {len(among):,} that were searched: {among.start}..{among.stop - 1}."
+        text = f"None of the {len(among):,} trials searched, {among.start}..{among.stop - 1}, has {wanted}."
         if among.stop < self.played:
             text += f" To play and search the cell's others, add --range {among.stop}..{self.played - 1}"
         return text
@@ -124,7 +124,7 @@ class Replay:
         return Search(None, among, record.trials)
 
     def _columns(self, among: range, kept: int) -> Iterator[tuple[int, dict[str, NDArray]]]:
-        """Yields some trials at a time, with the first one's number. The steps grow, so an early find is quick."""
+        """Yields trials with the first one's number, in growing steps, so that an early find is quick."""
         results, start, step = self._results, among.start, _FIRST_SEARCH_STEP
         if start < kept:
             columns = read_kept(results.storage, results.sweep, self._cell, results.records[self._cell])

@@ -46,7 +46,8 @@ def _kept_faults(results: Results, resume: str) -> Iterator[str]:
     storage, sweep = results.storage, results.sweep
     lost = lost_packs(storage, dict(zip(sweep.keys, results.records, strict=True)))
     for pack in sorted(lost):
-        yield f"{storage.path(f'{KEPT}/{pack}')} is missing or damaged. `{resume}` plays its kept trials again."
+        path = storage.path(f"{KEPT}/{pack}")
+        yield f"{path} is missing or damaged. `{resume}` plays its kept trials again."
     for cell, record in enumerate(results.records):
         if not lost and kept_count(record) and not _are_among_totals(results, cell):
             yield (

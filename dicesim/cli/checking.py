@@ -59,8 +59,8 @@ def replay(
         dir: The results folder.
         where: DIM=VALUE, once for each axis, or sample=NUMBER.
         range: The trials, counted from 0: one number, or FIRST..LAST. Default: 0..9.
-        find: MEASURE=VALUE, such as won=0. Tell the first such trial, among the kept ones or those of --range.
-            May be repeated.
+        find: MEASURE=VALUE, such as won=0. Tell the first such trial, among the kept ones or those of
+            --range. May be repeated.
         measure: Default: all the outcomes, or the first measure if that is a tally.
         trust: Run the Python code of a user's own game, which is stored in the folder.
         format: How to print.

@@ -1,5 +1,6 @@
 """Tells which cells failed, why, and how to see it again."""
 
+from dicesim.analysis.completion import lacks_kept_trials
 from dicesim.analysis.results import Results
 from dicesim.core.commands import folder_command
 from dicesim.core.documents.document import key_text
@@ -27,3 +28,19 @@ def describe_failures(results: Results) -> str:
     if len(failed) > _MOST_SHOWN:
         lines.append("`dicesim status` lists the rest.")
     return "\n".join(lines)
+
+
+def failures_to_keep(results: Results) -> list[str]:
+    """A cell that has all its totals is finished, even if its trials failed when played again to be kept."""
+    unfinished, sweep = set(results.unfinished), results.sweep
+    cells = [
+        cell
+        for cell, record in enumerate(results.records)
+        if record.failure and cell not in unfinished and lacks_kept_trials(sweep, record)
+    ]
+    if not cells:
+        return []
+    return [
+        f"Too few trials are kept in {counted(len(cells), 'cell')}, such as {sweep.cell_text(cells[0])}, where "
+        f"{results.records[cells[0]].failure}"
+    ]

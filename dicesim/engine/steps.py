@@ -14,7 +14,7 @@ from dicesim.core.text import counted, duration
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.changes import late_files
 from dicesim.engine.early_table import EarlyTable
-from dicesim.engine.failures import describe_failures
+from dicesim.engine.failures import describe_failures, failures_to_keep
 from dicesim.engine.fan_out import FanOut, Progress
 from dicesim.engine.game_news import GameNews
 from dicesim.engine.job import Job
@@ -130,7 +130,7 @@ def aggregate(job: Job, reporter: Reporter) -> Results:
     for caution in results.cautions():
         if caution not in job.sweep.cautions:  # The run began with those.
             reporter.say(caution)
-    for note in solver_notes(results):
+    for note in [*solver_notes(results), *failures_to_keep(results)]:
         reporter.say(note)
     return results
 

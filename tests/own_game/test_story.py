@@ -107,3 +107,51 @@ def test_the_printed_resume_commands_work_for_a_users_game(run, cli):
     assert cli(*shlex.split(command), "--dry-run").status == 0
     next(Path("my out/ledger/segments").iterdir()).write_bytes(b"damaged")
     assert f"`dicesim {command}`" in cli("verify", "my out").out
+
+
+def test_what_a_game_prints_or_logs_stands_among_its_throws(run, cli):
+    body = """print('begin', end=' ')
+print('here', file=held)
+a = dice.d(6)
+log.debug('saw %d', a)
+log.info('%d', 'no number')
+b = dice.d(8 if log.isEnabledFor(logging.DEBUG) else 4)
+log.warning('then %d', b)
+sys.stderr.write('result: 99\\x1b\\nend')
+return 10 * a + b"""
+    top = "import logging\nlogging.basicConfig()\nlog, held = logging.getLogger('game'), sys.stdout\n"
+    run(sweep(body, top, exact=False))
+    a, b = str(cli("trials", "out", "--format", "json").json()[7]["result"])
+    told = cli("replay", "out", "--range", 7, "--trust")
+    assert told.out.splitlines() == [
+        "> begin here",
+        f"d6 shows {a}",
+        f"> saw {a}",
+        "> %d",
+        f"d4 shows {b}",
+        f"> then {b}",
+        "> result: 99\\x1b",
+        "> end",
+        f"result: {a}{b}",
+    ]
+    assert not told.err
+
+
+def test_a_game_that_prints_much_has_a_short_story():
+    key, rules = cell("for _ in range(1200): print('a' * 5000)\nreturn dice.d(1)")
+    story = rules.story(key, 0)
+    assert len(story[0]) < 1010
+    assert story[1000:] == ["d1 shows 1", "and 200 more printed lines", "result: 1"]
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("sees", ["", ", sees=roll"])
+def test_a_game_that_decides_prints_once_in_its_story(run, cli, sees):
+    body = f"roll = dice.d(6)\nprint('before')\nmore = dice.decide([0, 1]{sees})\nprint('after')\nreturn roll + more"
+    deciding = sweep(body)
+    if not sees:
+        game = Path("game.py")
+        game.write_text(game.read_text().replace("model\n", "model(perfect_information=True)\n"))
+    run(deciding)
+    told = cli("replay", "out", "--range", 3, "--trust").out.splitlines()
+    assert [line for line in told if line.startswith(">")] == told[1:4:2] == ["> before", "> after"]
