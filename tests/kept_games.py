@@ -27,7 +27,8 @@ def play(dice, sides: int = 6) -> Result:
     share = None if a == 1 else b / a
     grade = '=é,"\\n]' if a == b else "plain"
     steps = [None, *range(a)]
-    return Result(a > b, a + b, share, grade, {"gold": a}, steps, {"first": [a, b]}, {"Mine"} if b > 4 else set())
+    cards = {"Mine"} if b > 4 else set()
+    return Result(a > b, a + b, share, grade, {"gold": a}, steps, {"first": [a, b]}, cards)
 """
 
 

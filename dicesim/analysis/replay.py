@@ -45,8 +45,8 @@ class Search(NamedTuple):
         wanted, among = " and ".join(condition.text for condition in conditions), self.among
         if self.trial is not None:
             since = f" from trial {among.start}" if among.start else ""
-            return f"Trial {self.trial} is the first{since} with {wanted}."
-        text = f"None of the {len(among):,} trials searched, {among.start}..{among.stop - 1}, has {wanted}."
+            return f"The first trial{since} with {wanted} is number {self.trial}."
+        text = f"No trial has {wanted} among the {len(among):,} searched, {among.start}..{among.stop - 1}."
         if among.stop < self.played:
             text += f" To play and search the cell's others, add --range {among.stop}..{self.played - 1}"
         return text

@@ -41,6 +41,6 @@ def failures_to_keep(results: Results) -> list[str]:
     if not cells:
         return []
     return [
-        f"Too few trials are kept in {counted(len(cells), 'cell')}, such as {sweep.cell_text(cells[0])}, where "
-        f"{results.records[cells[0]].failure}"
+        f"Too few trials are kept in {counted(len(cells), 'cell')}, such as {sweep.cell_text(cells[0])}, "
+        f"where {results.records[cells[0]].failure}"
     ]

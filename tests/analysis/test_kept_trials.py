@@ -63,10 +63,10 @@ def test_find_tells_the_first_such_trial_or_how_many_were_searched(run, cli):
     first, roll = next((trial, roll) for trial, roll in enumerate(rolls) if roll >= 450)
     told = find("result=450..")
     assert told.out == f"d500 shows {roll}\n> rolled {roll}\nresult: {roll}\n"
-    assert told.err == f"Trial {first} is the first with result=450...\n"
+    assert told.err == f"The first trial with result=450.. is number {first}.\n"
     missed = find(f"result={late}")
     assert (missed.status, missed.out) == (0, "")
-    assert "None of the 50 trials searched" in missed.err
+    assert "among the 50 searched" in missed.err
     assert missed.err.endswith("--range 50..1999\n")
     found = find(f"result={late}", "--range", "7..1999", "--format", "json")
     assert found.json() == [{"trial": rolls.index(late), "result": late}]

@@ -31,7 +31,11 @@ from tests.s3 import bucket, s3_endpoint  # noqa: F401
 from tests.support import dice, finish, flip_a_bit, start, sweep_file, wait_until
 
 TWO_CELLS = {"sweep": {"sides": [4, 6]}}
-SUM = "import dicesim\n@dicesim.model\ndef play(dice, sides: int = 6) -> int:\n    return dice.d(sides) + dice.d(6)\n"
+SUM = """import dicesim
+@dicesim.model
+def play(dice, sides: int = 6) -> int:
+    return dice.d(sides) + dice.d(6)
+"""
 
 
 class Words(Rules):

@@ -147,8 +147,8 @@ def test_a_game_that_prints_much_has_a_short_story():
 @pytest.mark.thorough
 @pytest.mark.parametrize("sees", ["", ", sees=roll"])
 def test_a_game_that_decides_prints_once_in_its_story(run, cli, sees):
-    body = f"roll = dice.d(6)\nprint('before')\nmore = dice.decide([0, 1]{sees})\nprint('after')\nreturn roll + more"
-    deciding = sweep(body)
+    body = f"roll = dice.d(6)\nprint('before')\nmore = dice.decide([0, 1]{sees})"
+    deciding = sweep(f"{body}\nprint('after')\nreturn roll + more")
     if not sees:
         game = Path("game.py")
         game.write_text(game.read_text().replace("model\n", "model(perfect_information=True)\n"))
