@@ -264,8 +264,9 @@ def test_kept_trials_go_with_the_trials_of_a_cell_that_starts_afresh(run, cli):
     ledger.update(key, replace(record, choices=other, kept=record.kept._replace(attempt=5, pieces=(piece,))))
     ledger.save()
     assert kept_in("out") == [{"result": [99] * 300}]
-    run(sweep)
-    assert kept_in("out") == expected
+    run(sweep | {"trials": 400})
+    [again] = kept_in("out")
+    assert [{"result": again["result"][:300]}] == expected
 
 
 @pytest.mark.thorough
