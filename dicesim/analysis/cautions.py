@@ -49,7 +49,7 @@ def table_cautions(
 ) -> list[str]:
     """Warn about the `shown` variables. `by_trials` marks the means in use: by default, the inexact."""
     return [
-        *table.cautions(),
+        *table.cautions(shown),
         *_mean_cautions(table, shown, where, by_trials),
         *_chance_cautions(table, shown, where),
         *_learner_cautions(table, where),

@@ -27,6 +27,9 @@ class Given(NamedTuple):
     marks: dict[str, str]
     """These attributes of `trials` tell the statistics about the new axis."""
     cautions: list[str]
+    question: Question
+    groups: list[Group]
+    """Each cell of the whole sweep has become one for each of these."""
 
 
 class _Cell(NamedTuple):
@@ -57,7 +60,9 @@ def given_that(
     question = _read_question(sweep, records, conditions, by)
     name = _measure_asked(question, sweep, measure)
     cells = _counted_cells(storage, sweep, records, question, name)
-    cautions = _kept_cautions(storage, sweep, records, cells)
+    cautions = kept_cautions(storage, sweep, records, [cell.counted.trials for cell in cells])
+    if cautions and not any(cell.counted.trials or cell.exact for cell in cells):
+        raise InputError(cautions[0])
     met = listed([condition.text for condition in question.conditions]) if question.conditions else ""
     groups = set().union(*(cell.groups for cell in cells))
     if not groups and (question.by or any(record.trials for record in records)):
@@ -79,12 +84,12 @@ def given_that(
     order: list[Any] = sorted(groups, key=lambda group: (isinstance(group, str), group)) or [None]
     chosen = [cell.record(own, group) for cell, own in zip(cells, records, strict=True) for group in order]
     if not question.by:
-        return Given(sweep, chosen, {}, cautions)
+        return Given(sweep, chosen, {}, cautions, question, order)
     axis = free_name(str(question.by), [*sweep.selectable, *RESERVED_NAMES])
     marks = {GROUPS: axis}
     if question.by.is_collection or sweep.learners > 1:  # One trial, or one learner, is in several groups.
         marks[GROUPS_ARE_RELATED] = "yes"
-    return Given(_with_axis(sweep, axis, _as_labels(order)), chosen, marks, cautions)
+    return Given(_with_axis(sweep, axis, _as_labels(order)), chosen, marks, cautions, question, order)
 
 
 def _read_question(
@@ -141,18 +146,16 @@ def _counted_cells(
     return [by_key[key] for key in sweep.keys]
 
 
-def _kept_cautions(
-    storage: Storage, sweep: ResolvedSweep, records: Sequence[Record], cells: Sequence[_Cell]
+def kept_cautions(
+    storage: Storage, sweep: ResolvedSweep, records: Sequence[Record], used: Sequence[int]
 ) -> list[str]:
-    """Say where fewer trials were kept than played. Raise if nothing at all can be said for that reason."""
-    used, cautions = [cell.counted.trials for cell in cells], []
+    """Say where fewer trials were kept than played. `used` is how many each cell's answer rests on."""
+    cautions = []
     if lacking := [at for at, record in enumerate(records) if record.trials and not used[at]]:
         cautions.append(
             f"This question needs kept trials, and none were kept{cells_text(sweep, lacking)}. "
             + how_to_keep(storage, sweep, records[lacking[0]])
         )
-        if not any(used) and not any(cell.exact for cell in cells):
-            raise InputError(cautions[0])
     if short := [at for at, record in enumerate(records) if 0 < used[at] < record.trials]:
         cautions.append(
             f"This rests on the first {used[short[0]]:,} of {records[short[0]].trials:,} trials"

@@ -96,14 +96,14 @@ class Question:
             return {measure.name: measure.count(values[trials], 0)} if len(trials) else {}
 
         totals = {}
-        for group, trials in self._trials_by_group(columns).items():
+        for group, trials in self.trials_by_group(columns).items():
             totals[group] = count(trials)
             if learners > 1:
                 parts = (count(trials[trials % learners == learner]) for learner in range(learners))
                 totals[group][BY_LEARNER] = ByLearner(tuple(parts))
         return Groups(len(values), totals)
 
-    def _trials_by_group(self, columns: Mapping[str, NDArray]) -> dict[Group, NDArray]:
+    def trials_by_group(self, columns: Mapping[str, NDArray]) -> dict[Group, NDArray]:
         trials = np.flatnonzero(rows_meeting(self.conditions, columns))
         if not self.by:
             return {None: trials} if len(trials) else {}

@@ -64,6 +64,8 @@ def variable_named(table: MeasureTable, name: str | None) -> str:
     if wanted not in table.variables or wanted in _NOT_SHOWN:
         choices = [each for each in table.variables if each not in {*table.hidden, *_NOT_SHOWN}]
         raise InputError(f"{table.measure.name} has no variable {name!r}. {suggestion(wanted, choices)}")
+    if table.kept and table.kept_trials and wanted in table.unpublished:
+        table.kept_trials.require_some()
     return wanted
 
 
@@ -75,7 +77,12 @@ def shown_variables(table: MeasureTable, show: Iterable[str]) -> list[str]:
     ]
     if len({table.variables[name].own_dims for name in shown} - {()}) > 1:
         raise InputError("Variables by outcome and by threshold cannot share rows. Ask for them separately.")
-    return list(dict.fromkeys([*shown, "trials", *filter(None, [table.valid, table.stopped_early])]))
+    return list(dict.fromkeys([*shown, *_counts_behind(table, shown)]))
+
+
+def _counts_behind(table: MeasureTable, shown: Sequence[str]) -> list[str]:
+    kept = table.kept if table.unpublished.intersection(shown) else ""
+    return list(filter(None, ["trials", table.valid, kept, table.stopped_early]))
 
 
 def ask(
@@ -188,7 +195,7 @@ def _worked_out(
 
     def selected(where: Where) -> tuple["xr.Dataset", dict[str, "xr.DataArray"]]:
         whole = Selection(table, needed, where).dataset()
-        counts = {name: whole[name] for name in filter(None, ["trials", table.valid, table.stopped_early])}
+        counts = {name: whole[name] for name in _counts_behind(table, shown)}
         data = with_sample_sizes(whole).drop_vars(table.stopped_early, errors="ignore")
         sums = {}
         for name, count in counts.items():  # The entries of one cell share their trials.

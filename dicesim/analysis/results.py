@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from dicesim.analysis.cautions import table_cautions
 from dicesim.analysis.completion import hit_the_cap, is_done, needs_solving
 from dicesim.analysis.given import Given, given_that
+from dicesim.analysis.kept_values import KeptValues
 from dicesim.analysis.selection import Selection
 from dicesim.analysis.trust import (
     choice_cautions,
@@ -24,6 +25,7 @@ from dicesim.analysis.trust import (
 from dicesim.core import limits
 from dicesim.core.cautions import learning_note
 from dicesim.core.measures.base import Label
+from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.presentation import CellView, Where
 from dicesim.core.reasons import Interrupted
@@ -222,15 +224,20 @@ class Results:
     def table(self, measure: str | None = None) -> MeasureTable:
         name = self.sweep.measure_named(measure)
         if name not in self._tables:
-            self._tables[name] = self.sweep.table(name, self.records)
-            if self._given:
-                self._tables[name].variables["trials"].attrs.update(self._given.marks)
+            self._tables[name] = self._table_of(name, self.records)
         return self._tables[name]
+
+    def _table_of(self, measure: str, records: list[Record]) -> MeasureTable:
+        table, whole = self.sweep.table(measure, records), self._whole
+        table.kept_trials = KeptValues(self.storage, whole.sweep, whole.records, measure, self._given)
+        if self._given:
+            table.variables["trials"].attrs.update(self._given.marks)
+        return table
 
     def widened_by(self, other: "Results", measure: str) -> Self:
         """Return a copy in which the measure also has every outcome or label that `other` has."""
         wide = copy.copy(self)
-        wide._tables = {measure: self.sweep.table(measure, [*self.records, *other.records])}
+        wide._tables = {measure: self._table_of(measure, [*self.records, *other.records])}
         return wide
 
     def with_thresholds(self, measure: str, thresholds: list[float]) -> Self:
@@ -264,6 +271,8 @@ class Results:
         if "expected_value" in show:
             names += [*PAIRING, *LEARNING]
         names += ["trials", table.valid, table.stopped_early, VALID_LEARNERS]
+        if table.unpublished.intersection(show):
+            names.append(table.kept)
         data = Selection(
             table, filter(table.variables.__contains__, [*names, table.under_equilibrium]), where
         )

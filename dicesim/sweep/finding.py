@@ -73,6 +73,11 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
                 "Add `show: probability` and `where: {outcome: …}`."
             )
         table.offer(show)
+        if table.kept:
+            raise InputError(
+                f"{show} of {measure} comes from the kept trials alone, so a race cannot go by it. "
+                "Go by its mean, or have the game return that one number as a field."
+            )
         if show not in table.variables or not (show in _VARIABLES or quantile_share(show)):
             raise InputError(
                 f"a race cannot go by {show!r}. {suggestion(show, set(_VARIABLES) & set(table.variables))}"

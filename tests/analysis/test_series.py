@@ -85,16 +85,16 @@ class Result(NamedTuple):
     by_round: dict[int, int]
 
 @dicesim.model
-def race(dice, sides: int = 4) -> Result:
+def race(dice, sides: int = 4, goal: int = 9) -> Result:
     score, faces, at = {"a": [0], "b": [0]}, set(), 0
-    while max(score["a"][-1], score["b"][-1]) < 9:
+    while max(score["a"][-1], score["b"][-1]) < goal:
         face, own = CHOICE, score["ab"[at % 2]]
         own.append(own[-1] + face)
         faces.add(face)
         at += 1
     a, b = score["a"][1:], score["b"][1:]
-    last = {"a": a[-1], "b": b[-1] if b[-1] >= 9 else None}
-    return Result(a, a[-1] >= 9, {"a": a, "b": b}, faces, last, dict(enumerate(a, 1)))
+    last = {"a": a[-1], "b": b[-1] if b[-1] >= goal else None}
+    return Result(a, a[-1] >= goal, {"a": a, "b": b}, faces, last, dict(enumerate(a, 1)))
 """
 SWEEP = {"model": "race.py:race", "trials": 400, "exact": False, "sweep": {"sides": [4, 6]}}
 MEASURES = ["total", "score", "faces", "last"]
@@ -104,7 +104,7 @@ def race(place, choice="dice.d(sides)", **more):
     game = GAME.replace("CHOICE", choice)
     if "learn" in more:  # A chooser plays for the first measure, which must be a number.
         game = game.replace("    total: list[int]\n    won: bool", "    won: bool\n    total: list[int]")
-        game = game.replace("Result(a, a[-1] >= 9,", "Result(a[-1] >= 9, a,")
+        game = game.replace("Result(a, a[-1] >= goal,", "Result(a[-1] >= goal, a,")
     (place / "race.py").write_text(game)
     sweep = sweep_file(SWEEP | more, place / "race.yaml")
     assert invoke(["run", str(sweep), "--out", str(place / "out"), "--no-prefect", "--no-report"]) == 0
@@ -200,7 +200,7 @@ def test_a_dict_by_round_is_no_curve_and_points_to_a_list(folder):
 
 
 def every_command(cli, folder, measures):
-    commands = [["report"], ["verify"], ["export", "--out", "book.xlsx"], ["diff", folder]]
+    commands = [["report"], ["verify"], ["export", "book.xlsx"], ["diff", folder]]
     for measure in measures:
         own = "step" if measure == "total" else "key"
         questions = [
@@ -229,7 +229,7 @@ def every_command(cli, folder, measures):
 @pytest.mark.parametrize(
     "more",
     [
-        {"exact": True, "sweep": {"sides": [4, 8]}},
+        {"exact": True, "params": {"goal": 5}},
         {"paired": True},
         {"precision": 0.3, "trials": 100_000},
         {"find": {"among": "sides", "where": {"step": 3}}, "trials": 100_000},

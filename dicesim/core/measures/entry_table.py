@@ -1,7 +1,7 @@
 """What the datasets of a game's dicts, sets and lists share: keys, and a sample size for each entry."""
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -74,7 +74,7 @@ class EntryTable(MeasureTable):
 
     def offer(self, name: str) -> None:
         """The totals are only sums, so a quantile comes from the kept trials."""
-        if not self.kept_trials or (share := quantile_share(name)) is None or name in self.variables:
+        if (share := quantile_share(name)) is None or name in self.variables:
             return
         before, measure = set(self.variables), self.measure
         self._declare_estimate(name, f"{name} of {measure.long_name}", self.mean_dims, measure.units)
@@ -84,6 +84,9 @@ class EntryTable(MeasureTable):
         self.variables[self.kept] = Variable(self.mean_dims, attrs, np.int64)
         self.unpublished |= self.variables.keys() - before
         self._quantiles[name], self._last_quantiles = share, {}
+
+    def cautions(self, shown: Collection[str]) -> list[str]:
+        return self.kept_trials.cautions() if self.kept_trials and self.unpublished & set(shown) else []
 
     def compute(self, cells: Sequence[int], names: Sequence[str]) -> Arrays:
         from_kept = [name for name in names if name in self.unpublished]
@@ -98,7 +101,7 @@ class EntryTable(MeasureTable):
 
     def _quantiles_of(self, cell: int) -> Arrays:
         assert self.kept_trials
-        trials, values = self.kept_trials(cell)
+        trials, values = self.kept_trials.of(cell)
         learners, by_learner = max(1, self.cells.learners), []
         for numbers, places in self._numbers_by_entry(values.tolist()):
             outcomes, ranks = np.unique(numbers, return_inverse=True)

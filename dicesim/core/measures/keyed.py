@@ -5,7 +5,7 @@ A label whose value is None has no value in that trial.
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any, Self
@@ -269,12 +269,13 @@ class KeyedTable(EntryTable):
             return False
         return any((total.fewest_keys or 0) < len(self._keys) for total in self._totals if total.valid)
 
-    def cautions(self) -> list[str]:
+    def cautions(self, shown: Collection[str]) -> list[str]:
         if not self._has_absent_numbers or all(total.fewest_keys is None for total in self._totals):
-            return []
+            return super().cautions(shown)
         return [
+            *super().cautions(shown),
             f"Some trials leave whole-number keys out of {self.measure.name}, and count as 0 there. If the "
-            "keys are turns or rounds, return a list instead, so that a game that has ended does not count."
+            "keys are turns or rounds, return a list instead, so that a game that has ended does not count.",
         ]
 
     def entry_sizes(self, cells: Sequence[int]) -> NDArray:

@@ -3,9 +3,9 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,6 +94,17 @@ class Labels(NamedTuple):
     attrs: dict[str, str]
 
 
+class KeptTrials(Protocol):
+    def of(self, cell: int) -> tuple[NDArray, NDArray]:
+        """Return the numbers of the cell's kept trials, and the measure's value in each."""
+
+    def cautions(self) -> list[str]:
+        """Say where fewer trials were kept than played, and how to get more."""
+
+    def require_some(self) -> None:
+        """Raise `InputError` if trials were played and none was kept."""
+
+
 class MeasureTable(ABC):
     """Computes from the ledger whichever cells are asked for, so a huge dataset need never be whole."""
 
@@ -107,8 +118,8 @@ class MeasureTable(ABC):
     """The dimension along which a series runs, if the measure is one."""
     kept = ""
     """The variable that counts the kept trials behind its quantiles, once it has offered any from those."""
-    kept_trials: Callable[[int], tuple[NDArray, NDArray]] | None = None
-    """Whoever has the folder sets this. It gives the numbers of a cell's kept trials, and their values."""
+    kept_trials: KeptTrials | None = None
+    """Whoever has the folder sets this."""
 
     def __init__(self, cells: Cells) -> None:
         self.cells = cells
@@ -190,8 +201,8 @@ class MeasureTable(ABC):
         """The trials behind each estimate, with a row for each cell and then the `size_dims`."""
         return self.sample_sizes(cells)
 
-    def cautions(self) -> list[str]:
-        """Return what a reader of its means must be told because of the measure's kind."""
+    def cautions(self, shown: Collection[str]) -> list[str]:
+        """Return what a reader of these variables must be told because of the measure's kind."""
         return []
 
     def compute(self, cells: Sequence[int], names: Sequence[str]) -> Arrays:
