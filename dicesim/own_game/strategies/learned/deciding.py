@@ -109,7 +109,7 @@ class NetworkDice(ChoosingDice):
         pick = UNREADABLE
         if call.is_plain:
             try:
-                text = marshal.dumps((options, sees), VERSION)
+                text = marshal.dumps((options, sees), VERSION)  # type: ignore[arg-type]
             except ValueError:
                 pass
             else:

@@ -105,7 +105,7 @@ def _read_single(text: Any, at: int, tag: int, tree: Any, node: int) -> int:
         for place in range(0, head, 8):
             word = mixed(word, _whole(text, at + 4 + place, min(8, head - place)))
         tree.kinds[node], tree.words[node] = LABEL, mixed(word, head)
-        return at + 4 + head
+        return at + 4 + head  # type: ignore[return-value]
     if tag == _INT:
         number, at = float(head), at + 4
     elif tag == _FLOAT:
@@ -118,7 +118,7 @@ def _read_single(text: Any, at: int, tag: int, tree: Any, node: int) -> int:
             number = number * 2**15 + digit
             if number > _LARGEST_EXACT:
                 word = mixed(word, digit)
-        number, at = -number if head < 0 else number, at + 4 + 2 * abs(head)
+        number, at = -number if head < 0 else number, at + 4 + 2 * abs(head)  # type: ignore[assignment]
     # An infinity is only a label, since it would leave no room on a scale for any other number.
     tree.kinds[node] = NUMBER if abs(number) < _LARGEST else LABEL
     tree.numbers[node], tree.words[node] = number, mixed(word ^ NUMBER, bits_of(number))
