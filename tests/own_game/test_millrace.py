@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import dicesim
 from dicesim.configs.games.millrace.cards import CARDS, read_cards
 from dicesim.configs.games.millrace.game import SEATS, Rules, play
 from dicesim.configs.games.millrace.pieces import Player
@@ -119,3 +120,12 @@ def test_a_printed_copy_loads_with_its_own_cards(cli):
     sweep = {"model": "millrace.game:play", "learn": 10, "trials": 10, "sweep": {"banned": "all"}}
     bans = load_sweep(sweep_file(sweep)).resolved.axes["banned"]
     assert set(bans) == {"nothing", "Pier", *CARDS} - {"Jetty"}
+
+
+@pytest.mark.thorough
+def test_the_shipped_sweep_finds_the_first_seat_and_the_jetty(run):
+    chances = run(ROOT / "configs/millrace.yaml").sel(outcome="first")
+    usual, richer = (chances.sel(rules=rules) for rules in ("usual", "later seats richer"))
+    assert usual.probability_low > 0.48
+    assert richer.probability_high < 0.42
+    assert [row["best"] for row in dicesim.best(dicesim.open("out", "edge"), "key")] == [["Jetty"]] * 2
