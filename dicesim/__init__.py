@@ -8,6 +8,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from dicesim.analysis.effects import effects
     from dicesim.analysis.expectations import check
     from dicesim.analysis.kept_trials import trials
     from dicesim.analysis.odds import odds
@@ -28,6 +29,7 @@ __all__ = [
     "DicesimError",
     "best",
     "check",
+    "effects",
     "model",
     "odds",
     "open",
@@ -45,6 +47,7 @@ _HOMES = {
     "DicesimError": ("core.errors", "DicesimError"),
     "best": ("analysis.verdicts", "best"),
     "check": ("analysis.expectations", "check"),
+    "effects": ("analysis.effects", "effects"),
     "model": ("own_game.loading.decorator", "model"),
     "odds": ("analysis.odds", "odds"),
     "open": ("analysis.results", "open_dataset"),

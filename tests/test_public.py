@@ -23,6 +23,7 @@ FUNCTIONS = {
     "best": "dataset, among, *, show=None, lowest=False, simulated=False, places=1, closest_to=None, "
     "within=None",
     "check": "dir",
+    "effects": "dir, *, measure=None, show=None, where=None",
     "model": "function=None, /, *, compiled=False, perfect_information=False",
     "odds": "roll, params=None, measure=None, *, trials=None, learn=False",
     "open": "dir, measure=None, *, given=None, by=None, revision=None",
@@ -68,6 +69,7 @@ COMMANDS = {
     "--given --by --average-over --revision --closest-to --within",
     "export": "DIR FILE --measure --show --where --revision",
     "diff": "DIR OTHER --measure --show --where --given --revision --format",
+    "effects": "DIR --measure --show --where --format",
     "check": "DIR --format",
     "policy": "DIR --where --format",
     "report": "DIR",

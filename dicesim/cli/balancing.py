@@ -1,8 +1,38 @@
 """The commands that help to balance a game."""
 
 from dicesim.cli.output import Format, write_rows
-from dicesim.cli.reading import read_results
+from dicesim.cli.reading import Repeated, read_results
 from dicesim.core.terminal import say
+
+
+def effects(
+    dir: str,
+    /,
+    *,
+    measure: str | None = None,
+    show: str | None = None,
+    where: Repeated = None,
+    format: Format = "table",
+) -> None:
+    """Rank the axes by how much each moves a measure, and name strong interactions.
+
+    Args:
+        dir: The results folder.
+        measure: Default: the model's first.
+        show: The variable, such as at_least or median. Default: the mean.
+        where: DIM=VALUE, such as sides=20 or threshold=13. May be repeated.
+        format: How to print.
+    """
+    from dicesim.analysis.effects import effects_of
+
+    found = effects_of(read_results(dir), measure, show, where)
+    if format == "table":
+        print(*found.sentences(), sep="\n", flush=True)
+        say("By exact values." if found.is_exact else "The effects' intervals all hold at once, 95 times in 100.")
+    else:
+        write_rows(*found.rows(), format)
+    for caution in found.cautions:
+        say(caution)
 
 
 def check(dir: str, /, *, format: Format = "table") -> None:

@@ -47,6 +47,7 @@ _COMMANDS: list[Callable[..., None]] = [
     reading.query,
     reading.best,
     reading.diff,
+    balancing.effects,
     balancing.check,
     trials.trials,
     policy.policy,

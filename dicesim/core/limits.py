@@ -18,6 +18,7 @@ FACES = 10**6
 OUTCOMES = 10**6
 LABELS = 1_000
 EXPECTATIONS = 1_000
+LEVELS_IN_EFFECTS = 2_000
 LABEL_CHARACTERS = 200
 STEPS = 10_000
 NUMBERS_IN_SERIES = 100_000  # This limit is on the keys of a dict of lists, times its longest list.

@@ -8,6 +8,8 @@ and name a variable of it as `show`. They read that variable and those that `ran
 from dicesim.core.statistics.against_exact import contradicts_mean, share_surprise
 from dicesim.core.statistics.averages import average
 from dicesim.core.statistics.differences import changes, difference
+from dicesim.core.statistics.cell_errors import CellErrors
+from dicesim.core.statistics.effects import AxisLevels, fit_effects
 from dicesim.core.statistics.few_trials import (
     EVENTS_TO_TRUST_A_SPREAD,
     FewTrials,
@@ -87,6 +89,9 @@ from dicesim.core.statistics.variables import (
 )
 
 __all__ = [
+    "AxisLevels",
+    "CellErrors",
+    "fit_effects",
     "ABSENT_IS_ZERO",
     "DERIVED",
     "EVENTS_TO_TRUST_A_SPREAD",
