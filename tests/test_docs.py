@@ -60,7 +60,7 @@ def run_console(block, client):
     for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, _, shown = example.partition("\n")
         status, output = run_command(command, client, with_report="Report: " in shown)
-        assert (status != 0) == shown.startswith("Error"), output
+        assert (status != 0) == bool(re.search("^Error", shown, re.MULTILINE)), output
         assert not shown.strip() or is_shown_as(output, shown), f"$ {command}\n{output}"
 
 

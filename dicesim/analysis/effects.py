@@ -78,7 +78,9 @@ class Effects(NamedTuple):
             return [name for pair in pairs if axis in pair for name in pair if name != axis]
 
         basis = "exact" if self.is_exact else "simulated"
-        rows = (dict(zip(_COLUMNS, [*each, basis, partners(each.axis)], strict=True)) for each in self.effects)
+        rows = (
+            dict(zip(_COLUMNS, [*each, basis, partners(each.axis)], strict=True)) for each in self.effects
+        )
         return Rows(_COLUMNS, rows)
 
     def sentences(self) -> list[str]:
@@ -98,7 +100,9 @@ class Effects(NamedTuple):
                 f"Changing {effect.axis} has no clear effect{on_average}: it moves {quantity} by at most "
                 f"{self._amount(effect.high)}."
             )
-        leads = len(self.effects) > 1 and all(effect.low > each.high for each in self.effects if each != effect)
+        leads = len(self.effects) > 1 and all(
+            effect.low > each.high for each in self.effects if each != effect
+        )
         return (
             f"Setting {effect.axis} to {effect.highest} in place of {effect.lowest} adds "
             f"{self._amount(effect.size)}{self._interval(effect.low, effect.high)} to {quantity}"

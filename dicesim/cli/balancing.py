@@ -28,7 +28,11 @@ def effects(
     found = effects_of(read_results(dir), measure, show, where)
     if format == "table":
         print(*found.sentences(), sep="\n", flush=True)
-        say("By exact values." if found.is_exact else "The effects' intervals all hold at once, 95 times in 100.")
+        say(
+            "By exact values."
+            if found.is_exact
+            else "The effects' intervals all hold at once, 95 times in 100."
+        )
     else:
         write_rows(*found.rows(), format)
     for caution in found.cautions:

@@ -180,14 +180,18 @@ def test_pairing_narrows_the_intervals():
 
 
 def test_many_numbers_are_binned_so_that_noise_does_not_outrank_a_real_effect():
-    found = effects_of(simulated({"idle": tuple(range(240)), "b": (0, 1)}, lambda c: 0.5 * c["b"], trials=100))
+    found = effects_of(
+        simulated({"idle": tuple(range(240)), "b": (0, 1)}, lambda c: 0.5 * c["b"], trials=100)
+    )
     assert [(effect.axis, effect.is_sure) for effect in found.effects] == [("b", True), ("idle", False)]
     [slope] = effects_of(solved({"a": tuple(range(119, -1, -1))}, lambda cell: cell["a"])).effects
     assert slope[1:] == (pytest.approx(110), slope.size, slope.size, "110..119", "0..9")
 
 
 def test_an_interaction_is_named_although_neither_axis_does_anything_on_average():
-    found = effects_of(solved({"a": (0, 1), "b": ("x", "y")}, lambda cell: int(cell["a"] == (cell["b"] == "x")) * 5))
+    found = effects_of(
+        solved({"a": (0, 1), "b": ("x", "y")}, lambda cell: int(cell["a"] == (cell["b"] == "x")) * 5)
+    )
     assert found.sentences() == [
         "Changing a does nothing to the mean of x on average.",
         "Changing b does nothing to the mean of x on average.",
@@ -212,7 +216,10 @@ def test_the_command_and_the_function_agree_with_the_rules_of_the_dice(run, cli)
     axes = {"sides": [4, 8, 6], "bonus": [0, 1]}
     run({"model": "dice", "trials": 100, "params": {"roll": "2d${sides}+${bonus}"}, "sweep": axes})
     rows = cli("effects", "out", "--format", "json").json()
-    assert [(row["axis"], row["effect_low"]) for row in rows] == [("sides", pytest.approx(4)), ("bonus", pytest.approx(1))]
+    assert [(row["axis"], row["effect_low"]) for row in rows] == [
+        ("sides", pytest.approx(4)),
+        ("bonus", pytest.approx(1)),
+    ]
     assert dicesim.effects("out").to_dict("records") == rows
     assert cli("effects", "out").out.splitlines() == [
         "Setting sides to 8 in place of 4 adds 4 to the mean of total, more than any other setting.",

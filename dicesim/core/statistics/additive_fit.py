@@ -125,7 +125,8 @@ class AdditiveFit:
         _, first, copies = np.unique(cells.key * size + levels, return_index=True, return_counts=True)
         variances = (error[first] * copies) ** 2
         total, doubt = (
-            np.bincount(levels[first], part, size) for part in (variances, variances**2 / cells.freedom[first])
+            np.bincount(levels[first], part, size)
+            for part in (variances, variances**2 / cells.freedom[first])
         )
         return np.divide(total**2, doubt, out=np.full(size, np.inf), where=doubt > 0).clip(min=1)
 

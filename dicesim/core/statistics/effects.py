@@ -68,8 +68,14 @@ def fit_effects(cells: CellErrors, axes: Sequence[AxisLevels]) -> FittedEffects:
     """Each axis must have two or more levels among the cells."""
     ranks = [np.unique(axis.levels, return_inverse=True)[1] for axis in axes]
     is_whole_grid = math.prod(int(rank.max()) + 1 for rank in ranks) == len(cells.value)
-    most = _MOST_BINS if is_whole_grid else np.clip(len(cells.value) // _CELLS_IN_A_BIN, _FEWEST_BINS, _MOST_BINS)
-    factors = [_binned(rank, most) if axis.is_numeric else rank for axis, rank in zip(axes, ranks, strict=True)]
+    most = (
+        _MOST_BINS
+        if is_whole_grid
+        else np.clip(len(cells.value) // _CELLS_IN_A_BIN, _FEWEST_BINS, _MOST_BINS)
+    )
+    factors = [
+        _binned(rank, most) if axis.is_numeric else rank for axis, rank in zip(axes, ranks, strict=True)
+    ]
     sizes = [int(factor.max()) + 1 for factor in factors]
     if sum(sizes) > limits.LEVELS_IN_EFFECTS:
         raise InputError(
@@ -113,7 +119,11 @@ def _groups(axis: AxisLevels, factor: NDArray, terms: NDArray) -> NDArray:
 
 
 def _interactions(
-    cells: CellErrors, axes: Sequence[AxisLevels], factors: list[NDArray], fit: AdditiveFit, is_whole_grid: bool
+    cells: CellErrors,
+    axes: Sequence[AxisLevels],
+    factors: list[NDArray],
+    fit: AdditiveFit,
+    is_whole_grid: bool,
 ) -> list[PairEffect]:
     """Return the sure interactions. All the differences of differences share a 5% of their own."""
     groups = [_groups(axes[at], factor, fit.terms(at)) for at, factor in enumerate(factors)]
@@ -134,7 +144,11 @@ def _interactions(
         level_of = np.full(sizes[a] * sizes[b], -1)
         level_of[present] = np.arange(len(present))
         corners = np.array(
-            [(*one, *other) for one in combinations(range(sizes[a]), 2) for other in combinations(range(sizes[b]), 2)]
+            [
+                (*one, *other)
+                for one in combinations(range(sizes[a]), 2)
+                for other in combinations(range(sizes[b]), 2)
+            ]
         ).T
         levels = level_of[corners[[0, 1, 0, 1]] * sizes[b] + corners[[2, 2, 3, 3]]]
         if not (is_present := (levels >= 0).all(axis=0)).any():
@@ -142,7 +156,9 @@ def _interactions(
         # An axis whose levels are the groups has nothing left for a term of its own.
         others = [each for at, each in enumerate(factors) if at not in (a, b) or groups[at] is not each]
         contrasts = Contrasts(levels[:, is_present], (1, -1, -1, 1))
-        value, nearer, further = AdditiveFit(cells, [joint, *others], is_whole_grid).differences(0, contrasts, tail)
+        value, nearer, further = AdditiveFit(cells, [joint, *others], is_whole_grid).differences(
+            0, contrasts, tail
+        )
         lows = np.nan_to_num(np.abs(value)) - nearer
         if lows[surest := int(np.argmax(lows))] <= 0:
             continue
