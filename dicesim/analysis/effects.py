@@ -67,7 +67,7 @@ class Effects(NamedTuple):
     is_exact: bool
     """Whether every cell of a whole grid is exact, which leaves no doubt about the effects."""
     effects: list[Effect]
-    """The largest comes first."""
+    """The sure ones come first, since luck alone gives an axis with many labels a wide range."""
     interactions: list[Interaction]
     """These are the strong ones, the largest first."""
     cautions: list[str]
@@ -213,7 +213,7 @@ def effects_of(
         show,
         shows_a_chance(table, show),
         fitted.is_whole_grid and bool(errors.is_exact.all()),
-        sorted([*found, *lone], key=lambda each: math.inf if math.isnan(each.size) else -each.size),
+        sorted([*found, *lone], key=lambda each: (not each.is_sure, -np.nan_to_num(each.size, nan=-1))),
         interactions,
         cautions,
     )

@@ -30,7 +30,7 @@ from dicesim.core.statistics import (
 )
 from dicesim.core.text import counted, listed, number_text, one_line, percent_text, printable
 from dicesim.core.wording import quantity_name
-from dicesim.sweep.conditions import labels_by_dimension, pairs_of, read_where
+from dicesim.sweep.conditions import pairs_of, read_where, selectable_labels
 from dicesim.sweep.expecting import shows_a_chance, thresholds_in
 from dicesim.sweep.resolved import Expectation
 
@@ -200,7 +200,7 @@ class _Cases(NamedTuple):
             conditions = [each for each in conditions if not each.startswith("threshold=")]
         table = results.table(measure)
         table.offer(show)
-        labels, own_dims = labels_by_dimension(table, [show]), table.variables[show].own_dims
+        labels, own_dims = selectable_labels(table, [show]), table.variables[show].own_dims
         unseen = []
         for condition in conditions:
             try:
@@ -290,6 +290,7 @@ class _Cases(NamedTuple):
         labels = [
             f"{dim}={key_text(like[dim].values.tolist()[position[dim]])}"
             for dim in self.table.variables[self.expectation.show].own_dims
+            if like.sizes[dim] > 1
         ]
-        cell = [sweep.cell_text(int(self.cells[at]))] if sweep.axes else []
-        return ", ".join([*cell, *labels]) if like.size > 1 else ""
+        cell = [sweep.cell_text(int(self.cells[at]))] if self.cells[0] != self.cells[-1] else []
+        return ", ".join([*cell, *labels])

@@ -12,7 +12,7 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.record import NOT_RUN
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.statistics import RANKED_VARIABLES, quantile_share
-from dicesim.sweep.conditions import dimension_named, labels_by_dimension, pairs_of, read_where
+from dicesim.sweep.conditions import dimension_named, pairs_of, read_where, selectable_labels
 from dicesim.sweep.resolved import Expectation, ResolvedSweep
 from dicesim.sweep.settings import Settings, read_thresholds
 
@@ -71,7 +71,7 @@ def _read_one(
         if shows_a_chance(table, show):
             _check_chances(least, greatest)
     with placed("where"):
-        where = _where(values.get("where"), table, show)
+        where = _where(values.get("where"), sweep, table, show)
     return Expectation(measure, show, least, greatest, where)
 
 
@@ -131,19 +131,21 @@ def _check_chances(*ends: float | None) -> None:
             raise InputError(f"a chance lies between 0 and 1, unlike {end:g}. Write 0.55, or 55%.")
 
 
-def _where(given: Any, table: MeasureTable, show: str) -> list[str]:
+def _where(given: Any, sweep: ResolvedSweep, table: MeasureTable, show: str) -> list[str]:
     """Check the conditions as far as that can be done before any trial has shown its labels."""
-    labels = labels_by_dimension(table, [show])
+    labels = selectable_labels(table, [show])
     for name, value in given.items() if isinstance(given, dict) else ():
         if value in ([], {}) or isinstance(value, dict):
             raise InputError(f"this selects no cell. Give {name} a label, or a list of labels.")
     pairs = [(dimension_named(name, labels), value) for name, value in pairs_of(given, "where")]
     where = [f"{dim}={value}" for dim, value in pairs]
-    read_where([f"{dim}={value}" for dim, value in pairs if labels[dim] and dim != "threshold"], labels)
+    known = [f"{dim}={value}" for dim, value in pairs if labels[dim] and dim != "threshold"]
+    if not sweep.cells_where(read_where(known, labels)):
+        raise InputError("this selects no cell of the sample. Ask for fewer settings, or raise `sample`.")
     if show == "at_least":
         thresholds_in(where, table)
     for dim, value in pairs:
-        is_numbered = dim in table.variables[show].own_dims and (table.keeps_results or dim == "step")
+        is_numbered = dim in table.variables[show].own_dims and (table.keeps_results or dim == table.step)
         if is_numbered and not _NUMBERS.fullmatch(value):
             raise InputError(f"{dim} takes a number or a range, such as 3 or 3..5, not {value!r}.")
     return where

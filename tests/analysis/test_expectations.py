@@ -164,6 +164,54 @@ def test_where_picks_a_label_or_a_key_and_one_that_never_came_up_is_undecided(ru
     assert found[5].sentence.endswith("No trial has given key=Cy.")
 
 
+SERIES = """import dicesim
+from typing import NamedTuple
+
+
+class Result(NamedTuple):
+    score: list[int]
+    cards: set[str]
+
+
+@dicesim.model
+def play(dice, bonus: int = 0, idle: int = 0) -> Result:
+    first = dice.d(6) + bonus
+    score = [first, first + dice.d(6)] if dice.chance(0.5) else [first]
+    return Result(score, {"Mine"} if dice.chance(0.2) else {"Farm"})
+"""
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("more", [{}, {"exact": False}, {"exact": False, "paired": True}])
+def test_a_sample_s_steps_and_sets_are_checked_and_have_effects(run, more):
+    Path("game.py").write_text(SERIES)
+    cases = [
+        ({"where": {"step": 2, "bonus": 0}, "between": "6.5..7.5"}, "holds"),
+        ({"where": {"bonus": "0..1"}, "between": "..7.5"}, "fails"),
+        ({"where": {"step": 3}, "between": "0.."}, "undecided"),
+        ({"measure": "cards", "where": {"key": "Mine"}, "between": "15%..25%"}, "holds"),
+    ]
+    sweep = {
+        "model": "game.py:play",
+        "trials": 3000,
+        "sample": 12,
+        "sweep": {"bonus": "0..2", "idle": "1..5"},
+    }
+    run(sweep | more | {"expect": [each for each, _ in cases]})
+    assert [row["verdict"] for row in dicesim.check("out")] == [verdict for _, verdict in cases]
+    found = dicesim.effects("out", where={"step": 2})
+    assert (found.axis[found.effect_low > 0].item(), found.effect[0]) == ("bonus", pytest.approx(2, abs=0.15))
+
+
+def test_a_where_that_selects_no_cell_of_a_sample_is_refused():
+    sweep = dice("d4", "d6", sample=1)
+    [sampled_roll] = load_sweep(sweep).resolved.labels(0).values()
+    [other] = {"d4", "d6"} - {sampled_roll}
+    assert load_sweep(sweep | {"expect": [{"between": "1..", "where": {"roll": sampled_roll}}]})
+    with pytest.raises(InputError, match=r"expect\.0\.where: this selects no cell"):
+        load_sweep(sweep | {"expect": [{"between": "1..", "where": {"roll": other}}]})
+
+
 @pytest.mark.parametrize(
     ("record", "reason"),
     [

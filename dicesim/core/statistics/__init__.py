@@ -7,8 +7,8 @@ and name a variable of it as `show`. They read that variable and those that `ran
 
 from dicesim.core.statistics.against_exact import contradicts_mean, share_surprise
 from dicesim.core.statistics.averages import average
-from dicesim.core.statistics.differences import changes, difference
 from dicesim.core.statistics.cell_errors import CellErrors
+from dicesim.core.statistics.differences import changes, difference
 from dicesim.core.statistics.effects import AxisLevels, fit_effects
 from dicesim.core.statistics.few_trials import (
     EVENTS_TO_TRUST_A_SPREAD,
@@ -89,9 +89,6 @@ from dicesim.core.statistics.variables import (
 )
 
 __all__ = [
-    "AxisLevels",
-    "CellErrors",
-    "fit_effects",
     "ABSENT_IS_ZERO",
     "DERIVED",
     "EVENTS_TO_TRUST_A_SPREAD",
@@ -120,6 +117,8 @@ __all__ = [
     "WIDEST_RANGE",
     "YES_OR_NO",
     "Z95",
+    "AxisLevels",
+    "CellErrors",
     "Estimate",
     "FewTrials",
     "Intervals",
@@ -143,6 +142,7 @@ __all__ = [
     "estimate_names",
     "events_in_contests",
     "family_tail",
+    "fit_effects",
     "interval_with_prizes",
     "intervals_at",
     "lacks_interval",

@@ -68,7 +68,7 @@ class AdditiveFit:
         return self._terms[self._starts[factor] : self._starts[factor + 1]] * self._unit
 
     def differences(self, factor: int, contrasts: Contrasts, tail: float) -> Differences:
-        """Return contrasts of a factor's fitted means, with margins that are passed with the chance `tail`."""
+        """Return contrasts of a factor's fitted means, whose margins are passed with the chance `tail`."""
         cells, tail = self._cells, tail / self._cells.looks
         own = slice(self._starts[factor], self._starts[factor + 1])
         # A level's fitted mean is its own term, plus the average of every other factor's.

@@ -1,7 +1,8 @@
 """How much each axis moves an estimate, and which pairs of axes depend on each other.
 
 An effect is the range of an axis's fitted means. Its interval comes from those of the differences between
-every two levels of every axis, which all hold at once 95 times in 100. It thus allows for picking the extremes.
+every two levels of every axis, which all hold at once 95 times in 100. It thus allows for picking the
+extremes.
 """
 
 import math
