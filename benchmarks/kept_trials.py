@@ -12,7 +12,7 @@ from dicesim.store.folder import Folder
 from dicesim.store.kept import write_packs
 from dicesim.sweep.loading import load_sweep
 
-_TRIALS = 10_000
+_CELLS, _TRIALS, _RUNS = 5, 10_000, 3
 _ONE_DIE = "import dicesim\n@dicesim.model\ndef play(dice) -> int:\n    return dice.d(6)\n"
 _WALK = """import dicesim
 @dicesim.model
@@ -36,16 +36,26 @@ def _row(what: str, source: str) -> Row:
     with TemporaryDirectory() as folder:
         path = Path(folder, "game.py")
         path.write_text(source, encoding="utf-8")
-        ((key, rules),) = load_sweep({"model": f"{path}:play", "trials": _TRIALS}).rules.items()
-        playing, keeping = [], []
-        for _ in range(5):
+        [rules] = load_sweep({"model": f"{path}:play", "trials": _TRIALS}).rules.values()
+        playing, keeping = [0.0] * _RUNS, [0.0] * _RUNS
+        for run in range(_RUNS):
+            kept = {}
+            for key in (f"{cell:032x}" for cell in range(_CELLS)):
+                began = time.process_time()
+                columns = rules.trials(key, 0, _TRIALS)
+                rules.count(columns, 0)
+                played = time.process_time()
+                kept[key] = Rows.of([column.tolist() for column in columns.values()])
+                playing[run] += played - began
+                keeping[run] += time.process_time() - played
             began = time.process_time()
-            columns = rules.trials(key, 0, _TRIALS)
-            rules.count(columns, 0)
-            playing.append(time.process_time() - began)
-            began = time.process_time()
-            write_packs(Folder(folder), {key: Rows.of([column.tolist() for column in columns.values()])})
-            keeping.append(time.process_time() - began)
+            write_packs(Folder(folder), kept)
+            keeping[run] += time.process_time() - began
     ours, baseline = min(keeping), min(playing)
-    played = f"playing them: {1000 * baseline:,.1f} ms"
-    return Row(f"Keeping {_TRIALS:,} trials: {what}", f"{1000 * ours:,.1f} ms", played, ours / baseline)
+    against = f"playing them: {1000 * baseline:,.1f} ms"
+    return Row(
+        f"Keeping {_CELLS} cells of {_TRIALS:,} trials: {what}",
+        f"{1000 * ours:,.1f} ms",
+        against,
+        ours / baseline,
+    )

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 
 from dicesim.core import limits
 
-_encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-
 
 class Keep(NamedTuple):
     """How much a sweep keeps of each cell."""
@@ -53,20 +51,20 @@ class Rows(NamedTuple):
     """Consecutive trials. Each value counts the same bytes however the trials are cut into shards."""
 
     trials: int = 0
-    columns: tuple[str, ...] = ()
+    columns: tuple[bytes, ...] = ()
     """Each measure has its values as JSON, with a comma after each."""
 
     @classmethod
     def of(cls, columns: Sequence[list[Any]]) -> "Rows":
         if not columns[0]:
             return cls()
-        return cls(len(columns[0]), tuple(f"{_encode(column)[1:-1]}," for column in columns))
+        return cls(len(columns[0]), tuple(_encode(column)[1:-1] + b"," for column in columns))
 
     @classmethod
     def joined(cls, parts: Iterable["Rows"]) -> "Rows":
         filled = [part for part in parts if part.trials]
         columns = zip(*(part.columns for part in filled), strict=True)
-        return cls(sum(part.trials for part in filled), tuple(map("".join, columns)))
+        return cls(sum(part.trials for part in filled), tuple(map(b"".join, columns)))
 
     @property
     def size(self) -> int:
@@ -82,7 +80,14 @@ class Rows(NamedTuple):
         return Rows.of([column[:fitting] for column in columns]), int(sizes[fitting])
 
     def to_line(self) -> bytes:
-        return f"[{','.join(f'[{column[:-1]}]' for column in self.columns)}]\n".encode()
+        return b"[[%b]]\n" % b"],[".join(column[:-1] for column in self.columns)
+
+
+def _encode(value: Any) -> bytes:
+    """It is several times as fast as `json`. The import waits, since readers of a ledger never need it."""
+    from pydantic_core import to_json
+
+    return to_json(value)
 
 
 def as_column(values: list[Any], is_whole: bool) -> NDArray:

@@ -95,7 +95,7 @@ def test_the_same_trials_are_kept_whatever_the_shards_kills_and_earlier_limits(r
     play_in_any_order(sweep, folder, random, saves=lambda: random.random() > 0.05)
     play_in_any_order(sweep, folder, random)
     words = [word(trial) for trial in range(min(200, max(counts)))]
-    while sum(len(json.dumps(each)) + 1 for each in words) > most_bytes[1]:
+    while sum(len(f'"{each}",'.encode()) for each in words) > most_bytes[1]:
         words.pop()
     ledger = Ledger(folder)
     for cell, key in enumerate(sweep.keys):
