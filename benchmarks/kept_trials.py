@@ -53,9 +53,5 @@ def _row(what: str, source: str) -> Row:
             keeping[run] += time.process_time() - began
     ours, baseline = min(keeping), min(playing)
     against = f"playing them: {1000 * baseline:,.1f} ms"
-    return Row(
-        f"Keeping {_CELLS} cells of {_TRIALS:,} trials: {what}",
-        f"{1000 * ours:,.1f} ms",
-        against,
-        ours / baseline,
-    )
+    title = f"Keeping {_CELLS} cells of {_TRIALS:,} trials: {what}"
+    return Row(title, f"{1000 * ours:,.1f} ms", against, ours / baseline)

@@ -74,6 +74,7 @@ def test_find_tells_the_first_such_trial_or_how_many_were_searched(run, cli):
     assert list(dicesim.trials("out")) == ["trial", "trial_", "result"]
 
 
+@pytest.mark.thorough
 def test_a_built_in_model_keeps_no_trials_but_can_be_searched(run, cli):
     run(dice("3d6"))
     assert "Only a game of your own keeps trials" in cli("trials", "out").err

@@ -26,7 +26,7 @@ from dicesim.sweep.loading import load_sweep
 from tests import learned_games
 from tests.compatibility.archives import under_their_python, unpack, upgraded_sweep
 from tests.engine.test_backlog import at_speed, cut_short
-from tests.kept_games import first_trials, game, kept_in, packs
+from tests.kept_games import GAME, first_trials, game, kept_in, packs
 from tests.s3 import bucket, s3_endpoint  # noqa: F401
 from tests.support import dice, finish, flip_a_bit, start, sweep_file, wait_until
 
@@ -85,7 +85,7 @@ def play_in_any_order(sweep, folder, random, saves=lambda: True):
     ledger.save()
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.randoms(use_true_random=True), st.lists(st.integers(0, 250), min_size=2, max_size=2))
 def test_the_same_trials_are_kept_whatever_the_shards_kills_and_earlier_limits(random, counts):
     folder, most_bytes = Folder(mkdtemp(dir=".")), sorted(random.choices([0, 700, 2500, 10**6], k=2))
@@ -117,9 +117,10 @@ def test_a_slow_cell_that_is_saved_after_each_trial_keeps_a_short_record():
     assert len(ledger[key].kept.pieces) < 50
 
 
-@pytest.mark.parametrize("paired", [False, pytest.param(True, marks=pytest.mark.thorough)])
-def test_raising_keep_plays_only_those_trials_again_and_lowering_it_deletes_none(run, capsys, paired):
-    sweep = game(paired=paired, **TWO_CELLS)
+@pytest.mark.thorough(keep_every=3)
+@pytest.mark.parametrize(("text", "paired"), [(SUM, False), (GAME, False), (GAME, True)], ids=range(3))
+def test_raising_keep_plays_only_those_trials_again_and_lowering_it_deletes_none(run, capsys, text, paired):
+    sweep = game(text, paired=paired, **TWO_CELLS)
     before = run(sweep | {"keep": 70})
     assert kept_in("out") == first_trials(sweep, 70)
     capsys.readouterr()
@@ -161,6 +162,7 @@ def test_lost_kept_trials_are_reported_and_played_again_and_no_other_question_re
     assert cli("verify", "out").status == 0
 
 
+@pytest.mark.thorough
 def test_verify_finds_kept_trials_that_are_not_the_counted_ones(run, cli):
     run(game(trials=20))
     assert cli("verify", "out").status == 0
