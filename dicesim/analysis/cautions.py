@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _CELLS_AT_ONCE = 1_000
+_THIN_SHARE = 0.05
 _MOST_CHOSEN_ONE_BY_ONE = 5
 
 
@@ -61,7 +62,16 @@ def _learner_cautions(table: MeasureTable, where: Where | None) -> list[str]:
         return []
     selection = Selection(table, [VALID_LEARNERS], where)
     name = _place_names({dim: selection.coords[dim].values for dim in selection.dims}, selection.coords)
-    return lone_learner_cautions(table.measure.name, selection.arrays()[VALID_LEARNERS] == 1, name)
+    is_lone = selection.arrays()[VALID_LEARNERS] == 1
+    return lone_learner_cautions(table.measure.name, is_lone & ~_is_thin_end(table, where), name)
+
+
+def _is_thin_end(table: MeasureTable, where: Where | None) -> NDArray:
+    """Mark the steps that few trials reach, which every series has, unless steps were asked for."""
+    if not table.step or table.step in (where or {}):
+        return np.array(False)
+    sizes = Selection(table, [table.valid], where).arrays()[table.valid]
+    return sizes < _THIN_SHARE * sizes.max(axis=-1, keepdims=True, initial=0)
 
 
 def refuse_rounded_outcome(table: MeasureTable, shown: Collection[str], where: Where) -> None:
@@ -112,7 +122,8 @@ def _mean_cautions(
     names = ["expected_value", "expected_value_low", "expected_value_exact"]
     mean, low, exact = Selection(table, names, where).arrays().values()
     in_use = np.isnan(exact) if by_trials is None else _spread_over(by_trials, labels)
-    if by_trials is not None:
+    in_use = in_use & ~_is_thin_end(table, where)
+    if by_trials is not None or table.step:
         few = few.only(in_use.reshape(trials.shape))
     if has_mean:
         cautions += no_spread_cautions(

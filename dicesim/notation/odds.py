@@ -265,8 +265,8 @@ def odds_from(
     cells = Cells({}, [record], [measure], [0], (), spans=[span], learners=learners)
     if "outcome" not in (coords := table_of(cells).coords):
         raise InputError(
-            f"{measure.name} is a dict, which has a mean for each label and no odds. Run it as a sweep. "
-            "For the odds of each number, return a named tuple or a dataclass."
+            f"{measure.name} has a mean for each {' and '.join(measure.dims)}, and no odds. Run it as a "
+            "sweep. For the odds of each number, return a named tuple or a dataclass."
         )
     if not (outcomes := coords["outcome"].values.tolist()):
         raise InputError(f"{measure.name} was None in all {record.trials:,} trials, so it has no odds.")
