@@ -168,10 +168,11 @@ def best(
 
 
 def _with_fewest_trials(ranking: "xr.Dataset", data: "xr.Dataset", show: str) -> "xr.Dataset":
-    """Groups differ widely in size, so each contest notes the fewest trials of an option that has any."""
+    """Groups differ widely in size, so each contest notes the fewest trials behind any of its options."""
     if GROUPS not in data["trials"].attrs:
         return ranking
-    trials = data["trials"].where(data[show].notnull()).min(ranking.standing.dims[-1])
+    trials = data["trials"].where(data[show].notnull(), 0).where(ranking.is_present.variable)
+    trials = trials.min(ranking.standing.dims[-1])
     fewest = trials.fillna(0).astype(int).transpose(*ranking.is_exact.dims)
     return ranking.assign({FEWEST_TRIALS: fewest.variable})
 

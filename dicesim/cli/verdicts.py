@@ -40,14 +40,19 @@ def verdict_lines(
         rows = zip(texts, ranking.is_within.values.reshape(-1, len(names)), strict=True)
         texts = (f"{text}; {_closeness(list(compress(names, close)), within)}" for text, close in rows)
     if FEWEST_TRIALS in ranking:
-        sizes = zip(texts, ranking[FEWEST_TRIALS].values.ravel().tolist(), strict=True)
-        texts = (f"{text}; {counted(n, 'trial')} or more each" if n else text for text, n in sizes)
+        has_values = ranking["value"].notnull().any(among).values.flat
+        sizes = zip(texts, ranking[FEWEST_TRIALS].values.ravel().tolist(), has_values, strict=True)
+        texts = (f"{text}; {_size_text(fewest)}" if is_told else text for text, fewest, is_told in sizes)
     along: list[Any] = ranking[ranges_along].values.tolist() if ranges_along else [None]
     for point in product(*(labels_with_settings(ranking.coords, dim) for dim in rest)):
         where = [setting(dim, label) for dim, label in zip(rest, point, strict=True)]
         for text, run in groupby(zip(along, texts, strict=False), lambda pair: pair[1]):
             span = [setting(ranges_along, *span_texts([label for label, _ in run]))] if ranges_along else []
             yield ": ".join(filter(None, [", ".join(where + span), text]))
+
+
+def _size_text(fewest: int) -> str:
+    return f"{counted(fewest, 'trial')} or more each" if fewest else "some with no trials"
 
 
 def _closeness(names: list[str], within: float) -> str:

@@ -180,7 +180,8 @@ def test_a_question_that_needs_kept_trials_says_how_to_get_them(played, cli):
 def test_an_option_that_the_trials_merely_missed_is_not_ruled_out(folder):
     data = dicesim.open(folder, "won", by="score").sel(score=[5, 12])
     assert data["valid"].sel(bonus=9, score=5) == 0
-    assert dicesim.best(data, "bonus")[0]["best"] == [0, 9]
+    missed = dicesim.best(data, "bonus")[0]
+    assert (missed["best"], missed["fewest_trials"]) == ([0, 9], 0)
     assert dicesim.best(data, "score")[1]["best"] == [12]
 
 
