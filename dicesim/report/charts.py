@@ -13,6 +13,7 @@ from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.core.drawing import COLOURS
 from dicesim.core.presentation import RUNNING, TITLES, Chart, Comparison, Where
+from dicesim.core.samples import is_sample
 from dicesim.core.statistics import best_known, cell_dims
 from dicesim.core.text import listed
 from dicesim.report.comparisons import chart_of
@@ -20,6 +21,7 @@ from dicesim.report.curves import trimmed
 from dicesim.report.excerpts import FEW_PANELS, excerpt_of, is_scale
 from dicesim.report.matchups import matchup_axes, matchup_figures
 from dicesim.report.panels import MOST_POINTS, MOST_SERIES, panel_title, panels_of
+from dicesim.report.settings_chart import has_room_for_entries, settings_chart, varied_settings
 
 _FEW_SERIES = len(COLOURS)
 _FEW_BARS = 30
@@ -77,6 +79,8 @@ def _charts(results: Results, own_charts: bool) -> Iterator[Chart | None]:
             counts = Selection(table, ["trials", table.valid]).dataset()
             yield chart_of(series_figure(subject, table.step, counts[table.valid] / counts["trials"]))
             continue
+        if results.sweep.sample and has_room_for_entries(figure := means_figure(subject)):
+            yield settings_chart(figure, varied_settings(means))
         if not own_charts and (sides := matchup_axes(results, name)):
             yield from map(chart_of, matchup_figures(results, name, sides))
             continue
@@ -127,7 +131,9 @@ def means_figure(subject: Subject) -> Comparison:
         form=form,
         is_chance=is_chance,
         # A long list of the user's own names is easier to read in order.
-        is_ranked=form == "dots" and across not in own and sizes.get(across, 0) > MOST_SERIES,
+        is_ranked=form == "dots"
+        and across not in own
+        and (sizes.get(across, 0) > MOST_SERIES or is_sample(means.coords, across)),
     )
 
 
@@ -155,9 +161,10 @@ def at_least_chart(subject: Subject) -> Chart | None:
     """The cells are chosen by their means, so that no other cell's chances need be computed."""
     name, means = subject.name, subject.means
     series = _series_among(means, subject.axes)
-    if series and _FEW_SERIES < means.sizes[series] == subject.cells and not is_scale(means, series):
+    is_thinned = bool(series) and (is_scale(means, series) or is_sample(means.coords, series))
+    if series and _FEW_SERIES < means.sizes[series] == subject.cells and not is_thinned:
         series = ""  # So many lines would tangle, and there is room for a panel each.
-    most = {series: _FEW_SERIES if is_scale(means, series) else MOST_SERIES} if series else {}
+    most = {series: _FEW_SERIES if is_thinned else MOST_SERIES} if series else {}
     excerpt = excerpt_of(best_known(means), most)
 
     every = subject.thresholds

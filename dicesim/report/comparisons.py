@@ -24,7 +24,7 @@ _HOW_TO_READ = {
     "heat map": ("colour is the simulated value", ", or the exact one where there is one"),
 }
 """For each form, what is always said, and what is added where there are exact values."""
-_INCHES_A_LETTER = 0.07
+_INCHES_A_LETTER, _INCHES_A_LINE = 0.07, 0.21
 _TITLE_WIDTH = 85
 
 
@@ -90,17 +90,27 @@ def _size(comparison: Comparison, panels: list[Panel]) -> tuple[float, float]:
     series, across = first.names(first.series), first.names(first.across)
     if comparison.form == "heat map":
         names = 0 if first.is_scale else _width(across)
-        return 2.5 + _width(series) + 5.0 * columns, 1.0 + rows * (np.clip(len(series) * 0.4, 2, 7) + names)
+        height = max(np.clip(len(series) * 0.4, 2, 7), _height(series) if _lines(series) > 1 else 0)
+        return 2.5 + _width(series) + 5.0 * columns, 1.0 + rows * (height + names)
     width, height = {1: (7.0, 4.0), 2: (4.3, 3.1), 3: (3.4, 2.9)}.get(columns, (2.7, 2.0))
     if comparison.running:
         height *= 1.3
     if marks.is_in_rows(comparison, first):
-        height = 0.9 + len(across) * min(0.9, 0.2 + 0.04 * len(series))
+        height = 0.9 + max(len(across) * min(0.9, 0.2 + 0.04 * len(series)), _height(across))
         width += _width(across) / (columns if marks.shares_names(panels) else 1)
+    height += _INCHES_A_LINE * max(0, _lines([panel.title for panel in panels]) - 2)
     entries = [comparison.series, *series, comparison.reference[1] if comparison.reference else ""]
     legend = 0.7 + _width(entries) if any(entries) else 0
-    return max(8.0, width * columns + legend), max(0.6 + height * rows, 1.2 + 0.21 * len(series))
+    return max(8.0, width * columns + legend), max(0.6 + height * rows, 1.2 + _height(series))
 
 
 def _width(names: list[str]) -> float:
-    return _INCHES_A_LETTER * max(map(len, names))
+    return _INCHES_A_LETTER * max(len(line) for name in names for line in name.split("\n"))
+
+
+def _lines(names: list[str]) -> int:
+    return 1 + max(name.count("\n") for name in names)
+
+
+def _height(names: list[str]) -> float:
+    return _INCHES_A_LINE * _lines(names) * len(names)

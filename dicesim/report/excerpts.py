@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.presentation import TITLES
+from dicesim.core.samples import is_sample
 from dicesim.core.statistics import ABSENT_IS_ZERO
 from dicesim.core.text import listed
 
@@ -35,11 +36,13 @@ def excerpt_of(values: "xr.DataArray", most: Mapping[str, int], most_panels: int
     scale = values[varying[0]].values if len(varying) == 1 and is_scale(values, varying[0]) else None
     # One list of names may fill a page.
     room = _MOST_PANELS if len(varying) == 1 and scale is None else FEW_PANELS
+    if any(is_sample(values.coords, dim) for dim in varying):  # Its cells' names are long.
+        room = FEW_PANELS
     grid = values.transpose(*others, *most).values.reshape(math.prod(shape), *map(values.sizes.get, most))
-    what = f"{'values' if len(varying) == 1 else 'settings'} of {listed(varying)}"
+    what = _plural(values, varying[0]) if len(varying) == 1 else f"settings of {listed(varying)}"
     cuts = [("panels" if TITLES in varying else what, most_panels or room, scale)]
     cuts += [
-        (f"values of {dim}", cap, values[dim].values if is_scale(values, dim) else None)
+        (_plural(values, dim), cap, values[dim].values if is_scale(values, dim) else None)
         for dim, cap in most.items()
     ]
     kept, left_out = [], []
@@ -55,6 +58,10 @@ def excerpt_of(values: "xr.DataArray", most: Mapping[str, int], most_panels: int
         grid = grid.take(kept[-1], axis)
     panels = [dict(zip(others, map(int, np.unravel_index(at, shape)), strict=True)) for at in kept[0]]
     return Excerpt(dict(zip(most, kept[1:], strict=True)), panels, left_out)
+
+
+def _plural(values: "xr.DataArray", dim: str) -> str:
+    return "cells" if is_sample(values.coords, dim) else f"values of {dim}"
 
 
 def extremes(rows: NDArray, most: int) -> NDArray:
@@ -83,6 +90,8 @@ def left_out_text(parts: list[str]) -> str:
 def is_scale(data: "xr.Dataset | xr.DataArray", dim: str) -> bool:
     """Whether its labels are amounts, and not names or the numbers of named things."""
     if ABSENT_IS_ZERO in data[dim].attrs:  # A curve would show games that have ended as falling to 0.
+        return False
+    if is_sample(data.coords, dim):
         return False
     return data[dim].dtype.kind in "iuf" and further_names(data, dim) is None
 

@@ -73,14 +73,14 @@ def draw(comparison: Comparison, panels: list[Panel], figure: Figure) -> None:
         _add_running(grid, panels, comparison, keys)
     for axes in grid:
         if comparison.is_chance:
-            (axes.xaxis if in_rows else axes.yaxis).set_major_formatter(FuncFormatter(_percent))
+            (axes.xaxis if in_rows else axes.yaxis).set_major_formatter(percent_ticks())
         if comparison.reference:
             (axes.axvline if in_rows else axes.axhline)(comparison.reference[0], **_REFERENCE)
     entries = list(zip(first.names(first.series), keys, strict=True)) if comparison.series else []
     if comparison.reference:
         entries.append((label_text(comparison.reference[1]), _REFERENCE))
     if entries:
-        _legend(figure, label_text(comparison.series), entries)
+        add_legend(figure, label_text(comparison.series), entries)
 
 
 def _keys(comparison: Comparison, panel: Panel) -> list[Key]:
@@ -145,7 +145,7 @@ def _add_running(grid: list[Axes], panels: list[Panel], comparison: Comparison, 
         strip.set(ylim=(0, 1.08), yticks=(0, 0.5, 1), xlabel=axes.get_xlabel())
         if axes.get_ylabel():
             strip.set_ylabel(fill(comparison.running, _STRIP_LABEL_WIDTH), fontsize=9)
-        strip.yaxis.set_major_formatter(FuncFormatter(_percent))
+        strip.yaxis.set_major_formatter(percent_ticks())
         strip.tick_params(labelsize=8)
         strip.grid()
         axes.set_xlabel("")
@@ -257,8 +257,8 @@ def _heat_map(comparison: Comparison, panels: list[Panel], figure: Figure, acros
         axes.imshow(
             panel.best_known, palette, norm=scale, aspect="auto", origin="lower" if is_upward else "upper"
         )
-        _name_ticks(axes.xaxis, panel.names(panel.across), panel.is_scale)
-        _name_ticks(axes.yaxis, panel.names(panel.series), is_upward)
+        name_ticks(axes.xaxis, panel.names(panel.across), panel.is_scale)
+        name_ticks(axes.yaxis, panel.names(panel.series), is_upward)
         if not is_written:
             return
         for row, column in np.argwhere(~np.isnan(panel.best_known)):
@@ -269,7 +269,7 @@ def _heat_map(comparison: Comparison, panels: list[Panel], figure: Figure, acros
             axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=8, in_layout=False)
 
     grid = _each_panel(panels, figure, paint, (across, comparison.series), sharey=True)
-    numbers = FuncFormatter(_percent) if comparison.is_chance else None
+    numbers = percent_ticks() if comparison.is_chance else None
     bar = figure.colorbar(grid[0].images[0], ax=grid, label=comparison.value_label, format=numbers)
     if by_ratio:
         bar.set_ticks(LogLocator(subs=(1, 2, 5)))
@@ -285,6 +285,10 @@ def _number(value: float, is_chance: bool) -> str:
     return (f"{value:,.0f}" if abs(value) >= 100 else f"{value:z.3g}").replace("inf", "∞")
 
 
+def percent_ticks() -> FuncFormatter:
+    return FuncFormatter(_percent)
+
+
 def _percent(share: float, _: int | None) -> str:
     return f"{np.format_float_positional(round(100 * share, 12) + 0, 6, fractional=False, trim='-')}%"
 
@@ -294,23 +298,27 @@ def _offset(index: int, count: int, room: float) -> float:
 
 
 def _tick_across(axes: Axes, panel: Panel) -> None:
-    points = panel.points
-    if not panel.is_scale:
-        _name_ticks(axes.xaxis, panel.names(panel.across), False)
-    elif len(points) <= 6 and np.all(np.diff(points) * 12 >= np.ptp(points)):
+    if panel.is_scale:
+        tick_numbers(axes, panel.points)
+    else:
+        name_ticks(axes.xaxis, panel.names(panel.across), False)
+
+
+def tick_numbers(axes: Axes, points: NDArray) -> None:
+    if len(points) <= 6 and np.all(np.diff(points) * 12 >= np.ptp(points)):
         axes.set_xticks(points)
     else:
         whole = points.dtype.kind in "iu"
         axes.xaxis.set_major_locator(MaxNLocator("auto", integer=whole, steps=[1, 2, 5, 10]))
 
 
-def _name_ticks(axis: Axis, names: list[str], may_skip: bool) -> None:
+def name_ticks(axis: Axis, names: list[str], may_skip: bool) -> None:
     every = math.ceil(len(names) / _MOST_TICKS) if may_skip else 1
     is_crowded = not may_skip and axis is axis.axes.xaxis and len(names) * max(map(len, names)) > _LABEL_WIDTH
     axis.set_ticks(range(0, len(names), every), names[::every], rotation=90 if is_crowded else 0)
 
 
-def _legend(figure: Figure, title: str, entries: list[tuple[str, Key]]) -> None:
+def add_legend(figure: Figure, title: str, entries: list[tuple[str, Key]]) -> None:
     handles = [Line2D([], [], **key) for _, key in entries]
     legend = figure.legend(handles, ["-"] * len(entries), loc="outside right center", title=title, fontsize=9)
     # Set afterwards, because some releases of matplotlib drop a label that starts with an underscore.

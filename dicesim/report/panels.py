@@ -2,15 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import combinations
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from dicesim.core.drawing import label_text
+from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.presentation import RUNNING, TITLES, Comparison
+from dicesim.core.samples import is_sample, settings_at
 from dicesim.core.statistics import RANKED_VARIABLES, VALID_LEARNERS, best_known, compare, estimate_names
 from dicesim.report.excerpts import excerpt_of, further_names, is_scale
 
@@ -18,6 +19,8 @@ MOST_SERIES = 21
 MOST_POINTS = 2_000
 _MOST_ROWS = 42
 _MOST_PIXELS = 320
+_MOST_SAMPLED_ROWS = 16
+_NAME_WIDTH, _TITLE_WIDTH = 52, 38
 _NO_SERIES, _NO_ACROSS = "_series", "_across"
 
 
@@ -63,6 +66,8 @@ class Panel:
 
     def names(self, dim: str) -> list[str]:
         """Numbered things that also have names, such as squares, go by both."""
+        if is_sample(self.data.coords, dim):
+            return [_cell_name(self.data, dim, at, _NAME_WIDTH) for at in range(self.data.sizes[dim])]
         labels, further = self.data[dim].values.tolist(), further_names(self.data, dim)
         if further is not None and further.ndim == 1:
             labels = [f"{label} {name}" for label, name in zip(labels, further.values, strict=True)]
@@ -86,6 +91,8 @@ def panels_of(comparison: Comparison) -> tuple[list[Panel], list[str]]:
         series: (_MOST_PIXELS if is_scale(data, series) else _MOST_ROWS) if is_heat_map else MOST_SERIES,
         across: (_MOST_PIXELS if is_heat_map else MOST_POINTS) if on_a_scale else _MOST_ROWS,
     }
+    for dim in filter(partial(is_sample, data.coords), (series, across)):  # Its cells' names are long.
+        most[dim] = len(COLOURS) if dim == series and not is_heat_map else _MOST_SAMPLED_ROWS
     excerpt = excerpt_of(best_known(data, show), most, comparison.most_panels)
     data = data.isel(excerpt.positions).transpose(..., series, across)
     if comparison.is_ranked:
@@ -103,5 +110,22 @@ def panels_of(comparison: Comparison) -> tuple[list[Panel], list[str]]:
 def panel_title(data: xr.Dataset, point: Mapping[str, int]) -> str:
     if TITLES in point:
         return str(data[TITLES].values[point[TITLES]])
-    labels = {dim: data[dim].values.item(at) for dim, at in point.items() if data.sizes[dim] > 1}
-    return "\n".join(f"{label_text(dim)} = {label_text(label)}" for dim, label in labels.items())
+    lines = []
+    for dim, at in point.items():
+        if is_sample(data.coords, dim):
+            lines.append(f"{dim} {_cell_name(data, dim, at, _TITLE_WIDTH)}")
+        elif data.sizes[dim] > 1:
+            lines.append(f"{label_text(dim)} = {label_text(data[dim].values.item(at))}")
+    return "\n".join(lines)
+
+
+def _cell_name(data: xr.Dataset, dim: str, position: int, width: int) -> str:
+    """Name a sample's cell by its number and its settings, in lines that break only between settings."""
+    lines = [f"{data[dim].values.item(position)}:"]
+    for name, label in settings_at(data.coords, dim, position).items():
+        text = f"{label_text(name)}={label_text(label)},"
+        if len(lines[-1]) + len(text) < width:
+            lines[-1] += f" {text}"
+        else:
+            lines.append(text)
+    return "\n".join(lines)[:-1]

@@ -10,6 +10,7 @@ from dicesim.analysis.trust import trusted_part
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
+from dicesim.core.samples import is_sample, settings_along
 from dicesim.core.statistics import IS_STEP, PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
 from dicesim.report.charts import (
     Subject,
@@ -20,6 +21,7 @@ from dicesim.report.charts import (
     series_figure,
 )
 from dicesim.report.comparisons import chart_of
+from dicesim.report.settings_chart import sample_dimension, settings_chart, varied_settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,8 +37,8 @@ def plot(
     Args:
         dataset: From `dicesim.run`, `dicesim.open` or `xarray.open_zarr`.
         show: `expected_value`, `at_least` or `probability`. By default the means, or a lone cell's chances.
-        along: The dimension that runs along the chart.
-        colour: The dimension that is coloured. Any others make panels.
+        along: The dimension, or a sample's setting, that runs along the chart.
+        colour: The dimension, or a sample's setting, that is coloured. Any others make panels.
     """
     if not isinstance(dataset, xr.Dataset) or "trials" not in dataset:
         raise InputError("plot takes a whole dataset, as dicesim.open gives. Name the variable with show=.")
@@ -60,6 +62,14 @@ def _running(dataset: xr.Dataset) -> xr.DataArray | None:
 def _chart(
     data: xr.Dataset, show: str, along: str | None, colour: str | None, running: xr.DataArray | None
 ) -> Chart | None:
+    settings = settings_along(data.coords, sample_dimension(data))
+    if along in settings or colour in settings:
+        for name in {along, colour} - {None, *settings, *data[show].dims}:
+            raise InputError(f"There is no setting {name!r} to plot. {suggestion(name, settings)}")
+        if (along and along not in settings) or colour == sample_dimension(data):
+            raise InputError(f"A setting goes with another setting. {suggestion('', settings)}")
+        shown = [along] if along else varied_settings(data) or settings
+        return settings_chart(means_figure(_subject(data, show)), shown, colour or "")
     steps = [str(dim) for dim in data[show].dims if IS_STEP in data[dim].attrs]
     if steps and running is not None and along in (None, steps[0]) and colour != steps[0]:
         return chart_of(_arranged(series_figure(_subject(data, show), steps[0], running), along, colour))
@@ -87,7 +97,9 @@ def _arranged(figure: Comparison, along: str | None, colour: str | None) -> Comp
     series = colour or (figure.across if across == figure.series else figure.series)
     if across == figure.across:
         return replace(figure, series=series)
-    is_line = bool(across) and figure.data[across].dtype.kind in "iuf"
+    is_line = (
+        bool(across) and figure.data[across].dtype.kind in "iuf" and not is_sample(figure.data.coords, across)
+    )
     form = figure.form if figure.form == "heat map" or (is_line and figure.form == "lines") else "dots"
     return replace(figure, across=across, series=series, form=form, is_ranked=False)
 

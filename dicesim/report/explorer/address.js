@@ -1,8 +1,8 @@
 // The view is kept in the address, by names and labels, so that a bookmark outlives a longer run.
 
-import { views } from "./data.js";
+import { cells, views } from "./data.js";
 
-const MOST_COLOURS = 14;
+const MOST_COLOURS = 14, MOST_RANKED_UNASKED = 20;
 
 export const freeDims = (view) => [...view.dims.keys()].filter((dim) => view.dims[dim].labels.length > 1);
 
@@ -43,7 +43,12 @@ export function readAddress() {
   const forms = colour < 0 ? ["chart"] : size(colour) > MOST_COLOURS ? ["heat map"] : ["chart", "heat map"];
   const form = pick("form", forms, String, forms[0]);
   const goal = pick("goal", ["highest", "lowest"], String, "highest");
-  return { view, along, colour, at, forms, form, goal, sort: asked.get("sort") ?? "", unknown };
+  // A sample's cells stand along one of their settings, or else in order of value.
+  const canPlace = view.dims[along]?.isSample && form === "chart";
+  const settings = canPlace ? cells.settings.filter(({ labels }) => labels.length > 1) : [];
+  const usual = settings.length && size(along) > MOST_RANKED_UNASKED ? settings[0] : null;
+  const by = canPlace ? pick("by", [null, ...settings], (setting) => setting?.name ?? "", usual) : null;
+  return { view, along, colour, at, forms, form, goal, settings, by, sort: asked.get("sort") ?? "", unknown };
 }
 
 /** A change also drops the choices that it may have made impossible. */

@@ -11,6 +11,7 @@ from markupsafe import Markup
 from dicesim.analysis.results import Results
 from dicesim.core import limits
 from dicesim.core.drawing import COLOURS
+from dicesim.core.measures.table import dimension
 from dicesim.core.text import printable
 from dicesim.report.explorer.views import dimension_of, packed_json, views_of
 from dicesim.report.rules import reading_of, rules_of
@@ -48,7 +49,10 @@ def _plotly() -> str:
 
 def _cells(results: Results) -> dict[str, Any]:
     sweep, table = results.sweep, results.table()
-    axes = xr.Dataset(coords={axis: table.coords[axis].values for axis in table.axes})
+    axes = xr.Dataset(
+        coords={name: dimension(name, labels).values for name, labels in sweep.selectable.items()}
+    )
+    levels = sweep.levels() if sweep.sample else {}
     marks = {cell: "stopped early" for cell, why in enumerate(sweep.rulings.reasons) if why == "out"}
     for cell in results.unfinished:
         failure = printable(results.records[cell].failure)[:_LONGEST_FAILURE]
@@ -56,6 +60,7 @@ def _cells(results: Results) -> dict[str, Any]:
     return {
         "name": printable(sweep.name),
         "axes": [dimension_of(axes, axis) for axis in table.axes],
+        "settings": [dimension_of(axes, name) | {"levels": along.tolist()} for name, along in levels.items()],
         "marks": marks,
         "readings": [printable(reading_of(sweep, notes)) for notes in sweep.notes],
         "readingOf": list(map(int, sweep.note_of)),

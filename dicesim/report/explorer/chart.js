@@ -1,8 +1,9 @@
 // Draws a view with Plotly.
 
-import { cells, numberText, titleOf } from "./data.js";
+import { cells, numberText, settingOf, titleOf } from "./data.js";
 
 const MOST_ROWS = 45, MOST_DOTS = 150, MOST_TICKS = 30, MOST_BARS = 60, LONGEST_TICK = 22;
+const GOLDEN = (Math.sqrt(5) - 1) / 2;
 const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "star", "hexagon", "triangle-down"];
 const CONFIG = { displayModeBar: false, responsive: true };
 
@@ -12,8 +13,13 @@ const cut = (text, most) => text.length > most ? `${text.slice(0, most - 1)}…`
 const finite = (number) => Number.isFinite(number) ? number : null;
 
 function hoverText({ view, along, colour }, point) {
-  const lines = [colour, along].filter((dim) => dim >= 0).map((dim) =>
-    `${titleOf(view.dims[dim])}: ${cut(view.dims[dim].labels[point.place[dim]], 40)}`
+  const lines = [colour, along].filter((dim) => dim >= 0).flatMap((dim) =>
+    view.dims[dim].isSample
+      ? [
+        `${view.dims[dim].name}: ${point.cell}`,
+        ...cells.settings.map((setting) => `${setting.name}: ${cut(settingOf(setting, point.cell), 40)}`),
+      ]
+      : `${titleOf(view.dims[dim])}: ${cut(view.dims[dim].labels[point.place[dim]], 40)}`
   );
   const text = (name) => numberText(view, point[name]);
   if (!Number.isNaN(point.exact)) lines.push(`exact: ${text("exact")}`);
@@ -25,7 +31,7 @@ function hoverText({ view, along, colour }, point) {
 }
 
 /** Names are drawn at 0, 1, 2 and so on, in the order given, so that none is taken for a number or a date. */
-function axisOf(dim, order, asNames) {
+function axisOf(dim, order, asNames, isUpward) {
   const axis = {
     title: { text: asText(dim ? titleOf(dim) : "") },
     automargin: true,
@@ -34,8 +40,9 @@ function axisOf(dim, order, asNames) {
   };
   if (!asNames) return axis;
   const step = Math.ceil(order.length / (dim?.isScale ? MOST_TICKS / 3 : MOST_ROWS));
+  const longest = dim?.isSample && isUpward ? Math.max(LONGEST_TICK, innerWidth / 16) : LONGEST_TICK;
   const tickvals = [...order.keys()].filter((at) => at % step === 0);
-  const ticktext = tickvals.map((at) => asText(cut(dim?.labels[order[at]] ?? "", LONGEST_TICK)));
+  const ticktext = tickvals.map((at) => asText(cut(dim?.labels[order[at]] ?? "", longest)));
   return { ...axis, tickvals, ticktext, range: [-0.5, order.length - 0.5] };
 }
 
@@ -53,7 +60,7 @@ function valueAxis(view) {
 function heatMap(state, rows) {
   const { view, along, colour } = state, marked = rows.flat().filter((point) => point.mark);
   const [xaxis, yaxis] = [along, colour].map((dim) => ({
-    ...axisOf(view.dims[dim], [...view.dims[dim].labels.keys()], true),
+    ...axisOf(view.dims[dim], [...view.dims[dim].labels.keys()], true, dim === colour),
     showgrid: false,
   }));
   if (!view.dims[colour].isScale) yaxis.range.reverse();
@@ -91,19 +98,29 @@ function withoutFlatEnds({ view }, rows, order) {
   return order.slice(Math.max(0, isTelling.indexOf(true) - 1), isTelling.lastIndexOf(true) + 2);
 }
 
+/** Cells that share a setting are moved a little apart, so that they can be seen. */
+function placesBy(setting) {
+  const numbers = setting.labels.map((label, at) => setting.isScale ? Number(label) : at);
+  const gap = numbers.slice(1).reduce((least, number, at) => Math.min(least, number - numbers[at]), Infinity);
+  return setting.levels.map((level, cell) => numbers[level] + 0.5 * gap * (cell * GOLDEN % 1 - 0.5));
+}
+
 function dotsOrLines(state, rows) {
-  const { view, along, colour } = state, dim = view.dims[along], isScale = Boolean(dim?.isScale);
+  const { view, along, colour, by } = state, dim = view.dims[along], isScale = Boolean(dim?.isScale);
   const isCurve = isScale && view.show !== "expected_value" && view.own.includes(dim);
   const notes = [];
   let order = [...rows[0].keys()];
   if (isScale) order.sort((a, b) => dim.labels[a] - dim.labels[b]);
   if (isCurve) order = withoutFlatEnds(state, rows, order);
   if (order.length < rows[0].length) notes.push("The flat ends are left off, and are in the table.");
-  if (!isScale && order.length > MOST_ROWS) {
+  if (by) {
+    notes.push("Each mark is a cell. Those in a column differ in their other settings.");
+  } else if (!isScale && (order.length > MOST_ROWS || dim?.isSample)) {
     order.sort((a, b) => (finite(rows[0][b].known) ?? -Infinity) - (finite(rows[0][a].known) ?? -Infinity));
     notes.push("The labels are in order of value.");
   }
-  const isSideways = !isScale && order.length <= MOST_ROWS, hasDots = isSideways || order.length <= MOST_DOTS;
+  const isSideways = !isScale && !by && order.length <= MOST_ROWS;
+  const hasDots = Boolean(by) || isSideways || order.length <= MOST_DOTS;
   const isBars = isCurve && view.show === "probability" && rows.length === 1 && order.length <= MOST_BARS;
   const [place, amount] = isSideways ? ["y", "x"] : ["x", "y"];
   const traces = rows.flatMap((row, n) => {
@@ -112,7 +129,7 @@ function dotsOrLines(state, rows) {
       shift = isSideways ? 0.6 * ((n + 0.5) / rows.length - 0.5) : 0;
     const symbol = SYMBOLS[(n + Math.floor(n / SYMBOLS.length)) % SYMBOLS.length];
     const shared = {
-      [place]: order.map((at, rank) => isScale ? Number(dim.labels[at]) : rank + shift),
+      [place]: by ? placesBy(by) : order.map((at, rank) => isScale ? Number(dim.labels[at]) : rank + shift),
       legendgroup: `${n}`,
       showlegend: false,
       hoverinfo: "skip",
@@ -163,7 +180,9 @@ function dotsOrLines(state, rows) {
       [amount]: each("exact"),
     }];
   });
-  const places = axisOf(dim, order, !isScale);
+  const places = by
+    ? axisOf(by, [...by.labels.keys()], !by.isScale)
+    : axisOf(dim, order, !isScale, isSideways);
   if (isSideways) places.range.reverse();
   if (isScale && order.length <= 12) places.tickvals = order.map((at) => Number(dim.labels[at]));
   const height = isSideways ? 130 + order.length * Math.max(26, 11 * rows.length) + 30 * (colour >= 0) : 440;
@@ -172,6 +191,7 @@ function dotsOrLines(state, rows) {
   if (rows.flat().some((point) => point.mark)) {
     notes.push("A hollow mark is unfinished, failed or stopped early.");
   }
+  if (by?.isScale && by.labels.length <= 12) places.tickvals = by.labels.map(Number);
   const layout = { [`${place}axis`]: places, [`${amount}axis`]: valueAxis(view), height };
   return { traces, layout, caption: notes.join(" ") };
 }

@@ -62,6 +62,8 @@ export function drawControls(state) {
   add("measure", "Measure", plain([...new Set(views.map(({ measure }) => measure))]), view.measure);
   add("show", "Show", shows, view.show);
   add("along", "Along the chart", dims(free), view.dims[along]?.name);
+  const places = [["", "order of value"], ...plain(state.settings.map(({ name }) => name))];
+  add("by", "Cells placed by", places, state.by?.name ?? "");
   add(
     "colour",
     "Coloured by",

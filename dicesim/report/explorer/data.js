@@ -7,8 +7,18 @@ async function unpack(name) {
   return await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
+export const settingOf = (setting, cell) => setting.labels[setting.levels[cell]];
+
 export const cells = await (await unpack("cells")).json();
 export const views = await (await unpack("views")).json();
+
+// A sample's one dimension numbers its cells. Their labels also give their settings, which say far more.
+if (cells.settings.length) {
+  const [sample] = cells.axes;
+  const named = (number, cell) =>
+    `${number} (${cells.settings.map((each) => `${each.name}=${settingOf(each, cell)}`).join(", ")})`;
+  Object.assign(sample, { isScale: false, isSample: true, labels: sample.labels.map(named) });
+}
 for (const view of views) view.dims = [...cells.axes, ...view.own];
 
 const sizeOf = (dims) => dims.reduce((size, dim) => size * dim.labels.length, 1);
@@ -21,9 +31,7 @@ export async function load(view) {
     new Float64Array(buffer, 8 * n * size, size)
   );
   view.trials = new Float64Array(buffer, 32 * size, counts);
-  view.flags = view.contests.map((_, n) =>
-    new Uint8Array(buffer, 32 * size + 8 * counts + n * size, size)
-  );
+  view.flags = view.contests.map((_, n) => new Uint8Array(buffer, 32 * size + 8 * counts + n * size, size));
 }
 
 /** A list for each colour, of the points along the chart. `along` and `colour` are -1 for none. */
@@ -56,6 +64,7 @@ export const titleOf = (dim) => dim.name === "threshold" ? "N" : dim.name;
 /** A bare number or `true` would say nothing in a sentence. */
 export function nameOf(dim, at) {
   const label = dim.labels[at];
+  if (dim.isSample) return `${dim.name} ${label}`;
   return dim.isScale || /^(true|false|\d+)$/.test(label) ? `${titleOf(dim)} = ${label}` : label;
 }
 

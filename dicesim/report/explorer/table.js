@@ -1,9 +1,20 @@
 // The numbers in view: a table that sorts, and its download.
 
 import { changeAddress } from "./address.js";
-import { cells, element, numberText, titleOf } from "./data.js";
+import { cells, element, numberText, settingOf, titleOf } from "./data.js";
 
 const MOST_ROWS_SHOWN = 300;
+
+/** A sample's cell has a column for its number, and one for each setting. */
+function sampleColumns(column) {
+  const number = { isNumber: true, value: (point) => point.cell, text: (point) => `${point.cell}` };
+  const settings = cells.settings.map((setting) => {
+    const text = (point) => settingOf(setting, point.cell);
+    const value = setting.isScale ? (point) => Number(text(point)) : text;
+    return { ...column, key: setting.name, title: setting.name, isNumber: setting.isScale, value, text };
+  });
+  return [{ ...column, ...number }, ...settings];
+}
 
 /** A column's `key` is its heading in the download, as in `dicesim query`. */
 function columnsOf({ view, along, colour, goal }, points, isFirst) {
@@ -15,6 +26,7 @@ function columnsOf({ view, along, colour, goal }, points, isFirst) {
     value: (point) => dim.isScale ? Number(dim.labels[point.place[at]]) : dim.labels[point.place[at]],
     text: (point) => dim.labels[point.place[at]],
   }));
+  if (cells.settings.length) labels.splice(0, 1, ...sampleColumns(labels[0]));
   const estimates = Object.entries({ value: "Simulated", low: "95% from", high: "95% to", exact: "Exact" })
     .map((
       [name, title],
