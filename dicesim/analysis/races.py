@@ -21,7 +21,7 @@ from dicesim.core.racing import Reach, race_look
 from dicesim.core.samples import settings_text
 from dicesim.core.statistics import lacks_interval, pairing_gain
 from dicesim.core.text import counted, listed, one_line
-from dicesim.core.wording import option_name
+from dicesim.core.wording import contests, option_name
 from dicesim.sweep.conditions import JOINED
 from dicesim.sweep.resolved import Find, ResolvedSweep, Rulings
 
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _MOST_TOLD, _MOST_NAMED, _MOST_CELLS_FOR_GAIN = 5, 6, 50
+_MOST_SAMPLED = 3
 _ENDINGS = {
     "alone": "one option was left",
     "within": "those left are surely within {within:g} of each other",
@@ -164,6 +165,9 @@ def race_findings(results: Results) -> list[str]:
             continue
         left_out = list(compress(options, reasons[own_cells] == "failed"))
         winners = [label for label in row["best"] if label not in left_out] or row["best"]
+        if sweep.sample:  # Only a few of their long names are given, so the best go first.
+            winners = [options[at] for place in next(contests(ranking))[:1] for at in place.best_first]
+            winners = [label for label in winners if label not in left_out] or winners
         won = (
             f"the {goal} {quantity}"
             if find.closest_to is None
@@ -234,7 +238,7 @@ def _ending(find: Find, reasons: np.ndarray, is_waiting: np.ndarray, has_failed:
 def _names(sweep: ResolvedSweep, find: Find, labels: Iterable[Label], conjunction: str) -> str:
     if sweep.sample:
         names = [f"{find.among} {cell} ({settings_text(sweep.labels(int(cell)))})" for cell in labels]
-        return listed(names, conjunction, _MOST_NAMED)
+        return listed(names, conjunction, _MOST_SAMPLED)
     names = [f"({label})" if JOINED in find.among else option_name(find.among, label) for label in labels]
     return listed(names, conjunction, _MOST_NAMED)
 

@@ -14,7 +14,7 @@ from dicesim.core.wording import Place, contests, option_names, setting, span_te
 if TYPE_CHECKING:
     import xarray as xr
 
-_MOST_NAMED = 8
+_MOST_NAMED, _MOST_SAMPLED = 8, 4
 
 
 def range_dimension(values: "xr.DataArray", among: str) -> str | None:
@@ -31,8 +31,11 @@ def verdict_lines(
     rest = [dim for dim in others if dim != ranges_along]
     ranking = ranking.transpose(*rest, ..., among)
     names, entrants = option_names(ranking, among), ranking.is_present.sum(among).values.flat
+    is_sampled = is_sample(ranking.coords, among)
     texts = (
-        "; then ".join(_place_text(place, names, count, not ranges_along, is_chance) for place in places)
+        "; then ".join(
+            _place_text(place, names, count, not ranges_along, is_chance, is_sampled) for place in places
+        )
         or "no results"
         for places, count in zip(contests(ranking), entrants, strict=True)
     )
@@ -61,17 +64,19 @@ def _closeness(names: list[str], within: float) -> str:
     return f"{f'only {names[0]}' if names else 'none'} is surely within {within:g} of the best"
 
 
-def _place_text(place: Place, names: list[str], entrants: int, with_value: bool, is_chance: bool) -> str:
+def _place_text(
+    place: Place, names: list[str], entrants: int, with_value: bool, is_chance: bool, is_sampled: bool
+) -> str:
+    """A sample's cells have long names, so only a few are given, with the best first."""
     if np.isnan(place.values).all():
         return "no results"
-    named, is_everyone = [names[at] for at in place.positions], 1 < len(place.positions) == entrants
+    positions, most = (place.best_first, _MOST_SAMPLED) if is_sampled else (place.positions, _MOST_NAMED)
+    named, is_everyone = [names[at] for at in positions], 1 < len(positions) == entrants
     if place.tie and not place.is_exact:
         if is_everyone:
             return "all too close to call" if place.is_uncertain else place.tie
-        return f"{place.tie}: {listed(named, 'or', _MOST_NAMED)}"
-    text = (
-        "all tie" if is_everyone else ", ".join(filter(None, [listed(named, "and", _MOST_NAMED), place.tie]))
-    )
+        return f"{place.tie}: {listed(named, 'or', most)}"
+    text = "all tie" if is_everyone else ", ".join(filter(None, [listed(named, "and", most), place.tie]))
     if not with_value:
         return text
     value = place.values[0]

@@ -19,6 +19,11 @@ def is_sample(coords: Coords, dim: str) -> bool:
     return dim in coords and SETTINGS in coords[dim].attrs
 
 
+def sample_dimension(coords: Coords) -> str:
+    """Return the dimension of a sample's cells, or nothing for a grid or for one cell alone."""
+    return next((dim for dim in coords if is_sample(coords, dim) and coords[dim].dims), "")
+
+
 def settings_along(coords: Coords, dim: str) -> list[str]:
     """Return the names of the settings, or none if this is not a sample's dimension."""
     if not is_sample(coords, dim):

@@ -26,13 +26,17 @@ class Place(NamedTuple):
     values: NDArray
     is_exact: bool
     lowest_wins: bool
+    closest_to: float | None = None
 
     @property
     def best_first(self) -> list[int]:
         """The positions, so that a list which is cut short still names those that did best."""
         if not self.is_uncertain:
             return self.positions
-        order = np.argsort(self.values if self.lowest_wins else -self.values, kind="stable")
+        shortfall = self.values if self.lowest_wins else -self.values
+        if self.closest_to is not None:
+            shortfall = np.abs(self.values - self.closest_to)
+        order = np.argsort(shortfall, kind="stable")
         return [self.positions[at] for at in order]
 
     def value_text(self, number: Callable[[float], str]) -> str:
@@ -57,12 +61,13 @@ class Place(NamedTuple):
 
 def contests(ranking: "xr.Dataset") -> Iterator[list[Place]]:
     """The places in each contest of `statistics.rank`. Contests and options are in row-major order."""
-    is_exact, lowest = ranking.is_exact.values.ravel().tolist(), ranking.attrs["lowest"]
+    is_exact = ranking.is_exact.values.ravel().tolist()
+    goal = ranking.attrs["lowest"], ranking.attrs.get("closest_to")
     shape = len(is_exact), ranking.standing.size // max(1, len(is_exact))
     standings, values = (ranking[name].values.reshape(shape) for name in ("standing", "value"))
     for standing, value, exact in zip(standings, values, is_exact, strict=True):
         chosen = {int(place): np.flatnonzero(standing == place) for place in np.unique(standing) if place}
-        yield [Place(place, at.tolist(), value[at], exact, lowest) for place, at in chosen.items()]
+        yield [Place(place, at.tolist(), value[at], exact, *goal) for place, at in chosen.items()]
 
 
 def places_of(ranking: "xr.Dataset") -> list[Place]:

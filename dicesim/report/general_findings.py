@@ -12,7 +12,7 @@ import xarray as xr
 
 from dicesim.analysis.results import Results
 from dicesim.core.measures.base import Label
-from dicesim.core.samples import label_with_settings
+from dicesim.core.samples import label_with_settings, sample_dimension
 from dicesim.core.statistics import best_known, estimate_names, rank
 from dicesim.core.text import SMALL_CHANCE, chance_text, listed, number_text, percent_text
 from dicesim.core.wording import Place, contests, option_names, places_of, setting, span_texts
@@ -25,7 +25,8 @@ _MOST_PAIRED = 6
 _MOST_CROSSOVERS = 2
 _MOST_SPANS = 6
 _MOST_CHANCES = 1_000_000
-_IS_CHANCE = "is_chance"
+_MOST_SAMPLED = 2
+_IS_CHANCE, _IS_SAMPLE = "is_chance", "is_sample"
 
 _Namer = Callable[[int], str]
 """The name of the option at a position."""
@@ -39,7 +40,7 @@ def general_findings(results: Results, measure: str) -> Iterator[str]:
     if best_known(means).isnull().all():
         return
     table = results.table(measure)
-    means.attrs[_IS_CHANCE] = table.is_yes_or_no
+    means.attrs |= {_IS_CHANCE: table.is_yes_or_no, _IS_SAMPLE: bool(results.sweep.sample)}
     if table.hidden and results.sweep.size > 1:
         yield from _by_label(results, measure, means, table.mean_dims[0])
         return
@@ -118,8 +119,9 @@ def _along(results: Results, measure: str, means: xr.Dataset, among: str, others
     highest, lowest = rank(means, among, places=_MOST_PLACES), rank(means, among, lowest=True)
     if others and any(((ranking.standing == 1).sum(among) == 1).any() for ranking in (highest, lowest)):
         names = option_names(means, among)
+        places = "cells" if others == [sample_dimension(means.coords)] else f"settings of {listed(others)}"
         yield (
-            f"Of the {highest.is_exact.size:,} settings of {listed(others)}, the highest {_quantity(means)} "
+            f"Of the {highest.is_exact.size:,} {places}, the highest {_quantity(means)} "
             f"belongs to {_times_first(highest, names)}; the lowest belongs to {_times_first(lowest, names)}."
         )
     point = _telling_setting(means, among)
@@ -162,7 +164,8 @@ def _order(means: xr.Dataset, highest: xr.Dataset, lowest: xr.Dataset, name: _Na
     count = int(highest.is_present.sum())
     if 1 < count == len(top[0].positions):
         return f"{basis}, {_all(count)} are at {_value_text(means, top[0])}"
-    top = top if count <= _MOST_PLACES else top[:3]
+    if count > _MOST_PLACES:
+        top = top[: 1 if means.attrs[_IS_SAMPLE] else 3]
     parts = ["the highest is " + "; then ".join(_place_text(means, place, name) for place in top)]
     if not set(bottom[0].positions) <= {at for place in top for at in place.positions}:
         parts.append(f"the lowest is {_place_text(means, bottom[0], name)}")
@@ -170,7 +173,8 @@ def _order(means: xr.Dataset, highest: xr.Dataset, lowest: xr.Dataset, name: _Na
 
 
 def _place_text(means: xr.Dataset, place: Place, name: _Namer) -> str:
-    names = _named(place.best_first, name, "or" if place.is_uncertain else "and")
+    most = _MOST_SAMPLED if means.attrs[_IS_SAMPLE] else _MOST_NAMED  # A sample's cells have long names.
+    names = _named(place.best_first, name, "or" if place.is_uncertain else "and", most)
     return f"{names} at {_value_text(means, place)}"
 
 
@@ -186,9 +190,9 @@ def _all(count: int) -> str:
     return "both" if count == 2 else f"all {count:,}"
 
 
-def _named(positions: list[int], name: _Namer, conjunction: str) -> str:
-    names = [name(at) for at in positions[:_MOST_NAMED]]
-    return listed(names + [""] * (len(positions) - len(names)), conjunction, _MOST_NAMED)
+def _named(positions: list[int], name: _Namer, conjunction: str, most: int = _MOST_NAMED) -> str:
+    names = [name(at) for at in positions[:most]]
+    return listed(names + [""] * (len(positions) - len(names)), conjunction, most)
 
 
 def _reaching(results: Results, measure: str, means: xr.Dataset, among: str, where: str) -> Iterator[str]:

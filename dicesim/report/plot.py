@@ -10,7 +10,7 @@ from dicesim.analysis.trust import trusted_part
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
-from dicesim.core.samples import is_sample, settings_along
+from dicesim.core.samples import is_sample, sample_dimension, settings_along
 from dicesim.core.statistics import IS_STEP, PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
 from dicesim.report.charts import (
     Subject,
@@ -21,7 +21,7 @@ from dicesim.report.charts import (
     series_figure,
 )
 from dicesim.report.comparisons import chart_of
-from dicesim.report.settings_chart import sample_dimension, settings_chart, varied_settings
+from dicesim.report.settings_chart import settings_chart, varied_settings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -62,11 +62,13 @@ def _running(dataset: xr.Dataset) -> xr.DataArray | None:
 def _chart(
     data: xr.Dataset, show: str, along: str | None, colour: str | None, running: xr.DataArray | None
 ) -> Chart | None:
-    settings = settings_along(data.coords, sample_dimension(data))
+    settings = settings_along(data.coords, sample_dimension(data.coords))
     if along in settings or colour in settings:
-        for name in {along, colour} - {None, *settings, *data[show].dims}:
-            raise InputError(f"There is no setting {name!r} to plot. {suggestion(name, settings)}")
-        if (along and along not in settings) or colour == sample_dimension(data):
+        if unknown := [name for name in (along, colour) if name not in (None, *settings, *data[show].dims)]:
+            raise InputError(
+                f"There is no setting {unknown[0]!r} to plot. {suggestion(unknown[0], settings)}"
+            )
+        if (along and along not in settings) or colour == sample_dimension(data.coords):
             raise InputError(f"A setting goes with another setting. {suggestion('', settings)}")
         shown = [along] if along else varied_settings(data) or settings
         return settings_chart(means_figure(_subject(data, show)), shown, colour or "")

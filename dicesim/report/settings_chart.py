@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.errors import InputError
 from dicesim.core.presentation import Chart, Comparison
-from dicesim.core.samples import is_sample, settings_along
+from dicesim.core.samples import sample_dimension, settings_along
 from dicesim.core.statistics import best_known, estimate_names
 from dicesim.core.text import listed
 from dicesim.report import marks
@@ -26,13 +26,8 @@ _LABEL_WIDTH = 30
 _GOLDEN = (5**0.5 - 1) / 2
 
 
-def sample_dimension(data: xr.Dataset) -> str:
-    """Return the dimension of a sample's cells, or nothing for a grid."""
-    return next((str(dim) for dim in data["trials"].dims if is_sample(data.coords, str(dim))), "")
-
-
 def varied_settings(data: xr.Dataset) -> list[str]:
-    names = settings_along(data.coords, sample_dimension(data))
+    names = settings_along(data.coords, sample_dimension(data.coords))
     return [name for name in names if len(set(data[name].values.tolist())) > 1]
 
 
@@ -42,13 +37,13 @@ def has_room_for_entries(means: Comparison) -> bool:
 
 
 def _entry_dims(means: Comparison) -> list[str]:
-    sizes, dim = means.data[means.show].sizes, sample_dimension(means.data)
+    sizes, dim = means.data[means.show].sizes, sample_dimension(means.data.coords)
     return [str(each) for each, size in sizes.items() if each != dim and size > 1]
 
 
 def settings_chart(means: Comparison, settings: Sequence[str], colour: str = "") -> Chart | None:
     """`colour` is a setting, or the dimension of the measure's entries, which otherwise take the colours."""
-    dim, own = sample_dimension(means.data), _entry_dims(means)
+    dim, own = sample_dimension(means.data.coords), _entry_dims(means)
     if not has_room_for_entries(means) or (own and colour not in ("", own[0])):
         raise InputError(f"A cell has too many values to draw by its settings. Select one {listed(own)}.")
     colour = own[0] if own else colour

@@ -211,3 +211,22 @@ def test_the_limit_in_bytes_holds_and_costs_the_distributions_first(run, monkeyp
     monkeypatch.setattr(limits, "BYTES_IN_THE_EXPLORER", whole)
     page = render_explorer(Results.read("out"))
     assert len(page) < whole and "leaves out total (" in page and "total (mean)" not in page
+
+
+@pytest.mark.thorough
+def test_a_sample_shows_each_cells_settings(run, browser):
+    axes = {"sides": "4..12", "bonus": "0..5", "extra": {"none": 0, "<b>coin": "d2"}}
+    roll = "d$sides + $bonus + $extra"
+    run({"model": "dice", "trials": 200, "sweep": axes, "params": {"roll": roll}, "sample": 25})
+    cells = dicesim.query("out")
+    top = cells.loc[cells["expected_value_exact"].idxmax()]
+    with explorer(browser) as page:
+        assert f"sample {top['sample']} (sides={top['sides']}, " in page.locator("#verdict").inner_text()
+        assert column(page, "extra") == cells["extra"].tolist()
+        choose(page, by="bonus")
+        places = page.evaluate("() => document.getElementById('chart').data[0].x")
+        assert np.round(places).tolist() == cells["bonus"].tolist()
+        check_against_query(page, "total")
+        choose(page, by="")
+        assert page.locator(".ytick").first.text_content().startswith(f"{top['sample']} (sides=")
+        check_every_view(page, ["total"])

@@ -118,7 +118,7 @@ def rank(
         found["is_within"] = present & contest.surely_within(standing == 1, within)
     variables = {name: (like.dims, part.reshape(like.shape)) for name, part in found.items()}
     variables["is_exact"] = (contest_dims, is_exact.reshape(like.shape[: len(contest_dims)]))
-    return like.coords.to_dataset().assign(variables).assign_attrs(lowest=lowest)
+    return like.coords.to_dataset().assign(variables).assign_attrs(lowest=lowest, closest_to=closest_to)
 
 
 def compare(

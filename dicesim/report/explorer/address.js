@@ -46,8 +46,10 @@ export function readAddress() {
   // A sample's cells stand along one of their settings, or else in order of value.
   const canPlace = view.dims[along]?.isSample && form === "chart";
   const settings = canPlace ? cells.settings.filter(({ labels }) => labels.length > 1) : [];
-  const usual = settings.length && size(along) > MOST_RANKED_UNASKED ? settings[0] : null;
-  const by = canPlace ? pick("by", [null, ...settings], (setting) => setting?.name ?? "", usual) : null;
+  const names = settings.map(({ name }) => name);
+  const usual = names.length && size(along) > MOST_RANKED_UNASKED ? names[0] : "";
+  const placed = canPlace ? pick("by", ["", ...names], String, usual) : "";
+  const by = settings.find(({ name }) => name === placed);
   return { view, along, colour, at, forms, form, goal, settings, by, sort: asked.get("sort") ?? "", unknown };
 }
 

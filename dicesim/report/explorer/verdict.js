@@ -3,10 +3,12 @@
 import { element, nameOf, numberText, titleOf } from "./data.js";
 
 const FIRST = { highest: 1, lowest: 2 }, BY_EXACT_VALUES = 4, MOST_NAMED = 6, MOST_LINES = 6;
+// A sample's cells have long names, and the table marks every winner.
+const MOST_SAMPLED = 2;
 
-function listed(words, conjunction) {
-  const more = words.length - MOST_NAMED;
-  const shown = more > 0 ? [...words.slice(0, MOST_NAMED), `${more.toLocaleString("en")} more`] : words;
+function listed(words, conjunction, most = MOST_NAMED) {
+  const more = words.length - most;
+  const shown = more > 0 ? [...words.slice(0, most), `${more.toLocaleString("en")} more`] : words;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}` : shown[0];
 }
 
@@ -19,6 +21,8 @@ function winnersText({ view, goal }, dims, points, withValue) {
   if (winners.every((point) => Number.isNaN(point.known))) return "no results";
   const isExact = flags[winners[0].index] & FIRST[goal] * BY_EXACT_VALUES;
   const setting = (dim, place) => `${titleOf(view.dims[dim])} = ${view.dims[dim].labels[place[dim]]}`;
+  const isSample = dims.some((dim) => view.dims[dim].isSample), most = isSample ? MOST_SAMPLED : MOST_NAMED;
+  if (isSample) winners.sort((one, other) => (goal === "lowest" ? 1 : -1) * (one.known - other.known));
   const names = winners.map(({ place }) =>
     dims.length > 1
       ? dims.map((dim) => setting(dim, place)).join(" with ")
@@ -28,11 +32,11 @@ function winnersText({ view, goal }, dims, points, withValue) {
     const tie = winners.every(({ value }) => value === winners[0].value)
       ? "no difference seen"
       : "too close to call";
-    return winners.length === points.length ? `${tie}: all of them` : `${tie}: ${listed(names, "or")}`;
+    return winners.length === points.length ? `${tie}: all of them` : `${tie}: ${listed(names, "or", most)}`;
   }
   const text = winners.length === points.length
     ? "all tie"
-    : listed(names, "and") + (names[1] ? ", tied" : "");
+    : listed(names, "and", most) + (names[1] ? ", tied" : "");
   const value = numberText(view, winners[0][isExact ? "exact" : "value"]);
   return withValue ? `${text} (${isExact ? "exactly" : "about"} ${value})` : text;
 }
@@ -47,7 +51,7 @@ function lines(dim, texts) {
     const labels = places.map((at) => dim.labels[at]);
     const span = dim.isScale && labels.length > 2
       ? `${labels[0]} to ${labels.at(-1)}`
-      : listed(labels, "and");
+      : listed(labels, "and", dim.isSample ? 1 : MOST_NAMED);
     return `${titleOf(dim)} = ${span}: ${text}`;
   });
   return runs.length > MOST_LINES ? [...shown, "The table marks the rest."] : shown;
