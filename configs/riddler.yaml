@@ -3,6 +3,9 @@
 model: dice
 seed: 2020
 trials: 1e8
+ask:
+  among: strategy
+  where: {strategy: [single, advantage_of_disadvantage, disadvantage_of_advantage]}
 sweep:
   sides: [6, 8, 12, 20]
   strategy:

@@ -138,6 +138,12 @@ def _reach(contest: Contest, data: "xr.Dataset", cells: np.ndarray, is_sound: np
     return Reach(*(np.where(is_doubtful, np.inf, distance) for distance in reach))
 
 
+def race_verdict(results: Results) -> str:
+    return " ".join(
+        line for line in race_findings(results) if line.startswith(("Race", "The race has", "Of all"))
+    )
+
+
 def race_findings(results: Results) -> list[str]:
     """The verdict, why each race stopped, and the trials saved."""
     sweep = results.sweep

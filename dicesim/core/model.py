@@ -13,7 +13,7 @@ from dicesim.core.dependencies import Dependencies
 from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
 from dicesim.core.parameters import fixed_choices, validated
-from dicesim.core.presentation import Chart, Comparison, SweepView
+from dicesim.core.presentation import Chart, Comparison, SweepView, Topic
 from dicesim.core.rules import Rules
 
 P = TypeVar("P", bound=BaseModel)
@@ -66,6 +66,10 @@ class Model(ABC, Generic[P]):
     def reading(self, notes: Mapping[str, Any]) -> str:
         """Tells a cell's rules in plain words, from its stored notes, unless the parameters say it all."""
         return ""
+
+    def topic(self, view: SweepView) -> Topic | None:
+        """Returns what this sweep is for, where that is not simply to compare the first measure."""
+        return None
 
     def charts(self, view: SweepView) -> Iterable[Chart | Comparison]:
         """Returns the game's own figures, which come before the general ones."""

@@ -39,6 +39,15 @@ class SweepView(Protocol):
         """Computes only the variables to `show` (by default the mean), with all that ranking needs."""
 
 
+@dataclass(frozen=True)
+class Topic:
+    """A game's reading of what a sweep is for: which options have the highest mean of a measure?"""
+
+    measure: str
+    among: tuple[str, ...]
+    where: Where = field(default_factory=dict)
+
+
 def select_by_cell(view: SweepView, dim: str, measure: str, *show: str) -> "xr.Dataset":
     """Select with the sweep's axes made into one dimension, `dim`, in the order of `view.cells()`."""
     data, axes = view.select(measure, *show).reset_coords(drop=True), list(view.axes)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from matplotlib import rc_context
 
 from dicesim.analysis.results import Results
+from dicesim.analysis.stored_model import reporting_model
 from dicesim.core.drawing import STYLE
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart
@@ -18,7 +19,6 @@ from dicesim.report.explorer.build import render_explorer
 from dicesim.report.learning.charts import learning_charts
 from dicesim.report.page import Picture, render_page
 from dicesim.report.policy_maps import policy_maps
-from dicesim.report.stored_model import reporting_model
 
 _NO_FONT = re.compile("Glyph .* missing from|Matplotlib currently does not support")
 

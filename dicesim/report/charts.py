@@ -9,6 +9,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
+from dicesim.analysis.question import matchup_axes
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.core.drawing import COLOURS
@@ -19,7 +20,7 @@ from dicesim.core.text import listed
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import trimmed
 from dicesim.report.excerpts import FEW_PANELS, excerpt_of, is_scale
-from dicesim.report.matchups import matchup_axes, matchup_figures
+from dicesim.report.matchups import matchup_figures
 from dicesim.report.panels import MOST_POINTS, MOST_SERIES, panel_title, panels_of
 from dicesim.report.settings_chart import has_room_for_entries, settings_chart, varied_settings
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from itertools import islice
 
+from dicesim.analysis.question import matchup_axes
 from dicesim.analysis.races import pairing_findings, race_findings
 from dicesim.analysis.results import Results
+from dicesim.analysis.stored_model import reporting_model
 from dicesim.core.text import one_line
 from dicesim.report.general_findings import general_findings
 from dicesim.report.learning.findings import learning_findings
-from dicesim.report.matchups import matchup_axes, matchup_findings
-from dicesim.report.stored_model import reporting_model
+from dicesim.report.matchups import matchup_findings
 
 _MOST_GENERAL = 10
 

@@ -1,33 +1,21 @@
 """Two axes with the same labels are a matchup: each option on the first meets each on the second."""
 
 from collections.abc import Iterator
-from itertools import combinations
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from dicesim.analysis.query import averaged_data
+from dicesim.analysis.question import Sides
 from dicesim.analysis.results import Results
 from dicesim.core.presentation import Comparison
 from dicesim.core.statistics import best_known, compare, rank
 from dicesim.core.text import listed, number_text
 from dicesim.core.wording import option_names, places_of
 
-Sides = tuple[str, str]
-_MOST_OPTIONS, _MOST_NAMED, _MOST_SETTINGS = 40, 6, 3
+_MOST_NAMED, _MOST_SETTINGS = 6, 3
 _NEARLY_EVEN = 0.02
-
-
-def matchup_axes(results: Results, measure: str) -> Sides | None:
-    """Only the first measure, if it is one number a trial, says how the first side did."""
-    if measure != results.sweep.measure_names[0] or results.table(measure).mean_dims:
-        return None
-    for (one, ours), (other, theirs) in combinations(results.sweep.dimensions.items(), 2):
-        if set(ours) == set(theirs) and 2 < len(ours) <= _MOST_OPTIONS and isinstance(ours[0], str):
-            find = results.sweep.find
-            return (other, one) if find and find.among == other else (one, other)
-    return None
 
 
 def _tables(results: Results, measure: str, sides: Sides) -> tuple[xr.Dataset, xr.Dataset]:

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from textwrap import shorten
 from typing import Any, NamedTuple
 
+from dicesim.analysis.stored_model import model_that_ran
 from dicesim.core.documents.document import key_text
 from dicesim.core.text import listed
-from dicesim.report.stored_model import model_that_ran
 from dicesim.sweep.resolved import ResolvedSweep
 
 _LONGEST_READING = 1_000

@@ -179,6 +179,8 @@ def _encode(sweep: ResolvedSweep) -> dict[str, Any]:
         values["dependencies"] = sweep.dependencies.to_json()
     if sweep.is_paired or sweep.find:
         values |= {"paired": sweep.is_paired, "find": sweep.find and sweep.find._asdict()}
+    if sweep.ask:
+        values["ask"] = sweep.ask._asdict()
     if sweep.learning:
         values["learn"] = sweep.learning._asdict()
     if sweep.keep != Keep():
@@ -211,6 +213,7 @@ def _decode(stored: dict[str, Any]) -> ResolvedSweep:
         dependencies=dependencies,
         is_paired=stored.get("paired", False),
         find=Find(**stored["find"]) if stored.get("find") else None,
+        ask=Find(**stored["ask"]) if "ask" in stored else None,
         learning=Learning(**stored["learn"]) if "learn" in stored else None,
         keep=Keep(**stored.get("keep", {})),
         expectations=tuple(Expectation(**each) for each in stored.get("expect", ())),

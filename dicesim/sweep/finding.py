@@ -1,4 +1,4 @@
-"""The `find` key of a sweep: the question that its races answer."""
+"""The `find` and `ask` keys of a sweep: the question that its races, or only its report, should answer."""
 
 import math
 from collections.abc import Mapping
@@ -26,11 +26,12 @@ _VARIABLES = ("expected_value", "at_least", "probability")
 
 class _Reader(NamedTuple):
     settings: Settings
+    name: str
     typed: dict[str, str]
     given: Mapping[str, Any]
 
     def placed(self, key: str) -> Any:
-        return self.settings.placed("find", *filter(None, [self.typed.get(key)]))
+        return self.settings.placed(self.name, *filter(None, [self.typed.get(key)]))
 
     def get(self, key: str) -> Any:
         return self.given.get(self.typed.get(key, ""))
@@ -41,20 +42,27 @@ class _Reader(NamedTuple):
         return given
 
 
-def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
-    if (given := settings.get("find")) is None:
+def read_find(settings: Settings, sweep: ResolvedSweep, asker: str = "find") -> Find | None:
+    if (given := settings.get(asker)) is None:
         return None
+    is_race = asker == "find"
+    subject = "a race" if is_race else "a question"
+    keys = [key for key in Find._fields if is_race or key != "within"]
     given = given if isinstance(given, dict) else {"among": given}
-    find = _Reader(settings, {key.strip().lower().replace("-", "_"): key for key in given}, given)
+    find = _Reader(settings, asker, {key.strip().lower().replace("-", "_"): key for key in given}, given)
     for key, typed in find.typed.items():
         with find.placed(key):
-            if key not in Find._fields:
-                raise InputError(f"find has no key {typed!r}. {suggestion(typed, Find._fields)}")
+            if key not in keys:
+                raise InputError(f"{asker} has no key {typed!r}. {suggestion(typed, keys)}")
     with find.placed("among"):
-        if sweep.precision:
+        if not is_race and settings.get("find") is not None:
+            raise InputError("find already asks this sweep's question. Remove ask.")
+        if is_race and sweep.precision:
             raise InputError("find and precision each decide when a cell stops. Remove one of them.")
         if not (names := several(find.get("among"))) or not sweep.axes:
-            raise InputError("find needs an axis whose labels compete, as in `find: {among: weapon}`.")
+            raise InputError(
+                f"{asker} needs an axis whose labels compete, as in `{asker}: {{among: weapon}}`."
+            )
         typed = ",".join(map(str, names))
         if sweep.sample:
             coords = sweep.table(sweep.measure_names[0], [NOT_RUN] * sweep.size).coords
@@ -75,12 +83,12 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
         table.offer(show)
         if table.kept:
             raise InputError(
-                f"{show} of {measure} comes from the kept trials alone, so a race cannot go by it. "
+                f"{show} of {measure} comes from the kept trials alone, so {subject} cannot go by it. "
                 "Go by its mean, or have the game return that one number as a field."
             )
         if show not in table.variables or not (show in _VARIABLES or quantile_share(show)):
             raise InputError(
-                f"a race cannot go by {show!r}. {suggestion(show, set(_VARIABLES) & set(table.variables))}"
+                f"{subject} cannot go by {show!r}. {suggestion(show, set(_VARIABLES) & set(table.variables))}"
             )
     with find.placed("where"):
         labels = selectable_labels(table, [show])
@@ -90,7 +98,7 @@ def read_find(settings: Settings, sweep: ResolvedSweep) -> Find | None:
             count = len(chosen.get(dim, labels[dim])) or sum(name == dim for name, _ in where)
             if count != 1:
                 raise InputError(
-                    f"a race goes by one number a cell. Choose one {dim}, as in `where: {{{dim}: …}}`."
+                    f"{subject} goes by one number a cell. Choose one {dim}, as in `where: {{{dim}: …}}`."
                 )
         if sweep.sample and len(sweep.cells_where(chosen)) < 2:
             raise InputError("this leaves fewer than two of the sample's cells, so there is nothing to find.")

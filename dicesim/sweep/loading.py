@@ -162,7 +162,7 @@ def _expand(document: Document, files: DataFiles, default_name: str, trials: int
         sample=grid.sample,
         keep=Keep.for_cells(len(set(keys)), keep) if own_game else Keep(),
     )
-    resolved = replace(resolved, find=read_find(settings, resolved))
+    resolved = replace(resolved, find=read_find(settings, resolved), ask=read_find(settings, resolved, "ask"))
     sweep = Sweep(model, resolved, dict(zip(keys, cells, strict=True)))
     _check_axis_names(resolved, grid, document)
     return replace(sweep, resolved=replace(resolved, expectations=read_expectations(settings, resolved)))

@@ -38,7 +38,7 @@ def stored_notes(rules: Rules) -> dict[str, Any]:
 
 
 class Find(NamedTuple):
-    """This is the question of a sweep's races."""
+    """This is the question of a sweep's races, or of its `ask`."""
 
     among: str
     measure: str
@@ -114,6 +114,8 @@ class ResolvedSweep:
     """These are the numbers of trials that cells had when this `precision` was first asked for."""
     is_paired: bool = False
     find: Find | None = None
+    ask: Find | None = None
+    """This is the question that the report opens on, in a sweep with no race."""
     rulings: Rulings = Rulings()  # noqa: RUF009
     learning: Learning | None = None
     """With it, learned players answer `decide`, and `exact` is False."""

@@ -23,6 +23,7 @@ _KEYS = (
     "exact",
     "paired",
     "find",
+    "ask",
     "learn",
     "expect",
     "sample",

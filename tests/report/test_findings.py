@@ -2,9 +2,9 @@ import re
 from dataclasses import replace
 
 from dicesim.analysis.results import Results
+from dicesim.analysis.stored_model import model_that_ran
 from dicesim.core.measures.record import NOT_RUN
 from dicesim.report.findings import findings
-from dicesim.report.stored_model import model_that_ran
 from tests.support import ROOT, dice
 
 

@@ -10,7 +10,7 @@ from dicesim.core.errors import InputError, ParameterError
 from dicesim.core.measures.base import NO_INTEGERS, Answers, Integers, Measure, Span, Totals
 from dicesim.core.measures.outcome import FIRST_KEPT, Histogram, Outcome
 from dicesim.core.model import Model
-from dicesim.core.presentation import Comparison, SweepView
+from dicesim.core.presentation import Comparison, SweepView, Topic
 from dicesim.core.rules import Rules
 from dicesim.games.mario_party.exact.solver import solve
 from dicesim.games.mario_party.inputs.dice_table import DiceTable, Die, dice_table
@@ -150,6 +150,11 @@ class MarioPartyModel(Model[MarioPartyParameters]):
             if not isinstance(path, str | None):
                 raise InputError("dice must be the path of one CSV or TSV file.")
             return dice_table(path, files).names
+
+    def topic(self, view: SweepView) -> Topic | None:
+        from dicesim.games.mario_party.report import topic
+
+        return topic(view)
 
     def charts(self, view: SweepView) -> Iterable[Comparison]:
         from dicesim.games.mario_party.report import charts

@@ -13,7 +13,7 @@ from dicesim.core.measures.base import Integers, Measure, Span
 from dicesim.core.measures.outcome import Outcome
 from dicesim.core.measures.tally import Tally
 from dicesim.core.model import Model
-from dicesim.core.presentation import Comparison, SweepView
+from dicesim.core.presentation import Comparison, SweepView, Topic
 from dicesim.core.rules import Rules
 from dicesim.games.monopoly_board.board import Board
 from dicesim.games.monopoly_board.board_file import SHIPPED, load_board
@@ -150,6 +150,11 @@ class GameModel(Model[GameParameters]):
     def choices(self, parameter: str, fixed: Mapping[str, Any], files: DataFiles) -> list[Any]:
         own: dict[str, list[Any]] = {"board": list(SHIPPED), "free_parking": [False, True]}
         return own.get(parameter) or super().choices(parameter, fixed, files)
+
+    def topic(self, view: SweepView) -> Topic | None:
+        from dicesim.games.monopoly_game.report.estimates import topic
+
+        return topic(view)
 
     def charts(self, view: SweepView) -> Iterable[Comparison]:
         from dicesim.games.monopoly_game.report.charts import charts

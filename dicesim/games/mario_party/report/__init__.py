@@ -2,10 +2,22 @@
 
 from collections.abc import Iterator
 
-from dicesim.core.presentation import Comparison, SweepView
+from dicesim.core.presentation import Comparison, SweepView, Topic
+from dicesim.games.mario_party.inputs.game import SUCCESS
 from dicesim.games.mario_party.report.fairness import Fairness
-from dicesim.games.mario_party.report.grid import Grid, axis_roles, grids
+from dicesim.games.mario_party.report.grid import CHARACTER, STRATEGY, TARGET, Grid, axis_roles, grids
 from dicesim.games.mario_party.report.targets import Targets
+
+
+def topic(view: SweepView) -> Topic | None:
+    """A sweep with a target asks who is likeliest to meet it."""
+    if all((cell.notes["target"], cell.notes["goal"]) == (1, "reach") for cell in view.cells()):
+        return None
+    roles = {axis: role for axis, role in axis_roles(view).items() if len(view.axes[axis]) > 1}
+    for wanted in (CHARACTER, STRATEGY, "", TARGET):
+        if among := tuple(axis for axis, role in roles.items() if role == wanted):
+            return Topic(SUCCESS, among)
+    return Topic(SUCCESS, ())
 
 
 def findings(view: SweepView) -> Iterator[str]:

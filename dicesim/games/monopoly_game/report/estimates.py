@@ -7,7 +7,7 @@ import numpy as np
 import xarray as xr
 
 from dicesim.core.documents.document import key_text
-from dicesim.core.presentation import CellView, SweepView, select_by_cell
+from dicesim.core.presentation import CellView, SweepView, Topic, select_by_cell
 from dicesim.core.statistics import proportions, quantiles
 from dicesim.core.wording import setting
 from dicesim.games.monopoly_game.exact import expected_rents
@@ -21,6 +21,7 @@ class Estimates:
     def __init__(self, view: SweepView) -> None:
         self.view, self.cells = view, view.cells()
         self.varied_axes = [axis for axis, labels in view.axes.items() if len(labels) > 1]
+        self.challenger = challenger(self.cells)
         self.wins = self.select("wins")
         self.trials = self.wins["trials"]
         self.finished = self._successes(self.select("finished"))
@@ -54,16 +55,6 @@ class Estimates:
         return xr.full_like(self.wins, np.nan, float).assign(expected_value_exact=((CELL, "player"), exact))
 
     @cached_property
-    def challenger(self) -> str | None:
-        """Return the player whose strategy is swept, if there is just one."""
-        strategies = defaultdict(set)
-        for cell in self.cells:
-            for player, strategy in zip(cell.notes["players"], cell.notes["strategies"], strict=True):
-                strategies[player].add(str(strategy))
-        swept = [player for player, played in strategies.items() if len(played) > 1]
-        return swept[0] if len(swept) == 1 else None
-
-    @cached_property
     def _finished_in_round(self) -> xr.DataArray:
         """An unfinished game is stored as lasting `max_rounds`, and is taken out again here."""
         counts = self.select("rounds", "counts")["counts"]
@@ -72,6 +63,24 @@ class Estimates:
 
     def _successes(self, chances: xr.Dataset) -> xr.DataArray:
         return (chances["expected_value"] * self.trials).round().where(self.trials > 0, 0)
+
+
+def challenger(cells: list[CellView]) -> str | None:
+    """Return the player whose strategy is swept, if there is just one."""
+    strategies = defaultdict(set)
+    for cell in cells:
+        for player, strategy in zip(cell.notes["players"], cell.notes["strategies"], strict=True):
+            strategies[player].add(str(strategy))
+    swept = [player for player, played in strategies.items() if len(played) > 1]
+    return swept[0] if len(swept) == 1 else None
+
+
+def topic(view: SweepView) -> Topic | None:
+    """A sweep asks about its challenger, or else who wins, or among equal players how long games take."""
+    cells, varied = view.cells(), tuple(axis for axis, labels in view.axes.items() if len(labels) > 1)
+    if player := challenger(cells):
+        return Topic("wins", varied, {"player": [player]})
+    return Topic("wins", ("player",)) if players_differ(cells) else Topic("rounds", varied)
 
 
 def players_differ(cells: list[CellView]) -> bool:

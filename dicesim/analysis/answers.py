@@ -1,0 +1,227 @@
+"""The answer to a question, in one finding. It never gives a value to an option that has none."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from dicesim.analysis.question import Question
+from dicesim.analysis.races import race_verdict
+from dicesim.analysis.results import Results
+from dicesim.analysis.verdicts import Contest
+from dicesim.core.documents.document import key_text
+from dicesim.core.measures.base import Label
+from dicesim.core.samples import is_sample
+from dicesim.core.statistics import JOINED, best_known, estimate_names
+from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line, percent_text
+from dicesim.core.wording import Place, contests, option_names, setting, span_texts
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_MOST_PLACES, _MOST_NAMED, _MOST_LONG_NAMES, _MOST_SPANS = 3, 4, 2, 4
+
+
+def answer_to(results: Results, question: Question) -> str:
+    """Return nothing while no option has a value, or if nothing is compared and there are many numbers."""
+    if question.is_race:
+        return race_verdict(results)
+    if not question.among:
+        return one_line(_only_value(results, question))
+    standings = Standings.of(results, question)
+    return one_line(standings.sentence()) if standings else ""
+
+
+def quantity_of(results: Results, question: Question) -> str:
+    """Name what the question goes by, as in "chance of 10 or more"."""
+    table = results.table(question.measure)
+    table.offer(question.show)
+    variable = table.variables[question.show]
+    chosen = {dim: question.where[dim] for dim in variable.own_dims if len(question.where.get(dim, ())) == 1}
+    name, measure = variable.attrs["long_name"], table.measure.long_name
+    if question.show == "at_least" and "threshold" in chosen:
+        name = f"chance that {measure} is {key_text(chosen.pop('threshold')[0])} or more{table.condition}"
+    if question.show == "probability" and "outcome" in chosen:
+        name = f"chance that {measure} is {key_text(chosen.pop('outcome')[0])}{table.condition}"
+    entries = [setting(dim, key_text(label)) for dim, [label] in chosen.items()]
+    return f"{name} for {listed(entries)}" if entries else name
+
+
+def value_text(value: float, is_chance: bool, digits: int = 4) -> str:
+    if not is_chance:
+        return number_text(value, digits)
+    return chance_text(value) if 0 < value < SMALL_CHANCE else f"{number_text(100 * value, digits)}%"
+
+
+def _only_value(results: Results, question: Question) -> str:
+    data = results.select(question.measure, question.show, where=question.where)
+    if data[question.show].size != 1 or best_known(data, question.show).isnull().all():
+        return ""
+    value, low, high, exact = (data[name].item() for name in estimate_names(question.show))
+    is_chance = question.show == "probability" or results.table(question.measure).is_yes_or_no
+    opening = f"The {quantity_of(results, question)} is"
+    if not np.isnan(exact):
+        return f"{opening} {value_text(exact, is_chance, 9)} (exact)."
+    interval = "no interval, as the trials have shown no spread"
+    if not np.isnan(low + high):
+        ends = [percent_text(end) if is_chance else number_text(end, 6) for end in (low, high)]
+        interval = f"95% interval {ends[0]} to {ends[1]}"
+    return f"{opening} about {value_text(value, is_chance, 6)} ({interval})."
+
+
+class Standings(NamedTuple):
+    """A question's contests: one for each setting of the dimensions that it leaves open."""
+
+    question: Question
+    contest: Contest
+    ranking: "xr.Dataset"
+    places: list[list[Place]]
+    """Each contest's first places, without the options that have no value."""
+
+    @classmethod
+    def of(cls, results: Results, question: Question) -> "Standings | None":
+        """Return None while no option has a value."""
+        table = results.table(question.measure)
+        table.offer(question.show)
+        if not table.numbers_in(question.show):
+            return None
+        where = {dim: list(labels) for dim, labels in question.where.items()}
+        contest = Contest.read(results, JOINED.join(question.among), question.measure, question.show, where)
+        ranking = contest.rank(lowest=question.lowest, closest_to=question.closest_to, places=_MOST_PLACES)
+        places = list(map(_with_values, contests(ranking)))
+        return cls(question, contest, ranking, places) if any(places) else None
+
+    @property
+    def names(self) -> list[str]:
+        if len(self.question.among) == 1:
+            return option_names(self.ranking, self.contest.among)
+        return [f"({label})" for label in self.ranking[self.contest.among].values.tolist()]
+
+    @property
+    def open_dims(self) -> list[str]:
+        return [str(dim) for dim, size in self.ranking.is_exact.sizes.items() if size > 1]
+
+    @property
+    def singles_out_any(self) -> bool:
+        """Whether some option is surely behind in some contest."""
+        has_value = self.ranking["value"].notnull()
+        return bool((has_value & (self.ranking["standing"] != 1)).any())
+
+    def sentence(self) -> str:
+        question, results = self.question, self.contest.results
+        quantity = quantity_of(results, question)
+        prize = f"the {'lowest' if question.lowest else 'highest'} {quantity}"
+        if question.closest_to is not None:
+            prize = f"the {quantity} closest to {value_text(question.closest_to, self.contest.is_chance, 12)}"
+        if not self.singles_out_any:
+            text = self._all_level(quantity)
+        elif self.open_dims:
+            text = f"{prize} belongs to {self._leaders_by_setting()}"
+        else:
+            text = f"{prize} belongs to {self._order()}"
+        held = [
+            setting(dim, key_text(labels[0]))
+            for dim, labels in question.where.items()
+            if len(labels) == 1 and len(results.sweep.selectable.get(dim, ())) > 1
+        ]
+        text = f"With {listed(held)}, {text}." if held else f"{text[0].upper()}{text[1:]}."
+        return text + self._unknown_text()
+
+    def _unknown_text(self) -> str:
+        is_unknown = self.ranking["value"].isnull() & self.ranking["is_present"]
+        if not (count := int(is_unknown.sum())):
+            return ""
+        return f" That leaves out {counted(count, 'result')} with no trials."
+
+    def _all_level(self, quantity: str) -> str:
+        firsts = [places[0] for places in self.places if places]
+        options = listed(list(self.question.among))
+        if len(firsts) == 1 == len(firsts[0].positions):
+            return f"the {quantity} is {self._values(firsts[0])} for {self.names[firsts[0].positions[0]]}"
+        if all(len(first.positions) == 1 for first in firsts):
+            return f"too few cells have results to compare the {quantity} along {options}"
+        ties = {first.tie for first in firsts}
+        tie = next(tie for tie in ("too close to call", "no difference seen", "tied") if tie in ties)
+        values = f", at {self._values(firsts[0])}" if len(firsts) == 1 else ""
+        return f"no choice of {options} stands out by {quantity}{values} ({tie})"
+
+    def _values(self, place: Place) -> str:
+        return place.value_text(lambda value: value_text(value, self.contest.is_chance, self._digits))
+
+    @property
+    def _digits(self) -> int:
+        """Return enough digits to show that the first places differ."""
+        values = [place.values[0] for places in self.places[:1] for place in places]
+        return next((n for n in range(4, 9) if len({f"{v:.{n}g}" for v in values}) == len(values)), 9)
+
+    def _who(self, place: Place, names: Sequence[str]) -> str:
+        """A list that is cut short still starts with the leader."""
+        most = _MOST_LONG_NAMES if self._has_long_names else _MOST_NAMED
+        return listed([names[at] for at in place.best_first], "or" if place.is_uncertain else "and", most)
+
+    @property
+    def _has_long_names(self) -> bool:
+        return len(self.question.among) > 2 or is_sample(self.ranking.coords, self.contest.among)
+
+    def _order(self) -> str:
+        [places], names = self.places, self.names
+
+        def told(place: Place) -> str:
+            text = f"{self._who(place, names)}, at {self._values(place)}"
+            return f"{text} ({place.tie})" if place.tie else text
+
+        places = places[: 1 if self._has_long_names else _MOST_PLACES]
+        text = "; then ".join(map(told, places))
+        if self.question.closest_to is None and not self._has_long_names:
+            last = _with_values(next(contests(self.contest.rank(lowest=not self.question.lowest))))[0]
+            if set(last.positions).isdisjoint(at for place in places for at in place.positions):
+                text += f"; the {'highest' if self.question.lowest else 'lowest'} to {told(last)}"
+        return f"{text}. These values are {'exact' if places[0].is_exact else 'simulated'}"
+
+    def _leaders_by_setting(self) -> str:
+        names, dims = self.names, self.open_dims
+        leaders = [places[0] if places else None for places in self.places]
+        along = [self.ranking[dim].values.tolist() for dim in dims]
+        spans: dict[str, list[Label]] = defaultdict(list)
+        for first, point in zip(leaders, product(*along), strict=True):
+            if first:
+                who = self._who(first, names)
+                spans[f"{who} ({first.tie})" if first.tie else who].append(point[0])
+        settings = f"settings of {listed(dims)}" if len(dims) <= _MOST_NAMED else "settings of the other axes"
+        if is_sample(self.ranking.coords, dims[0]):
+            settings = "cells" if len(dims) == 1 else f"cells and {settings}"
+        known = sum(map(len, spans.values()))
+        if len(spans) == 1:
+            return f"{next(iter(spans))} in {_all(known)} {settings}"
+        if len(dims) == 1 and len(spans) <= _MOST_SPANS and not is_sample(self.ranking.coords, dims[0]):
+            return "; to ".join(f"{who} for {_labels_text(dims[0], its)}" for who, its in spans.items())
+        times = Counter(names[first.positions[0]] for first in leaders if first and not first.tie)
+        counts = times.most_common()
+        if len(counts) > _MOST_NAMED:
+            rest = counts[_MOST_NAMED - 1 :]
+            counts[_MOST_NAMED - 1 :] = [(f"{len(rest):,} others", sum(count for _, count in rest))]
+        if known > times.total():
+            counts.append(("no single option", known - times.total()))
+        return f"{listed([f'{name} in {count:,}' for name, count in counts])} of the {known:,} {settings}"
+
+
+def _with_values(places: list[Place]) -> list[Place]:
+    """A ranking cannot rule out what has not run, but there is nothing to say of its value."""
+    kept = []
+    for place in places:
+        if (is_known := ~np.isnan(place.values)).any():
+            positions = np.array(place.positions)[is_known].tolist()
+            kept.append(place._replace(positions=positions, values=place.values[is_known]))
+    return kept
+
+
+def _labels_text(dim: str, labels: list[Label]) -> str:
+    if type(labels[0]) in (int, float):
+        return setting(dim, *span_texts(labels))
+    return setting(dim, listed(list(map(key_text, labels)), most=_MOST_NAMED))
+
+
+def _all(count: int) -> str:
+    return "both" if count == 2 else f"all {count:,}"
