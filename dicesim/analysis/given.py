@@ -74,7 +74,7 @@ def given_that(
         cautions.append(
             f"{met} never occurred{place if sweep.axes else ''}, so the trials say nothing there."
         )
-    words = " and ".join(filter(None, [met, question.by and f"each value of {question.by}"]))
+    words = " and ".join(filter(None, [met, f"each value of {question.by}" if question.by else ""]))
     layouts = [
         tuple(replace(each, optional=True, given=words) for each in layout if each.name == name)  # type: ignore[type-var]
         for layout in sweep.layouts

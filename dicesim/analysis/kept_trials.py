@@ -65,7 +65,9 @@ class KeptTrials:
         numbers = np.flatnonzero(rows_meeting(self._conditions, columns, layout))
         self._met += len(numbers)
         measures = {each.name: cast(Returned, each) for each in layout}
-        values = [numbers.tolist(), *([(numbers % sweep.learners).tolist()] if sweep.learners > 1 else [])]
+        values: list[list[Any]] = [numbers.tolist()]
+        if sweep.learners > 1:
+            values.append((numbers % sweep.learners).tolist())
         for name in self._names:
             own, plain = columns[name][numbers].tolist(), measures[name].plain
             values.append([None if value is None else plain(value) for value in own])

@@ -141,7 +141,8 @@ def _add_running(grid: list[Axes], panels: list[Panel], comparison: Comparison, 
     for axes, panel in zip(grid, panels, strict=True):
         strip = axes.inset_axes((0, -0.42, 1, 0.35), sharex=axes)
         for key, shares in zip(keys, panel.data[RUNNING].values, strict=True):
-            strip.plot(panel.points, shares, **key | {"marker": "." if len(shares) == 1 else ""})
+            style: dict[str, Any] = key | {"marker": "." if len(shares) == 1 else ""}
+            strip.plot(panel.points, shares, **style)
         strip.set(ylim=(0, 1.08), yticks=(0, 0.5, 1), xlabel=axes.get_xlabel())
         if axes.get_ylabel():
             strip.set_ylabel(fill(comparison.running, _STRIP_LABEL_WIDTH), fontsize=9)

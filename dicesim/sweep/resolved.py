@@ -257,7 +257,7 @@ class ResolvedSweep:
         return source | {"name": self.name, "seed": self.seed, "trials": self.trials}
 
     def labels(self, cell: int) -> dict[str, Label]:
-        position = self.sample[cell] if self.sample else np.unravel_index(cell, self.shape)
+        position: Any = self.sample[cell] if self.sample else np.unravel_index(cell, self.shape)
         return {name: labels[i] for (name, labels), i in zip(self.axes.items(), position, strict=True)}
 
     def cell_text(self, cell: int) -> str:

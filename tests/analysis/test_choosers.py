@@ -94,7 +94,7 @@ def test_kuhn_poker_shows_its_chances_and_gives_exact_verdicts_on_the_mean_alone
         assert json.loads(segment["index"].tobytes())["format"] == 4
     for format in ("table", "csv"):
         told = cli("replay", "out", "--where", "ante=1", "--range", "5", "--trust", "--format", format)
-        assert told.err.count("dealt") == 1
+        assert (told.out if format == "table" else told.err).count("dealt") == 1
 
 
 @pytest.mark.thorough

@@ -34,7 +34,9 @@ class KeyedSeries(Series):
 
     def labelled(self, value: Any) -> list[tuple[Any, ...]]:
         rows = [(key, *row) for key, numbers in self.lists_in(value or ()) for row in enumerate(numbers, 1)]
-        return rows or [(None, None, None)]
+        if not rows:
+            return [(None, None, None)]
+        return rows
 
     def plain(self, value: Any) -> Any:
         return {key: None if own is None else Series.plain(self, own) for key, own in value}

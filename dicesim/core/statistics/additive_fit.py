@@ -141,7 +141,7 @@ class AdditiveFit:
         pooled = self.residuals @ self.residuals / self._spare_cells
         leverage = sum(self._inverse[rows, self._columns].sum(axis=0) for rows in self._columns)
         room = 1 - leverage
-        own = np.divide(self.residuals**2, room, out=np.full(len(room), pooled), where=room > _NEGLIGIBLE)
+        own = np.divide(self.residuals**2, room, out=np.full_like(room, pooled), where=room > _NEGLIGIBLE)
         middles = (self._design.T @ self._design.multiply(own[:, None]), pooled * self._gram)
         variance = np.maximum(*(contrasts.variance(weights @ middle @ weights.T) for middle in middles))
         return student_multiplier(self._spare_cells + 1, tail) * np.sqrt(variance)
