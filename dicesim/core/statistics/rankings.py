@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _CLEAR_OF_TRUNCATION = 1_000
-_RIVALS_TRIED = 8
+RIVALS_TRIED = 8
 
 
 def rank(
@@ -63,62 +63,101 @@ def rank(
         `is_exact`: for each contest, whether it went by exact values.
         `is_within`, with `within`: whether the option is surely no further than that from the best.
     """
-    options: list[Hashable] = [among] if isinstance(among, str) else list(among)
-    like = data[show].transpose(..., *options)
-    contest_dims = like.dims[: like.ndim - len(options)]
-    count = math.prod(data.sizes[dim] for dim in options)
     if places < 1:
         raise InputError("places must be 1 or more.")
-    if not count:
-        raise InputError(f"There is nothing along {options[0]} to compare yet. Let the run go further.")
+    field = Field(data, among, show, simulated=simulated)
     check_goal(lowest, closest_to, within)
-    arrays = {name: spread_as(data[name], like).reshape(-1, count) for name in ranking_inputs(show)}
-    value, exact = arrays[show], arrays[f"{show}_exact"]
-    # What has not run cannot be ruled out. What has run and has no value is out.
-    present = ~np.isnan(value) | ~np.isnan(exact) | (arrays["trials"] == 0)
-    if options == [data["trials"].attrs.get(GROUPS)]:  # A cell's groups are the values that it has shown.
-        has_value = ~np.isnan(value) | ~np.isnan(exact)
-        present = np.where(has_value.any(axis=1, keepdims=True), has_value, present)
-    left_out = np.nan_to_num(arrays.get("truncated", np.zeros(exact.shape)))
-    is_exact = (~np.isnan(exact) | ~present).all(axis=1) & (not simulated)
-    # Far out in a tail, the solver's values show only where it stopped following explosions.
-    leading = (np.fmin if lowest else np.fmax).reduce(np.abs(exact), axis=1)
-    is_exact &= ~(leading < _CLEAR_OF_TRUNCATION * left_out.max(axis=1))
+    like, present, is_exact = field.like, field.present(), field.is_exact(lowest)
     if show == "std_dev" and not is_exact.all():
         raise InputError("std_dev has no interval, so it is ranked by exact values only. Use query instead.")
-
     by_exact = is_exact[:, None]
-    # A mean's rounding error follows the spread of the outcomes, even where the mean itself is 0.
-    scale = np.abs(exact) + np.nan_to_num(arrays.get("std_dev_exact", 0.0))
-    rounding = TIED_WITHIN * np.where(np.isfinite(scale), scale, 0)
-    entrants = (present & ~by_exact).sum(axis=1)
-    # Widened for every ordered pair in every contest, as any of them could be a true tie (Bonferroni).
-    tail = FAMILY_WISE_ERROR / max(2, (entrants * (entrants - 1)).sum())
-    seen, tail = estimates_of(data, show, like, value.shape, tail), tail / looks_at(data)
-    # An option whose trials bound nothing can still be placed by its exact value.
-    is_known = by_exact | (
-        np.isinf(seen.below) & np.isfinite(exact) & (arrays["trials"] > 0) & (not simulated)
-    )
-    value = np.where(is_known, exact, value)
-    share_trials = not set(options) <= set(cell_dims(data)) or compares_related_groups(data, options)
-    candidates = Estimates(
-        np.where(np.isnan(value), 0, value),
-        np.where(is_known, rounding, seen.below),
-        np.where(is_known, rounding + left_out, seen.above),
-        without_batches(seen.batches, is_known),
-    )
-    candidates = (
-        candidates.times(-1 if lowest else 1) if closest_to is None else nearness(candidates, closest_to)
-    )
-    contest = Contest(candidates, by_exact | share_trials | are_paired(data), tail)
-    ruled = None if is_out is None else spread_as(is_out, like).reshape(-1, count)
+    contest, value = field.contest(by_exact, ordered_pairs(present & ~by_exact))
+    contest = contest.toward(lowest, closest_to)
+    ruled = None if is_out is None else spread_as(is_out, like).reshape(present.shape)
     standing = contest.standings(present, places, ruled, by_exact)
     found = {"standing": standing, "value": value, "is_present": present}
     if within is not None:
         found["is_within"] = present & contest.surely_within(standing == 1, within)
     variables = {name: (like.dims, part.reshape(like.shape)) for name, part in found.items()}
+    contest_dims = like.dims[: like.ndim - len(field.options)]
     variables["is_exact"] = (contest_dims, is_exact.reshape(like.shape[: len(contest_dims)]))
     return like.coords.to_dataset().assign(variables).assign_attrs(lowest=lowest, closest_to=closest_to)
+
+
+def ordered_pairs(entrants: NDArray) -> int:
+    """Count the ordered pairs in all contests. Any could be a true tie, so they share the 5% (Bonferroni)."""
+    counts = entrants.sum(axis=1)
+    return max(2, int((counts * (counts - 1)).sum()))
+
+
+class Field:
+    """The options that `rank` compares. Each array has a row for each contest and a column for each option.
+
+    The explorer's `standings.js` follows `present` and `is_exact` for the options that a reader keeps.
+    """
+
+    def __init__(
+        self, data: "xr.Dataset", among: str | Sequence[str], show: str, *, simulated: bool = False
+    ) -> None:
+        self._data, self._show, self._simulated = data, show, simulated
+        self.options: list[Hashable] = [among] if isinstance(among, str) else list(among)
+        self.like = data[show].transpose(..., *self.options)
+        if not (count := math.prod(data.sizes[dim] for dim in self.options)):
+            raise InputError(
+                f"There is nothing along {self.options[0]} to compare yet. Let the run go further."
+            )
+        arrays = {name: spread_as(data[name], self.like).reshape(-1, count) for name in ranking_inputs(show)}
+        self._value, self._exact, self._trials = arrays[show], arrays[f"{show}_exact"], arrays["trials"]
+        self._left_out = np.nan_to_num(arrays.get("truncated", np.zeros(self._exact.shape)))
+        # A mean's rounding error follows the spread of the outcomes, even where the mean itself is 0.
+        scale = np.abs(self._exact) + np.nan_to_num(arrays.get("std_dev_exact", 0.0))
+        self._rounding = TIED_WITHIN * np.where(np.isfinite(scale), scale, 0)
+        self.are_groups = self.options == [data["trials"].attrs.get(GROUPS)]
+        self.has_exact = ~np.isnan(self._exact)
+        self.has_value = ~np.isnan(self._value) | self.has_exact
+        self.may_have_value = self.has_value | (self._trials == 0)
+        """What has not run cannot be ruled out. What has run and has no value is out."""
+        self.least_clear = _CLEAR_OF_TRUNCATION * self._left_out
+        """Below this, far out in a tail, exact values show only where the solver stopped."""
+
+    @property
+    def is_near_truncation(self) -> NDArray:
+        return np.abs(self._exact) < self.least_clear.max(axis=1, keepdims=True)
+
+    def present(self) -> NDArray:
+        if self.are_groups:  # A cell's groups are the values that it has shown.
+            return np.where(self.has_value.any(axis=1, keepdims=True), self.has_value, self.may_have_value)
+        return self.may_have_value
+
+    def is_exact(self, lowest: bool) -> NDArray:
+        """Mark the contests that go by exact values."""
+        is_solved = (self.has_exact | ~self.present()).all(axis=1) & (not self._simulated)
+        leading = (np.fmin if lowest else np.fmax).reduce(np.abs(self._exact), axis=1)
+        return is_solved & ~(leading < self.least_clear.max(axis=1))
+
+    def contest(self, by_exact: NDArray, pairs: int) -> tuple["Contest", NDArray]:
+        """Return the contests when so many pairs share the 5%, and the values that they go by."""
+        data, tail = self._data, FAMILY_WISE_ERROR / pairs
+        seen = estimates_of(data, self._show, self.like, self._value.shape, tail)
+        # An option whose trials bound nothing can still be placed by its exact value.
+        is_known = by_exact | (
+            np.isinf(seen.below) & np.isfinite(self._exact) & (self._trials > 0) & (not self._simulated)
+        )
+        value = np.where(is_known, self._exact, self._value)
+        options = self.options
+        share_trials = not set(options) <= set(cell_dims(data)) or compares_related_groups(data, options)
+        candidates = Estimates(
+            np.where(np.isnan(value), 0, value),
+            np.where(is_known, self._rounding, seen.below),
+            np.where(is_known, self._rounding + self._left_out, seen.above),
+            without_batches(seen.batches, is_known),
+        )
+        return Contest(candidates, by_exact | share_trials | are_paired(data), tail / looks_at(data)), value
+
+    def exact_contest(self) -> "Contest":
+        """Return the contests as they would be if all went by exact values."""
+        value = np.where(self.has_exact, self._exact, 0)
+        return Contest(Estimates(value, self._rounding, self._rounding + self._left_out), np.array(True), 0.0)
 
 
 def compare(
@@ -169,6 +208,17 @@ class Contest(NamedTuple):
     add_outright: NDArray
     tail: float
 
+    def toward(self, lowest: bool, closest_to: float | None) -> "Contest":
+        """Turn the values so that higher is better for this goal."""
+        if closest_to is not None:
+            return self._replace(options=nearness(self.options, closest_to))
+        return self._replace(options=self.options.times(-1)) if lowest else self
+
+    def strongest_first(self, remaining: NDArray) -> NDArray:
+        with np.errstate(invalid="ignore"):
+            strength = np.where(remaining, self.options.value - self.options.below, -np.inf)
+        return np.argsort(-strength, axis=1, kind="stable")
+
     def standings(
         self, remaining: NDArray, places: int, is_out: NDArray | None, by_exact: NDArray
     ) -> NDArray:
@@ -186,8 +236,7 @@ class Contest(NamedTuple):
     def _beaten(self, remaining: NDArray) -> NDArray:
         options, beaten = self.options, np.zeros_like(remaining)
         # Trying only the strongest rivals keeps this linear in the options, and can only spare one.
-        strength = np.where(remaining, options.value - options.below, -np.inf)
-        for column in np.argsort(-strength, axis=1)[:, :_RIVALS_TRIED].T:
+        for column in self.strongest_first(remaining)[:, :RIVALS_TRIED].T:
             rival, is_in = options.take(column), np.take_along_axis(remaining, column[:, None], 1)
             beaten |= is_in & (rival.value - options.value > rival.overstates(options, *self[1:]))
         return beaten
