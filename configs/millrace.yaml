@@ -2,8 +2,9 @@
 # `dicesim examples millrace/game.py` prints the game, and likewise cards.py, pieces.py and cards.csv.
 # To run copies of them in a folder called millrace: `model: millrace.game:play`.
 model: dicesim.configs.games.millrace.game:play
-learn: {games: 8e3, learners: 6}
+learn: {games: 4e3, learners: 6}
 trials: 1e4
+paired: true
 sweep:
   rules:
     usual: {}

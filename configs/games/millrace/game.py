@@ -1,5 +1,6 @@
 """Millrace: build a town by the river, and be the first to reach the target in fame."""
 
+import logging
 from collections import Counter
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -12,6 +13,8 @@ from .pieces import Deck, Player
 SEATS = ("first", "second", "third", "fourth")
 # The names come from cards.csv, so a sweep can say `banned: all`, and a misspelt name is refused.
 Ban = Literal["nothing", *CARDS]  # type: ignore[valid-type]
+# A sweep passes over these lines, and `dicesim replay` shows them among the throws.
+story = logging.getLogger("millrace")
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,11 @@ class Result(NamedTuple):
 
 @dicesim.model
 def play(
-    dice: dicesim.Dice, players: Literal[2, 3, 4] = 3, banned: Ban = "nothing", rules: Rules = USUAL_RULES
+    dice: dicesim.Dice,
+    players: Literal[2, 3, 4] = 3,
+    banned: Ban = "nothing",
+    banned_for_first: Ban = "nothing",
+    rules: Rules = USUAL_RULES,
 ) -> Result:
     """In a turn, roll for cargo, then build or sell a card. The game ends as soon as anyone has won."""
     deck = Deck(dice, banned)
@@ -58,6 +65,8 @@ def play(
     for earlier, seat in enumerate(SEATS[:players]):
         hand = deck.draw(rules.hand_size)
         table.append(Player(seat, rules.starting_coins + earlier * rules.seat_bonus, list(hand), hand))
+        story.info("%s is dealt %s", seat, ", ".join(hand))
+    table[0].may_not_build = banned_for_first
     for round_number in range(1, rules.most_rounds + 1):
         for at, player in enumerate(table):
             rivals = table[at + 1 :] + table[:at]
@@ -65,6 +74,7 @@ def play(
             if player.fame < rules.target and player.hand:
                 play_a_card(dice, player, rivals, deck, rules)
             player.fame_by_round.append(player.fame)
+            story.info("round %d: %s has %d fame", round_number, player.seat, player.fame)
             if player.fame >= rules.target:
                 return result_of(table, player, round_number)
     return result_of(table, None, rules.most_rounds)
@@ -85,7 +95,7 @@ def roll_for_cargo(dice: dicesim.Dice, player: Player, rivals: list[Player], rul
 def play_a_card(dice: dicesim.Dice, player: Player, rivals: list[Player], deck: Deck, rules: Rules) -> None:
     """Build a card that you can pay for, or sell any card. Then draw another."""
     names = sorted(set(player.hand))
-    options = [("build", name) for name in names if CARDS[name].cost <= player.coins]
+    options = [("build", name) for name in names if player.can_build(name)]
     options += [("sell", name) for name in names]
     action, name = dice.decide(options, player=player.seat, sees=player.view(rivals))
     player.hand.remove(name)

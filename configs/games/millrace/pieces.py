@@ -33,6 +33,7 @@ class Player:
     town: list[str] = field(default_factory=list)
     fame: int = 0
     fame_by_round: list[int] = field(default_factory=list)
+    may_not_build: str = "nothing"
 
     @property
     def extra_dice(self) -> int:
@@ -55,6 +56,9 @@ class Player:
         paid = min(toll, richest.coins)
         richest.coins -= paid
         self.coins += paid
+
+    def can_build(self, name: str) -> bool:
+        return CARDS[name].cost <= self.coins and name != self.may_not_build
 
     def build(self, name: str) -> None:
         self.coins -= CARDS[name].cost
