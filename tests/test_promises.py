@@ -67,6 +67,15 @@ def test_a_cell_with_more_trials_keeps_them_and_the_run_says_so(run, capsys):
     assert "Keeping the trials of 1 cell with more than 1,000" in capsys.readouterr().err
 
 
+def test_cells_on_another_axis_are_not_called_edited(run, capsys):
+    sweep = {"model": "dice", "trials": 1000}
+    run(sweep | {"params": {"roll": "d$sides"}, "sweep": {"sides": [6, 8]}})
+    run(sweep | {"params": {"roll": "${count}d6"}, "sweep": {"count": [1, 2]}})
+    said = capsys.readouterr().err
+    assert "1 of 2 cells done already" in said
+    assert "afresh" not in said
+
+
 def test_an_edited_cell_starts_afresh_and_is_found_again_when_the_edit_is_undone(run, capsys):
     def sweep(roll):
         return {"model": "dice", "trials": 1000, "sweep": {"roll": {"mine": roll, "other": "d4"}}}

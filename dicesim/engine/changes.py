@@ -123,6 +123,9 @@ def _edited(sweep: ResolvedSweep, previous: ResolvedSweep | None, ledger: Ledger
     if previous is None or not (dropped := set(previous.keys) - set(sweep.keys)):
         return []
     shared = [name for name in sweep.axes if name in previous.axes]
+    if len(shared) < min(len(sweep.axes), len(previous.axes)):
+        # One axis took the place of another, so these are other cells and not edited ones.
+        return []
     before = zip(_labels(previous, shared), previous.keys, strict=True)
     retired = {labels for labels, key in before if key in dropped and ledger[key].trials}
     return [cell for cell, labels in enumerate(_labels(sweep, shared)) if labels in retired]
