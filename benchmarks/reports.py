@@ -5,7 +5,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.commands import DICESIM, run_command, scratch, seconds_row
+from benchmarks.commands import run_command, scratch, seconds_row
 from benchmarks.measure import Row
 
 GAME = """

@@ -2,18 +2,18 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import product
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import islice, product
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dicesim.analysis.question import Question
-from dicesim.analysis.races import race_verdict
+from dicesim.analysis.question import Question, held_text, quantity_of
+from dicesim.analysis.races import race_account
 from dicesim.analysis.results import Results
 from dicesim.analysis.verdicts import Contest
 from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
-from dicesim.core.samples import is_sample
+from dicesim.core.samples import is_sample, label_with_settings
 from dicesim.core.statistics import JOINED, best_known, estimate_names
 from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line, percent_text
 from dicesim.core.wording import Place, contests, option_names, setting, span_texts
@@ -22,34 +22,33 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _MOST_PLACES, _MOST_NAMED, _MOST_LONG_NAMES, _MOST_SPANS = 3, 4, 2, 4
+_MOST_RACES, _MOST_FOR_AN_EXAMPLE = 2, 2
+_DIGITS, _MOST_DIGITS = 4, 9
 
 
 def answer_to(results: Results, question: Question) -> str:
     """Return nothing while no option has a value, or if nothing is compared and there are many numbers."""
     if question.is_race:
-        return race_verdict(results)
+        return _race_verdict(results, question)
+    if question.fault:
+        return one_line(
+            f"The question has no answer, as no trial had the result that it names: {question.fault}"
+        )
     if not question.among:
         return one_line(_only_value(results, question))
     standings = Standings.of(results, question)
     return one_line(standings.sentence()) if standings else ""
 
 
-def quantity_of(results: Results, question: Question) -> str:
-    """Name what the question goes by, as in "chance of 10 or more"."""
-    table = results.table(question.measure)
-    table.offer(question.show)
-    variable = table.variables[question.show]
-    chosen = {dim: question.where[dim] for dim in variable.own_dims if len(question.where.get(dim, ())) == 1}
-    name, measure = variable.attrs["long_name"], table.measure.long_name
-    if question.show == "at_least" and "threshold" in chosen:
-        name = f"chance that {measure} is {key_text(chosen.pop('threshold')[0])} or more{table.condition}"
-    if question.show == "probability" and "outcome" in chosen:
-        name = f"chance that {measure} is {key_text(chosen.pop('outcome')[0])}{table.condition}"
-    entries = [setting(dim, key_text(label)) for dim, [label] in chosen.items()]
-    return f"{name} for {listed(entries)}" if entries else name
+def _race_verdict(results: Results, question: Question) -> str:
+    account = race_account(results)
+    standings = Standings.of(results, question) if len(account.verdicts) > _MOST_RACES else None
+    if not standings:
+        return " ".join(account.verdicts[:_MOST_RACES])
+    return " ".join([one_line(standings.sentence(with_example=False)), *account.overall])
 
 
-def value_text(value: float, is_chance: bool, digits: int = 4) -> str:
+def value_text(value: float, is_chance: bool, digits: int) -> str:
     if not is_chance:
         return number_text(value, digits)
     return chance_text(value) if 0 < value < SMALL_CHANCE else f"{number_text(100 * value, digits)}%"
@@ -109,7 +108,34 @@ class Standings(NamedTuple):
         has_value = self.ranking["value"].notnull()
         return bool((has_value & (self.ranking["standing"] != 1)).any())
 
-    def sentence(self) -> str:
+    @property
+    def telling_contest(self) -> int:
+        """Return the first contest in which the options lie furthest apart.
+
+        A list of names tends to start with the plain case, which is preferred if the options differ there.
+        """
+        values = self.ranking["value"].values.reshape(len(self.places), -1)
+        with np.errstate(invalid="ignore"):
+            gaps = np.nan_to_num(np.fmax.reduce(values, axis=1) - np.fmin.reduce(values, axis=1), nan=-1)
+        is_plain = np.ones(len(gaps), bool)
+        for dim, positions in self.point_of(np.arange(len(gaps))).items():
+            if self.ranking[dim].dtype.kind not in "iuf":
+                is_plain &= positions == 0
+        if gaps[is_plain].max() > 0:
+            gaps = np.where(is_plain, gaps, -1)
+        return int(np.isclose(gaps, gaps.max(), atol=0).argmax())
+
+    def point_of(self, contest: Any) -> dict[str, Any]:
+        """Return a contest's position along each open dimension."""
+        dims = self.open_dims
+        positions = np.unravel_index(contest, [self.ranking.sizes[dim] for dim in dims]) if dims else ()
+        return dict(zip(dims, positions, strict=True))
+
+    def place_text(self, contest: int) -> str:
+        point, coords = self.point_of(contest), self.ranking.coords
+        return listed([setting(dim, label_with_settings(coords, dim, at)) for dim, at in point.items()])
+
+    def sentence(self, with_example: bool = True) -> str:
         question, results = self.question, self.contest.results
         quantity = quantity_of(results, question)
         prize = f"the {'lowest' if question.lowest else 'highest'} {quantity}"
@@ -119,21 +145,22 @@ class Standings(NamedTuple):
             text = self._all_level(quantity)
         elif self.open_dims:
             text = f"{prize} belongs to {self._leaders_by_setting()}"
+            if with_example and len(self.open_dims) <= _MOST_FOR_AN_EXAMPLE and not self._has_long_names:
+                at = self.telling_contest
+                text += f". With {self.place_text(at)}, the order is {self._order(at)}"
+        elif self.contest.among == "outcome" and question.show == "probability":
+            text = f"the likeliest {results.table(question.measure).measure.long_name} is {self._order(0)}"
         else:
-            text = f"{prize} belongs to {self._order()}"
-        held = [
-            setting(dim, key_text(labels[0]))
-            for dim, labels in question.where.items()
-            if len(labels) == 1 and len(results.sweep.selectable.get(dim, ())) > 1
-        ]
-        text = f"With {listed(held)}, {text}." if held else f"{text[0].upper()}{text[1:]}."
+            text = f"{prize} belongs to {self._order(0)}"
+        held = held_text(results, question)
+        text = f"With {held}, {text}." if held else f"{text[0].upper()}{text[1:]}."
         return text + self._unknown_text()
 
     def _unknown_text(self) -> str:
         is_unknown = self.ranking["value"].isnull() & self.ranking["is_present"]
         if not (count := int(is_unknown.sum())):
             return ""
-        return f" That leaves out {counted(count, 'result')} with no trials."
+        return f" That leaves out {counted(count, 'estimate')} for which no trial has run."
 
     def _all_level(self, quantity: str) -> str:
         firsts = [places[0] for places in self.places if places]
@@ -147,14 +174,8 @@ class Standings(NamedTuple):
         values = f", at {self._values(firsts[0])}" if len(firsts) == 1 else ""
         return f"no choice of {options} stands out by {quantity}{values} ({tie})"
 
-    def _values(self, place: Place) -> str:
-        return place.value_text(lambda value: value_text(value, self.contest.is_chance, self._digits))
-
-    @property
-    def _digits(self) -> int:
-        """Return enough digits to show that the first places differ."""
-        values = [place.values[0] for places in self.places[:1] for place in places]
-        return next((n for n in range(4, 9) if len({f"{v:.{n}g}" for v in values}) == len(values)), 9)
+    def _values(self, place: Place, digits: int = _DIGITS) -> str:
+        return place.value_text(lambda value: value_text(value, self.contest.is_chance, digits))
 
     def _who(self, place: Place, names: Sequence[str]) -> str:
         """A list that is cut short still starts with the leader."""
@@ -163,22 +184,26 @@ class Standings(NamedTuple):
 
     @property
     def _has_long_names(self) -> bool:
-        return len(self.question.among) > 2 or is_sample(self.ranking.coords, self.contest.among)
+        return len(self.question.among) > 1 or is_sample(self.ranking.coords, self.contest.among)
 
-    def _order(self) -> str:
-        [places], names = self.places, self.names
+    def _order(self, contest: int) -> str:
+        """Tell the first places, as far as their order is sure, and the last."""
+        names, places, last = self.names, self.places[contest], None
+        sure = next((at + 1 for at, place in enumerate(places) if place.is_uncertain), len(places))
+        places = places[: 1 if self._has_long_names else sure]
+        if self.question.closest_to is None and not self._has_long_names:
+            backwards = contests(self.contest.rank(lowest=not self.question.lowest))
+            last = next(iter(_with_values(next(islice(backwards, contest, None)))), None)
+        digits = _digits_to_tell_apart([place.values[0] for place in places])
 
         def told(place: Place) -> str:
-            text = f"{self._who(place, names)}, at {self._values(place)}"
+            text = f"{self._who(place, names)} at {self._values(place, digits)}"
             return f"{text} ({place.tie})" if place.tie else text
 
-        places = places[: 1 if self._has_long_names else _MOST_PLACES]
-        text = "; then ".join(map(told, places))
-        if self.question.closest_to is None and not self._has_long_names:
-            last = _with_values(next(contests(self.contest.rank(lowest=not self.question.lowest))))[0]
-            if set(last.positions).isdisjoint(at for place in places for at in place.positions):
-                text += f"; the {'highest' if self.question.lowest else 'lowest'} to {told(last)}"
-        return f"{text}. These values are {'exact' if places[0].is_exact else 'simulated'}"
+        text = ", then ".join(map(told, places))
+        if last and set(last.positions).isdisjoint(at for place in places for at in place.positions):
+            text += f"; last is {told(last)}"
+        return f"{text}, by {'exact values' if places[0].is_exact else 'the trials'}"
 
     def _leaders_by_setting(self) -> str:
         names, dims = self.names, self.open_dims
@@ -205,6 +230,13 @@ class Standings(NamedTuple):
         if known > times.total():
             counts.append(("no single option", known - times.total()))
         return f"{listed([f'{name} in {count:,}' for name, count in counts])} of the {known:,} {settings}"
+
+
+def _digits_to_tell_apart(values: list[float]) -> int:
+    enough = (
+        n for n in range(_DIGITS, _MOST_DIGITS) if len({f"{v:.{n}g}" for v in values}) == len(set(values))
+    )
+    return next(enough, _MOST_DIGITS)
 
 
 def _with_values(places: list[Place]) -> list[Place]:

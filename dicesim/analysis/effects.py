@@ -71,6 +71,8 @@ class Effects(NamedTuple):
     interactions: list[Interaction]
     """These are the strong ones, the largest first."""
     cautions: list[str]
+    quantity: str = ""
+    """If it is given, the sentences call the measure this."""
 
     def rows(self) -> Rows:
         def partners(axis: str) -> list[str]:
@@ -89,7 +91,7 @@ class Effects(NamedTuple):
         return list(map(one_line, texts))
 
     def effect_sentence(self, effect: Effect) -> str:
-        quantity = quantity_name(self.measure, self.show, self.is_chance)
+        quantity = self.quantity or quantity_name(self.measure, self.show, self.is_chance)
         if math.isnan(effect.size) or (math.isinf(effect.high) and not effect.is_sure):
             return f"Too few cells have results to tell what {effect.axis} does to {quantity}."
         if not effect.is_sure:
@@ -98,21 +100,21 @@ class Effects(NamedTuple):
                 return f"Changing {effect.axis} does nothing to {quantity}{on_average}."
             return (
                 f"Changing {effect.axis} has no clear effect{on_average}: it moves {quantity} by at most "
-                f"{self._amount(effect.high)}."
+                f"{self.amount(effect.high)}."
             )
         leads = len(self.effects) > 1 and all(
             effect.low > each.high for each in self.effects if each != effect
         )
         return (
             f"Setting {effect.axis} to {effect.highest} in place of {effect.lowest} adds "
-            f"{self._amount(effect.size)}{self._interval(effect.low, effect.high)} to {quantity}"
+            f"{self.amount(effect.size)}{self._interval(effect.low, effect.high)} to {quantity}"
             f"{', more than any other setting' if leads else ''}."
         )
 
     def interaction_sentence(self, pair: Interaction) -> str:
         return (
             f"The settings {pair.axis} and {pair.other} interact. The change from setting {pair.axis} to "
-            f"{pair.highest} in place of {pair.lowest} is {self._amount(pair.size)}"
+            f"{pair.highest} in place of {pair.lowest} is {self.amount(pair.size)}"
             f"{self._interval(pair.low, pair.high)} higher when {pair.other} is {pair.more_at} than when it "
             f"is {pair.less_at}."
         )
@@ -120,7 +122,7 @@ class Effects(NamedTuple):
     def _number(self, value: float) -> str:
         return number_text(100 * value if self.is_chance else value, 3).replace("inf", "∞")
 
-    def _amount(self, value: float) -> str:
+    def amount(self, value: float) -> str:
         return f"{self._number(value)} percentage points" if self.is_chance else self._number(value)
 
     def _interval(self, low: float, high: float) -> str:

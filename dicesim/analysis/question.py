@@ -5,8 +5,11 @@ from typing import NamedTuple
 
 from dicesim.analysis.results import Results
 from dicesim.analysis.stored_model import reporting_model
+from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.presentation import Where
+from dicesim.core.text import listed
+from dicesim.core.wording import option_name, setting
 from dicesim.sweep.conditions import JOINED, read_where, selectable_labels
 from dicesim.sweep.resolved import Find
 
@@ -28,6 +31,8 @@ class Question(NamedTuple):
     is_stated: bool = False
     """Whether the sweep or its model asks this. If not, nothing says that more is better."""
     is_race: bool = False
+    fault: str = ""
+    """Why the stated question cannot be answered yet, as when no trial has had the outcome that it names."""
 
 
 def question_of(results: Results) -> Question:
@@ -38,33 +43,58 @@ def question_of(results: Results) -> Question:
     model = reporting_model(sweep)
     if model and (topic := model.topic(results)):
         return Question(topic.measure, "expected_value", topic.among, topic.where, is_stated=True)
-    table = results.table()
-    return Question(table.measure.name, table.headline, _compared_by_default(results), {})
+    return plain_question(results, sweep.measure_names[0])
 
 
 def _as_stated(results: Results, asked: Find) -> Question:
     table = results.table(asked.measure)
     table.offer(asked.show)
-    labels, where, is_stated = selectable_labels(table, [asked.show]), {}, True
+    among, goal = tuple(asked.among.split(JOINED)), (asked.lowest, asked.closest_to, asked.within)
+    question = Question(asked.measure, asked.show, among, {}, *goal, True, bool(results.sweep.find))
     try:
-        where = dict(read_where(asked.where, labels))
-    except InputError:  # No trial has had the outcome that it names.
-        is_stated = False
-    goal = asked.lowest, asked.closest_to, asked.within
-    among = tuple(asked.among.split(JOINED))
-    return Question(asked.measure, asked.show, among, where, *goal, is_stated, bool(results.sweep.find))
+        return question._replace(where=read_where(asked.where, selectable_labels(table, [asked.show])))
+    except InputError as error:
+        return question._replace(is_stated=False, fault=str(error))
 
 
-def _compared_by_default(results: Results) -> tuple[str, ...]:
-    """Names are compared sooner than amounts, and a longer list of names sooner than a shorter."""
-    table, dimensions = results.table(), results.sweep.dimensions
-    if sides := matchup_axes(results, table.measure.name):
-        return sides[:1]
-    varied = [dim for dim, labels in dimensions.items() if len(labels) > 1]
-    if named := [dim for dim in varied if isinstance(dimensions[dim][0], str)]:
-        return (max(named, key=table.size),)
-    own = table.variables[table.headline].own_dims
-    return tuple(varied or [dim for dim in own if table.size(dim) > 1 and dim != table.step])
+def plain_question(results: Results, measure: str) -> Question:
+    """Ask where a measure is highest. The longest list of names is compared, or else all the amounts."""
+    table, varied = results.table(measure), varied_dimensions(results)
+    named = [dim for dim in varied if isinstance(results.sweep.dimensions[dim][0], str)]
+    own = [dim for dim in table.variables[table.headline].own_dims if table.size(dim) > 1]
+    among = [max(named, key=table.size)] if named else varied or [dim for dim in own if dim != table.step]
+    sides = matchup_axes(results, measure)
+    return Question(measure, table.headline, sides[:1] if sides else tuple(among), {})
+
+
+def closing_cautions(results: Results) -> list[str]:
+    """Return the cautions on what a run prints or returns: its question's measure, and its first."""
+    measures = [question_of(results).measure, results.sweep.measure_names[0]]
+    return results.cautions(list(dict.fromkeys(measures)))
+
+
+def varied_dimensions(results: Results) -> list[str]:
+    return [dim for dim, labels in results.sweep.dimensions.items() if len(labels) > 1]
+
+
+def quantity_of(results: Results, question: Question) -> str:
+    """Name what the question goes by, as in "chance that total is 10 or more"."""
+    table = results.table(question.measure)
+    table.offer(question.show)
+    variable = table.variables[question.show]
+    chosen = {dim: question.where.get(dim, ()) for dim in variable.own_dims}
+    labels = {dim: key_text(along[0]) for dim, along in chosen.items() if len(along) == 1}
+    name, measure = variable.attrs["long_name"], table.measure.long_name
+    if question.show == "at_least":
+        name = f"chance that {measure} is {labels.pop('threshold', 'N')} or more{table.condition}"
+    elif question.show == "probability" and "outcome" in labels:
+        name = f"chance that {measure} is {labels.pop('outcome')}{table.condition}"
+    elif question.show == "probability":
+        name = f"chance of an outcome of {measure}{table.condition}"
+    if table.step in labels:
+        name += f" at {table.step} {labels.pop(table.step)}"
+    entries = [option_name(dim, chosen[dim][0]) for dim in labels]
+    return f"{name} for {listed(entries)}" if entries else name
 
 
 def matchup_axes(results: Results, measure: str) -> Sides | None:
@@ -77,3 +107,10 @@ def matchup_axes(results: Results, measure: str) -> Sides | None:
         if set(ours) == set(theirs) and 2 < len(ours) <= _MOST_IN_A_MATCHUP and isinstance(ours[0], str):
             return (other, one) if asked and asked.among == other else (one, other)
     return None
+
+
+def held_text(results: Results, question: Question) -> str:
+    """Name the axes that the question holds at one label, as in "sides = 20"."""
+    varied = [name for name, labels in results.sweep.selectable.items() if len(labels) > 1]
+    held = {name: question.where[name] for name in varied if len(question.where.get(name, ())) == 1}
+    return listed([setting(name, key_text(label)) for name, [label] in held.items()])

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from itertools import compress
-from typing import TYPE_CHECKING
+from itertools import compress, islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from dicesim.analysis.cautions import target_cautions
+from dicesim.analysis.question import quantity_of, question_of
 from dicesim.analysis.rare_results import reach_of_outcomes, reach_of_sums, stated_limits
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
@@ -138,21 +139,32 @@ def _reach(contest: Contest, data: "xr.Dataset", cells: np.ndarray, is_sound: np
     return Reach(*(np.where(is_doubtful, np.inf, distance) for distance in reach))
 
 
-def race_verdict(results: Results) -> str:
-    return " ".join(
-        line for line in race_findings(results) if line.startswith(("Race", "The race has", "Of all"))
-    )
+class RaceAccount(NamedTuple):
+    verdicts: list[str]
+    """Each of the first few races has its winner, and why it stopped."""
+    overall: list[str]
+    """These sum up how all the races ended, if there are several."""
+    notes: list[str]
+    """These give the limits of the verdict, and the trials saved."""
+
+    def lines(self) -> list[str]:
+        is_cut_short = len(self.verdicts) == _MOST_TOLD
+        return [*self.verdicts, *(self.overall if is_cut_short else ()), *self.notes]
 
 
 def race_findings(results: Results) -> list[str]:
-    """The verdict, why each race stopped, and the trials saved."""
+    return race_account(results).lines()
+
+
+def race_account(results: Results) -> RaceAccount:
     sweep = results.sweep
     if not (find := sweep.find):
-        return []
+        return RaceAccount([], [], [])
     try:
         contest = _contest(results, find)
     except InputError as error:
-        return [one_line(f"The race has no verdict, as no trial had the result that it goes by: {error}")]
+        verdict = f"The race has no verdict, as no trial had the result that it goes by: {error}"
+        return RaceAccount([one_line(verdict)], [], [])
     ranking = contest.rank(lowest=find.lowest, closest_to=find.closest_to)
     cells, reasons = _cells(contest), np.array(sweep.rulings.reasons or [""] * sweep.size)
     has_failed = np.isin(cells, results.failed) | (reasons[cells] == "failed")
@@ -160,20 +172,17 @@ def race_findings(results: Results) -> list[str]:
     endings = [_ending(find, *race) for race in zip(reasons[cells], is_waiting, has_failed, strict=True)]
     options = ranking[find.among].values.tolist()
     goal = "lowest" if find.lowest else "highest"
-    quantity = results.table(find.measure).variables[find.show].attrs["long_name"]
-    lines = []
-    told = zip(verdict_rows(ranking, False).rows, endings[:_MOST_TOLD], cells, has_failed, strict=False)
-    for row, ending, own_cells, failed in told:
+    quantity, lines, overall = quantity_of(results, question_of(results)), [], []
+    told = zip(verdict_rows(ranking, False).rows, contests(ranking), endings, cells, has_failed, strict=True)
+    for row, places, ending, own_cells, failed in islice(told, _MOST_TOLD):
         place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in map(str, ranking.is_exact.dims))
         race = f"Race at {place}" if place else "Race"
-        if failed.all():
+        if failed.all() or all(np.isnan(first.values).all() for first in places):
             lines.append(f"{race}: there is no verdict; {ending}.")
             continue
         left_out = list(compress(options, reasons[own_cells] == "failed"))
-        winners = [label for label in row["best"] if label not in left_out] or row["best"]
-        if sweep.sample:  # Only a few of their long names are given, so the best go first.
-            winners = [options[at] for place in next(contests(ranking))[:1] for at in place.best_first]
-            winners = [label for label in winners if label not in left_out] or winners
+        winners = [options[at] for first in places[:1] for at in first.best_first]
+        winners = [label for label in winners if label not in left_out] or winners
         won = (
             f"the {goal} {quantity}"
             if find.closest_to is None
@@ -184,25 +193,25 @@ def race_findings(results: Results) -> list[str]:
             names = _names(sweep, find, compress(options, failed), "and")
             without = f" It went on without {names}, which failed and may be better."
         lines.append(f"{race}: {won} belongs to {_names(sweep, find, winners, 'or')}; {ending}.{without}")
-    if len(endings) > _MOST_TOLD:
+    if len(endings) > 1:
         counts = listed([f"in {count:,}, {ending}" for ending, count in Counter(endings).items()])
-        lines.append(f"Of all {len(endings):,} races: {counts}.")
+        overall.append(f"Of all {len(endings):,} races: {counts}.")
         if lacking := int(has_failed.any(axis=1).sum()):
             failed_cells = cells_named(sweep, cells[has_failed].tolist())
-            lines.append(f"{lacking:,} of them went on without what failed: {failed_cells}.")
-    lines += _limits_of_the_verdict(contest, cells[~has_failed])
-    lines += target_cautions(ranking, find.closest_to)
+            overall.append(f"{lacking:,} of them went on without what failed: {failed_cells}.")
+    notes = _limits_of_the_verdict(contest, cells[~has_failed])
+    notes += target_cautions(ranking, find.closest_to)
     trials = np.array([record.trials for record in results.records])[cells]
     spent, equal = int(trials.sum()), int(trials.max(axis=1).sum()) * cells.shape[1]
-    lines.append(
+    notes.append(
         f"Racing took {spent:,} trials. It saved {equal - spent:,} against as many for every option, "
         f"and {max(0, sweep.trials * cells.size - spent):,} against the cap."
     )
     if (reasons == "out").any():
-        lines.append(
+        notes.append(
             "Options that were ruled out are marked stopped_early: their estimates lean to the unlucky side."
         )
-    return list(map(one_line, lines))
+    return RaceAccount(*(list(map(one_line, part)) for part in (lines, overall, notes)))
 
 
 def _limits_of_the_verdict(contest: Contest, cells: np.ndarray) -> list[str]:

@@ -3,8 +3,9 @@
 import copy
 import json
 import os
+import textwrap
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -38,7 +39,7 @@ from dicesim.core.statistics import (
     estimate_names,
     with_sample_sizes,
 )
-from dicesim.core.text import counted, listed, printable
+from dicesim.core.text import counted, listed, one_line, printable
 from dicesim.store.datasets import publish_dataset, withdraw_other_datasets
 from dicesim.store.format import FORMAT_VERSION
 from dicesim.store.ledger import SEGMENTS, Ledger
@@ -53,6 +54,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _CAPPED_NAMED = 5
+_LONGEST_FAILURE = 300
 _FEW_CELLS = 2_000
 _FEW_NUMBERS = 200_000
 
@@ -64,6 +66,7 @@ class Results:
         self.records = [readable(sweep, ledger[key]) for key in sweep.keys]
         self.damaged = [storage.path(f"{SEGMENTS}/{name}") for name in ledger.damaged]
         self._tables: dict[str, MeasureTable] = {}
+        self._cautions: dict[MeasureTable, list[str]] = {}
         self._given: Given | None = None
         self._source: Results | None = None
         self._is_earlier = False
@@ -169,17 +172,29 @@ class Results:
             cautions.append(distrust_caution(self.sweep, self.records, self.distrusted, location))
         return cautions
 
-    def cautions(self) -> list[str]:
-        """What anyone reading these numbers must be told."""
-        return [*self.folder_cautions(), *self._measure_cautions]
-
-    @cached_property
-    def _measure_cautions(self) -> list[str]:
+    def cautions(self, measures: Sequence[str] | None = None) -> list[str]:
+        """Return what anyone reading these measures' numbers must be told. The default is every measure."""
         names = self.sweep.measure_names
         return [
+            *self.folder_cautions(),
             *filter(None, map(self.left_out, names)),
-            *(c for n in names for c in table_cautions(self.table(n))),
+            *(c for name in (names if measures is None else measures) for c in self.measure_cautions(name)),
         ]
+
+    def measure_cautions(self, measure: str) -> list[str]:
+        if (table := self.table(measure)) not in self._cautions:
+            self._cautions[table] = table_cautions(table)
+        return self._cautions[table]
+
+    def failure_caution(self) -> str:
+        if not self.failed:
+            return ""
+        cell = self.failed[0]
+        error = textwrap.shorten(self.records[cell].failure, _LONGEST_FAILURE, placeholder=" …")
+        count = f"{len(self.failed):,} of {counted(self.sweep.size, 'cell')} failed"
+        return one_line(
+            f"{count}{', such as' if self.failed[1:] else ':'} {self.sweep.cell_text(cell)}, where {error}"
+        )
 
     def left_out(self, measure: str) -> str:
         """Say what the measure's dataset lacks, if anything."""
@@ -207,8 +222,10 @@ class Results:
         if self.sweep.learners:
             notes.append(learning_note(self.sweep.learners))
         notes += self.exact_cautions()
-        if self.unfinished:
-            notes.append(f"{len(self.unfinished):,} of {self.sweep.size:,} cells are not finished.")
+        if self.failed:
+            notes.append(self.failure_caution())
+        if waiting := len(self.unfinished) - len(self.failed):
+            notes.append(f"{waiting:,} of {self.sweep.size:,} cells are not finished.")
             if self._is_earlier:
                 notes[-1] += " `dicesim history` shows whether this revision's results were pruned."
         if self.capped:

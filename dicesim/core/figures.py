@@ -7,10 +7,11 @@ from typing import Any
 from matplotlib import rc_context
 from matplotlib.figure import Figure
 
+from dicesim.core.cautions import learning_note
 from dicesim.core.drawing import STYLE
 from dicesim.core.presentation import Chart
 
-_TITLE_LETTERS_AN_INCH = 10
+_TITLE_LETTERS_AN_INCH, _NOTE_LETTERS_AN_INCH = 10, 16
 
 
 class StyledFigure(Figure):
@@ -26,9 +27,13 @@ class StyledFigure(Figure):
     _repr_png_ = png
 
 
-def figure_of(chart: Chart) -> StyledFigure:
+def figure_of(chart: Chart, learners: int = 0) -> StyledFigure:
+    """A figure travels without its page, so it says itself if it rests on one learner."""
     with rc_context(STYLE):
         figure = StyledFigure(figsize=chart.size_inches)
         figure.suptitle(textwrap.fill(chart.title, int(chart.size_inches[0] * _TITLE_LETTERS_AN_INCH)))
         chart.draw(figure)
+        if learners == 1:
+            note = textwrap.fill(learning_note(1), int(chart.size_inches[0] * _NOTE_LETTERS_AN_INCH))
+            figure.supxlabel(note, fontsize=8)
     return figure

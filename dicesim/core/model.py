@@ -76,7 +76,7 @@ class Model(ABC, Generic[P]):
         return ()
 
     def findings(self, view: SweepView) -> Iterable[str]:
-        """Returns the game's own conclusions, as sentences computed from the data."""
+        """Returns the game's own conclusions, the weightiest first. An `Aside` never counts as a finding."""
         return ()
 
     def covers(self, view: SweepView) -> bool:

@@ -39,6 +39,10 @@ class SweepView(Protocol):
         """Computes only the variables to `show` (by default the mean), with all that ranking needs."""
 
 
+class Aside(str):
+    """A conclusion of a game's that belongs under the report's findings, and not among them."""
+
+
 @dataclass(frozen=True)
 class Topic:
     """A game's reading of what a sweep is for: which options have the highest mean of a measure?"""

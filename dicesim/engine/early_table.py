@@ -30,7 +30,7 @@ class EarlyTable:
             return
         self._is_wanted = False
         table = self._job.results().table()
-        columns, rows, left_out = mean_rows(table, ROWS_IN_A_TERMINAL)
+        _, columns, rows, left_out = mean_rows(table, ROWS_IN_A_TERMINAL)
         shown = [name for name in columns if name not in ("trials", f"{table.headline}_exact")]
         quantity = table.variables[table.headline].attrs["long_name"]
         heading = f"The trials are done, and exact values will follow. The {quantity}, with its 95% interval:"

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Container
 from contextlib import closing, suppress
 
+from dicesim.analysis.question import closing_cautions
+from dicesim.analysis.renewing import renew
 from dicesim.analysis.results import Results
 from dicesim.analysis.solver_notes import solver_notes
 from dicesim.cluster.workers import Workers
@@ -22,7 +24,10 @@ from dicesim.engine.publishing import restore_folder, write_for_latest_sweep
 from dicesim.engine.racing import after_a_look, until_a_look
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.stored_trials import admit_stored_trials
+from dicesim.store.datasets import dataset_folder
 from dicesim.store.revisions import store_sweep
+
+_REPORT_FILES = ("figures", "explore.html", "report.html")
 
 
 def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:
@@ -122,25 +127,34 @@ def aggregate(job: Job, reporter: Reporter) -> Results:
     restore_folder(job, reporter)
     job.ledger.compact()
     results = job.results()
-    if write_for_latest_sweep(results, Results.publish) is not results:
+    if write_for_latest_sweep(results, _renew_datasets) is not results:
         reporter.say(
             f"Another run has since stored its sweep in {job.storage.location}, which now shows that one. "
             "This run's trials are kept: run it again to show them."
         )
-    for caution in results.cautions():
-        if caution not in job.sweep.cautions:  # The run began with those.
+    # The run began with the sweep's cautions, and will end with its failures.
+    told_elsewhere = [*job.sweep.cautions, results.failure_caution()]
+    for caution in closing_cautions(results):
+        if caution not in told_elsewhere:
             reporter.say(caution)
     for note in [*solver_notes(results), *failures_to_keep(results)]:
         reporter.say(note)
     return results
 
 
-def report(job: Job, results: Results, reporter: Reporter) -> None:
-    if not job.options.no_report:
-        from dicesim.report.build import write_report
+def _renew_datasets(results: Results) -> None:
+    renew(results, "datasets", list(map(dataset_folder, results.sweep.measure_names)), Results.publish)
 
-        write_for_latest_sweep(results, lambda shown: write_report(shown, reporter.say))
+
+def report(job: Job, results: Results, reporter: Reporter) -> None:
+    def write(shown: Results) -> None:
+        from dicesim.report.build import write_report  # Matplotlib is slow to import.
+
+        write_report(shown, reporter.say)
+
+    if not job.options.no_report:
+        write_for_latest_sweep(results, lambda shown: renew(shown, "report", _REPORT_FILES, write))
     elif "report.html" in job.storage.names():
-        renew = folder_command("report", job.storage.location)
-        reporter.say(f"report.html is from an earlier run. To renew it: {renew}")
+        command = folder_command("report", job.storage.location)
+        reporter.say(f"report.html is from an earlier run. To renew it: {command}")
     reporter.record_findings(results)

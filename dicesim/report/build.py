@@ -16,6 +16,7 @@ from dicesim.core.text import file_stem
 from dicesim.report.charts import general_charts
 from dicesim.report.comparisons import chart_of
 from dicesim.report.explorer.build import render_explorer
+from dicesim.report.findings import Summary, summary_of
 from dicesim.report.learning.charts import learning_charts
 from dicesim.report.page import Picture, render_page
 from dicesim.report.policy_maps import policy_maps
@@ -24,15 +25,16 @@ _NO_FONT = re.compile("Glyph .* missing from|Matplotlib currently does not suppo
 
 
 def write_report(results: Results, say: Callable[[str], None] = say) -> None:
+    summary = summary_of(results)
     with rc_context(STYLE), warnings.catch_warnings(record=True) as caught:
         warnings.filterwarnings("always", _NO_FONT.pattern)
-        pictures = list(_pictures(_charts(results)))
+        pictures = list(_pictures(_charts(results, summary), results.sweep.learners))
     others = [warning for warning in caught if not _NO_FONT.match(str(warning.message))]
     for warning in others:
         warnings.showwarning(warning.message, warning.category, warning.filename, warning.lineno)
     if len(others) < len(caught):
         say("The figures show boxes for characters that no font here has. Try installing Noto Sans CJK.")
-    page = render_page(results, pictures)
+    page = render_page(results, pictures, summary)
     with results.storage.replacing("figures") as folder:
         for picture in pictures:
             (folder / picture.file_name).write_bytes(picture.png)
@@ -40,18 +42,18 @@ def write_report(results: Results, say: Callable[[str], None] = say) -> None:
     results.storage.write("report.html", page.encode())
 
 
-def _charts(results: Results) -> list[Chart]:
+def _charts(results: Results, summary: Summary) -> list[Chart]:
     if not any(record.trials for record in results.records):
         return []
     model = reporting_model(results.sweep)
     own = list(model.charts(results)) if model else []
     charts = (figure if isinstance(figure, Chart) else chart_of(figure) for figure in own)
-    general = general_charts(results, bool(own and model and model.covers(results)))
+    general = general_charts(results, bool(own and model and model.covers(results)), summary)
     choices = learning_charts(results) if results.sweep.learning else policy_maps(results)
     return [*filter(None, charts), *general, *choices]
 
 
-def _pictures(charts: list[Chart]) -> Iterator[Picture]:
+def _pictures(charts: list[Chart], learners: int = 0) -> Iterator[Picture]:
     taken: set[str] = set()
     for chart in charts:
         stem = name = file_stem(chart.name)
@@ -60,4 +62,4 @@ def _pictures(charts: list[Chart]) -> Iterator[Picture]:
             copies += 1
             name = f"{stem}-{copies}"
         taken.add(name.casefold())
-        yield Picture(f"{name}.png", chart.title, chart.caption, figure_of(chart).png())
+        yield Picture(f"{name}.png", chart.title, chart.caption, figure_of(chart, learners).png())

@@ -3,28 +3,33 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Literal, NamedTuple
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
-from dicesim.analysis.question import matchup_axes
+from dicesim.analysis.question import Question, held_text, matchup_axes, quantity_of, varied_dimensions
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.core.drawing import COLOURS
 from dicesim.core.presentation import RUNNING, TITLES, Chart, Comparison, Where
 from dicesim.core.samples import is_sample
-from dicesim.core.statistics import best_known, cell_dims
+from dicesim.core.statistics import best_known, cell_dims, estimate_names
 from dicesim.core.text import listed
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import trimmed
+from dicesim.report.effect_findings import effects_figure
 from dicesim.report.excerpts import FEW_PANELS, excerpt_of, is_scale
+from dicesim.report.findings import Summary, summary_of
 from dicesim.report.matchups import matchup_figures
 from dicesim.report.panels import MOST_POINTS, MOST_SERIES, panel_title, panels_of
 from dicesim.report.settings_chart import has_room_for_entries, settings_chart, varied_settings
+from dicesim.sweep.expecting import shows_a_chance
 
 _FEW_SERIES = len(COLOURS)
+_MOST_AXES_DRAWN = 3
 _FEW_BARS = 30
 _MOST_BARS = 150
 _MOST_THRESHOLDS = 20_000
@@ -66,37 +71,79 @@ def _subject(results: Results, name: str) -> Subject:
     return Subject(name, long_name, is_chance, means, select, outcomes, thresholds, table.condition)
 
 
-def general_charts(results: Results, own_charts: bool) -> Iterator[Chart]:
-    """Beside a model's own charts, only its first measure's trend along a numeric axis is added."""
-    return filter(None, _charts(results, own_charts))
+def general_charts(results: Results, own_charts: bool, summary: Summary | None = None) -> Iterator[Chart]:
+    """Draw what the findings refer to. Beside a model's own charts, only the sweep's question is drawn."""
+    return filter(None, _charts(results, own_charts, summary or summary_of(results)))
 
 
-def _charts(results: Results, own_charts: bool) -> Iterator[Chart | None]:
-    for name in results.sweep.measure_names[: 1 if own_charts else None]:
-        table, means = results.table(name), (subject := _subject(results, name)).means
-        if not means["expected_value"].size:  # No trial has had a value.
-            continue
-        if table.step:
-            counts = Selection(table, ["trials", table.valid]).dataset()
-            yield chart_of(series_figure(subject, table.step, counts[table.valid] / counts["trials"]))
-            continue
-        if results.sweep.sample and has_room_for_entries(figure := means_figure(subject)):
-            yield settings_chart(figure, varied_settings(means))
-        if not own_charts and (sides := matchup_axes(results, name)):
-            yield from map(chart_of, matchup_figures(results, name, sides))
-            continue
-        if "at_least" not in table.variables:
-            if not own_charts:
-                yield chart_of(means_figure(subject))
-        elif own_charts:
-            if any(_is_trend(means, axis) for axis in table.axes):
-                yield chart_of(means_figure(subject))
-        elif table.size("outcome"):
-            if table.is_yes_or_no or results.sweep.size > 1:
-                yield chart_of(means_figure(subject))
-            if not table.is_yes_or_no:
-                yield at_least_chart(subject)
-                yield from map(chart_of, clear_distribution(subject))
+def _charts(results: Results, own_charts: bool, summary: Summary) -> Iterator[Chart | None]:
+    question = summary.question
+    has_many_axes = len(varied_dimensions(results)) > _MOST_AXES_DRAWN
+    is_the_users = bool(results.sweep.find or results.sweep.ask)
+    if is_the_users and not has_many_axes and _is_narrowed(results, question):
+        yield chart_of(_question_figure(results, question))
+    if own_charts:
+        return
+    effects = {
+        each.question.measure: each.effects for each in summary.findings if each.question and each.effects
+    }
+    named = [question.measure, *(each.question.measure for each in summary.findings if each.question)]
+    for name in dict.fromkeys(named):
+        if has_many_axes and (found := effects.get(name)):
+            yield chart_of(effects_figure(found))
+        else:
+            # The means are all that a finding on a further measure speaks of.
+            is_in_full = name == question.measure and not has_many_axes
+            charts = filter(None, _of_a_measure(results, name))
+            yield from charts if is_in_full else islice(charts, 1)
+
+
+def _of_a_measure(results: Results, name: str) -> Iterator[Chart | None]:
+    table, means = results.table(name), (subject := _subject(results, name)).means
+    if not means["expected_value"].size:  # No trial has had a value.
+        return
+    if table.step:
+        counts = Selection(table, ["trials", table.valid]).dataset()
+        yield chart_of(series_figure(subject, table.step, counts[table.valid] / counts["trials"]))
+        return
+    if results.sweep.sample and has_room_for_entries(figure := means_figure(subject)):
+        yield settings_chart(figure, varied_settings(means))
+    if sides := matchup_axes(results, name):
+        yield from map(chart_of, matchup_figures(results, name, sides))
+    elif "at_least" not in table.variables:
+        yield chart_of(means_figure(subject))
+    elif table.size("outcome"):
+        if table.is_yes_or_no or results.sweep.size > 1:
+            yield chart_of(means_figure(subject))
+        if not table.is_yes_or_no:
+            yield at_least_chart(subject)
+            yield from map(chart_of, clear_distribution(subject))
+
+
+def _is_narrowed(results: Results, question: Question) -> bool:
+    """Return whether the question goes by something other than the measure's means in every cell."""
+    is_plain = question.show == results.table(question.measure).headline and question.closest_to is None
+    return question.is_stated and (bool(question.where) or not is_plain)
+
+
+def _question_figure(results: Results, question: Question) -> Comparison:
+    table, show = results.table(question.measure), question.show
+    data = results.select(question.measure, show, where=question.where)
+    renamed = dict(zip(estimate_names(show), estimate_names("expected_value"), strict=True))
+    data = data[[*renamed, "trials"]].rename(renamed).squeeze(table.variables[show].own_dims, drop=True)
+    data["expected_value"].attrs = data["expected_value"].attrs | {
+        "long_name": quantity_of(results, question)
+    }
+    subject = _subject(results, question.measure)._replace(means=data, is_chance=shows_a_chance(table, show))
+    figure, target = means_figure(subject), question.closest_to
+    title = f"{figure.title}, with {held}" if (held := held_text(results, question)) else figure.title
+    return replace(
+        figure,
+        name=f"{question.measure}-asked",
+        title=title,
+        caption=f"What the sweep asks: {figure.caption[0].lower()}{figure.caption[1:]}",
+        reference=None if target is None else (target, "target"),
+    )
 
 
 def means_figure(subject: Subject) -> Comparison:

@@ -80,7 +80,7 @@ def draw(comparison: Comparison, panels: list[Panel], figure: Figure) -> None:
     if comparison.reference:
         entries.append((label_text(comparison.reference[1]), _REFERENCE))
     if entries:
-        add_legend(figure, label_text(comparison.series), entries)
+        add_legend(figure, label_text(comparison.series or "dashed line"), entries)
 
 
 def _keys(comparison: Comparison, panel: Panel) -> list[Key]:
@@ -272,6 +272,9 @@ def _heat_map(comparison: Comparison, panels: list[Panel], figure: Figure, acros
     grid = _each_panel(panels, figure, paint, (across, comparison.series), sharey=True)
     numbers = percent_ticks() if comparison.is_chance else None
     bar = figure.colorbar(grid[0].images[0], ax=grid, label=comparison.value_label, format=numbers)
+    if comparison.is_chance:  # A centred scale, or one around a single value, may run past what can be.
+        is_difference = comparison.is_centred and not _centre(comparison)
+        bar.ax.set_ylim(*np.clip(bar.ax.get_ylim(), -1 if is_difference else 0, 1))
     if by_ratio:
         bar.set_ticks(LogLocator(subs=(1, 2, 5)))
         bar.formatter = numbers or FuncFormatter(lambda value, _: _number(value, False))

@@ -2,7 +2,7 @@
 
 import base64
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from markupsafe import Markup
@@ -11,10 +11,11 @@ from ruamel.yaml import YAML
 from dicesim.analysis.agreement import agreement_of
 from dicesim.analysis.results import Results
 from dicesim.analysis.solver_notes import solver_notes
-from dicesim.report.findings import conclusions
+from dicesim.core.text import one_line
+from dicesim.report.findings import Summary, summary_of
 from dicesim.report.learning.section import learning_section
 from dicesim.report.rules import rules_of
-from dicesim.report.tables import command, means_table, readings
+from dicesim.report.tables import Table, command, is_asked_otherwise, means_table, readings
 from dicesim.report.templates import asset, digest, render
 
 
@@ -29,8 +30,8 @@ class Picture(NamedTuple):
         return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
 
 
-def render_page(results: Results, pictures: Sequence[Picture]) -> str:
-    sweep = results.sweep
+def render_page(results: Results, pictures: Sequence[Picture], summary: Summary | None = None) -> str:
+    sweep, summary = results.sweep, summary or summary_of(results)
     style = asset("page.css")
     agreements = agreement_of(results)
     resume_options = ["--trust"] if sweep.holds_code else []
@@ -40,10 +41,10 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
         style=Markup(style),
         style_hash=digest(style),
         rules=rules_of(sweep),
-        cautions=[*results.cautions(), *(fault for found in agreements for fault in found.faults)],
-        findings=conclusions(results),
+        cautions=[*summary.cautions, *(fault for found in agreements for fault in found.faults)],
+        summary=summary,
         pictures=pictures,
-        tables=[means_table(results, name) for name in sweep.measure_names],
+        tables=list(_tables(results, summary)),
         learning=learning_section(results),
         readings=readings(results),
         agreements=agreements,
@@ -54,6 +55,16 @@ def render_page(results: Results, pictures: Sequence[Picture]) -> str:
             **{verb: command(results, verb) for verb in ("verify", "report")},
         },
     )
+
+
+def _tables(results: Results, summary: Summary) -> Iterator[tuple[Table, list[str]]]:
+    """The question's table leads. Each has the cautions on its measure that the findings did not need."""
+    question = summary.question
+    if is_asked_otherwise(results, question):
+        yield means_table(results, question.measure, question), []
+    for name in dict.fromkeys([question.measure, *results.sweep.measure_names]):
+        cautions = [text for text in results.measure_cautions(name) if one_line(text) not in summary.cautions]
+        yield means_table(results, name), cautions
 
 
 def yaml_text(sweep: dict[str, Any]) -> str:

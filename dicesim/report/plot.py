@@ -11,7 +11,14 @@ from dicesim.core.errors import InputError, suggestion
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison, Where
 from dicesim.core.samples import is_sample, sample_dimension, settings_along
-from dicesim.core.statistics import IS_STEP, PAIRING, VALID_LEARNERS, estimate_names, with_sample_sizes
+from dicesim.core.statistics import (
+    IS_STEP,
+    LEARNERS,
+    PAIRING,
+    VALID_LEARNERS,
+    estimate_names,
+    with_sample_sizes,
+)
 from dicesim.report.charts import (
     Subject,
     at_least_chart,
@@ -50,7 +57,7 @@ def plot(
         raise InputError(f"This dataset has no {show!r} to plot. {suggestion(show, choices)}")
     if not data[show].size or not (chart := _chart(data, show, along, colour, _running(dataset))):
         raise InputError("There is nothing to plot yet: no trial has had a value.")
-    return figure_of(chart)
+    return figure_of(chart, int(dataset["trials"].attrs.get(LEARNERS, 0)))
 
 
 def _running(dataset: xr.Dataset) -> xr.DataArray | None:

@@ -1,5 +1,6 @@
 """Results under a prefix of an S3 bucket."""
 
+import hashlib
 import random
 import tempfile
 import time
@@ -36,6 +37,12 @@ class Bucket(Storage):
 
     def written_at(self, name: str) -> datetime:
         return self._s3.call("read", lambda store: store.head(name)["last_modified"])
+
+    def signature(self, name: str) -> str:
+        if not (tags := self._tags(name)):
+            with suppress(FileNotFoundError):
+                tags = {name: _tag(self._s3.call("read", lambda store: store.head(name)))}
+        return hashlib.sha256(repr(sorted(tags.items())).encode()).hexdigest()
 
     def write(self, name: str, content: bytes) -> None:
         self._s3.call("write to", partial(_put, name, content))

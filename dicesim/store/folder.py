@@ -1,5 +1,6 @@
 """Results in a folder on a disk."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -33,6 +34,18 @@ class Folder(Storage):
     def written_at(self, name: str) -> datetime:
         with self._explained("read"):
             return datetime.fromtimestamp((self._root / name).stat().st_mtime, UTC)
+
+    def signature(self, name: str) -> str:
+        top, found = self._root / name, []
+        paths = [top] if top.is_file() else []
+        for folder, inner, names in os.walk(top):
+            inner[:] = set(inner) - {"__pycache__"}  # Python fills those as it runs.
+            paths += [Path(folder, each) for each in names]
+        for path in sorted(paths):
+            with suppress(OSError):  # Another driver may be replacing it.
+                status = path.stat()
+                found.append((str(path), status.st_size, status.st_mtime_ns))
+        return hashlib.sha256(repr(found).encode()).hexdigest()
 
     def write(self, name: str, content: bytes) -> None:
         target = self._root / name

@@ -39,6 +39,7 @@ _LEDGER_FOLDERS = {
     "keys",
     "rulings",
     "pruned",
+    "published",
     "withdrawn",
     "damaged",
     "staging",

@@ -29,6 +29,10 @@ class Storage(ABC):
     def written_at(self, name: str) -> datetime: ...
 
     @abstractmethod
+    def signature(self, name: str) -> str:
+        """A short text that changes whenever the object does, or anything in the folder of that name."""
+
+    @abstractmethod
     def write(self, name: str, content: bytes) -> None:
         """Durable once it returns."""
 

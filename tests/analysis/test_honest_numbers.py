@@ -9,9 +9,11 @@ import numpy as np
 import pytest
 
 import dicesim
+from dicesim.analysis.answers import answer_to
 from dicesim.analysis.completion import has_enough_trials
 from dicesim.analysis.differences import difference_between
 from dicesim.analysis.query import ask
+from dicesim.analysis.question import plain_question
 from dicesim.analysis.verdicts import Contest
 from dicesim.core.errors import InputError
 from dicesim.core.measures.keyed import Keyed
@@ -20,7 +22,6 @@ from dicesim.core.measures.record import Record
 from dicesim.core.measures.tally import Tally
 from dicesim.core.text import chance_text
 from dicesim.notation.odds import odds_from
-from dicesim.report.general_findings import general_findings
 from dicesim.report.tables import means_table
 from dicesim.sweep.loading import one_cell
 from tests.core.test_coverage import NUMBER, YES_OR_NO, d20, objects, results, sampled, totals
@@ -67,7 +68,7 @@ def test_a_number_without_spread_has_no_interval_and_says_so(measure, values):
     assert "has no interval" in cautions
     assert any("has no interval" in caution for caution in found.cautions())
     assert means_table(found, "x").rows[0][1][1] == "none: no spread seen"
-    assert "no interval" in next(general_findings(found, "x"))
+    assert "no interval" in answer_to(found, plain_question(found, "x"))
 
 
 @pytest.mark.parametrize(("measure", "values"), WITHOUT_SPREAD)

@@ -19,8 +19,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import dicesim
+from dicesim.analysis.answers import answer_to
 from dicesim.analysis.differences import difference_between
 from dicesim.analysis.query import ask
+from dicesim.analysis.question import plain_question
 from dicesim.analysis.results import Results
 from dicesim.analysis.verdicts import Contest
 from dicesim.analysis.verification import dataset_faults
@@ -38,7 +40,6 @@ from dicesim.notation.odds import odds_from
 from dicesim.own_game.rules import FunctionRules
 from dicesim.report.charts import general_charts
 from dicesim.report.explorer.views import views_of
-from dicesim.report.general_findings import general_findings
 from dicesim.report.workbook import workbook_of
 from dicesim.store.folder import Folder
 from dicesim.store.segment import decode_segment, encode_segment
@@ -339,7 +340,7 @@ def test_the_findings_explorer_workbook_and_figures_allow_for_the_learners(tmp_p
     cells = [played(rng, 4_000) for _ in range(3)]
     learned, pooled = (results(cells, 3, EVERY_KIND, k, paired, folder=tmp_path) for k in (4, 0))
     for measure in learned.sweep.measure_names:
-        told, naive = (" ".join(general_findings(each, measure)) for each in (learned, pooled))
+        told, naive = (answer_to(each, plain_question(each, measure)) for each in (learned, pooled))
         assert "too close to call" in told
         assert told != naive
     for found, has_losers in ((learned, False), (pooled, True)):

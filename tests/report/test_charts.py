@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 
 from dicesim.analysis.results import Results
 from dicesim.core.drawing import STYLE
-from dicesim.core.presentation import Comparison
+from dicesim.core.figures import figure_of
+from dicesim.core.presentation import Chart, Comparison
 from dicesim.core.statistics import proportions
 from dicesim.report.charts import general_charts
 from dicesim.report.comparisons import chart_of
@@ -168,3 +169,18 @@ def test_draws_move_the_middle_of_a_matchup(charts):
     found = charts(own_game("bool", "dice.d(one) > dice.d(other)", "one, other", one=sides, other=sides))
     draws = np.mean([1 / max(one, other) for one in sides.values() for other in sides.values()])
     assert f"White is {(1 - draws) / 2:.0%}, which is the average" in found["result-matchups"].caption
+
+
+@pytest.mark.parametrize(("wins", "is_centred"), [([[0, 1], [2, 100]], True), ([[100, 100]] * 2, False)])
+def test_a_heat_maps_scale_of_chances_stays_within_0_and_100_percent(wins, is_centred):
+    wins = xr.DataArray(wins, {"x": ["a", "b"], "y": ["a", "b"]})
+    looks = {"form": "heat map", "is_chance": True, "reference": (0.25, "even"), "is_centred": is_centred}
+    chart = chart_of(Comparison("", "t", "c", proportions(wins, wins * 0 + 100), "x", "chance", "y", **looks))
+    low, high = drawn(chart).axes[-1].get_ylim()
+    assert 0 <= low < high == 1
+
+
+def test_a_figure_says_when_it_rests_on_one_learner():
+    chart = Chart("", "t", "", lambda figure: None)
+    assert "one learner" in figure_of(chart, learners=1).get_supxlabel()
+    assert not figure_of(chart, learners=2).get_supxlabel()

@@ -87,7 +87,7 @@ def test_a_parameter_called_reading_is_not_taken_for_the_rules_in_words(run):
     )
     run({"model": "game.py:play", "trials": 20, "sweep": {"reading": [1, 20]}})
     page = render_page(Results.read("out"), [])
-    assert "the highest is reading = 20 at" in page
+    assert "belongs to reading = 20 at" in page
     assert 'id="readings"' not in page
 
 

@@ -83,7 +83,9 @@ def _draw_practice(play: LearnedPlay, axes: Axes) -> None:
     axes.set_xlim(left=0)
     if len(players) > 1:
         handles = [Line2D([], [], **series_style(index)) for index in range(len(players))]
-        legend = axes.legend(handles, ["-"] * len(players), loc="center left", bbox_to_anchor=(1, 0.5))
+        legend = axes.legend(
+            handles, ["-"] * len(players), title="player", loc="center left", bbox_to_anchor=(1, 0.5)
+        )
         for text, player in zip(legend.get_texts(), players, strict=True):
             text.set_text(label_text(player))  # A legend would drop a label that starts with `_`.
 

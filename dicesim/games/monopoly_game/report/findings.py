@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import chain, groupby
 
 import numpy as np
 import xarray as xr
 
 from dicesim.core.documents.document import key_text
-from dicesim.core.presentation import CellView, SweepView
+from dicesim.core.presentation import Aside, CellView, SweepView
 from dicesim.core.statistics import compare, estimate_names, rank
 from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, percent_text
 from dicesim.core.wording import Place, contests, places_of, setting
@@ -34,8 +34,9 @@ def findings(view: SweepView) -> Iterator[str]:
     elif players_differ(games.cells):
         yield from _winners(games)
     yield from _prediction(games)
-    yield from _house_rules(games)
-    yield from _extremes(games)
+    for text in chain(_house_rules(games), _extremes(games)):
+        # Where the players differ, the question is who wins, and not how long it takes.
+        yield Aside(text) if players_differ(games.cells) and games.finished.any() else text
 
 
 def _strategies(games: Estimates, player: str) -> Iterator[str]:
@@ -120,21 +121,24 @@ def _prediction(games: Estimates) -> Iterator[str]:
     rents = games.rents["expected_value_exact"]
     if not (known := np.flatnonzero(rents.count("player"))).size:
         if any("holdings" in cell.notes for cell in games.cells):
-            yield "There is no prediction from landing shares, which is made only for the shipped boards."
+            yield Aside(
+                "There is no prediction from landing shares, which is made only for the shipped boards."
+            )
         return
     where = "" if rents.broadcast_equals(rents[known[0]]) else f" with {games.cell_name(known[0])}"
     ranking = _rent_order(games.rents.isel({CELL: known[0]}))
-    yield f"By rent on an opponent's roll{where}, landing shares alone predict {ranking}."
+    text = f"By rent on an opponent's roll{where}, landing shares alone predict {ranking}."
     predicted, leaders = (rank(data, "player").standing == 1 for data in (games.rents, games.wins))
     can_judge = (predicted.sum("player") == 1) & (games.finished > 0)
     right = int((can_judge & (predicted == leaders).all("player")).sum())
     wrong = int((can_judge & ~(predicted & leaders).any("player")).sum())
     if cells := int(can_judge.sum()):
         rest = " The rest are too close to call." if right + wrong < cells else ""
-        yield (
-            f"Landing shares name the likeliest winner in {right:,} of {counted(cells, 'cell')}, "
+        text += (
+            f" Landing shares name the likeliest winner in {right:,} of {counted(cells, 'cell')}, "
             f"and the wrong player in {wrong:,}.{rest}"
         )
+    yield text
 
 
 def _rent_order(rents: xr.Dataset) -> str:
@@ -154,17 +158,25 @@ def _house_rules(games: Estimates) -> Iterator[str]:
     yield f"With {games.cell_name(base)}, {_summary(games, base)}.{seat_caveat([games.cells[base]])}"
     if players_differ(games.cells):
         return
+    unclear = []
     for axis in games.varied_axes:
         others = {other: label for other, label in labels.items() if other != axis}.items()
         cells = [cell for cell in have_run if cell != base and others <= games.cells[cell].labels.items()]
         if len(cells) > _MOST_VALUES_OF_AN_AXIS:
-            yield f"Of {len(cells):,} other values of {axis}, these give the shortest and longest games."
+            yield Aside(f"Of {len(cells):,} other values of {axis}, the shortest and longest games are told.")
             rounds = games.select("rounds").isel({CELL: cells})
             ends = (cells[_first_place(rounds, lowest).positions[0]] for lowest in (True, False))
             cells = list(dict.fromkeys(ends))
         for cell in cells:
             changed = setting(axis, key_text(games.cells[cell].labels[axis]))
-            yield f"Changing only to {changed}: {_changes(games, base, cell)}."
+            changes, is_clear = _changes(games, base, cell)
+            text = f"Changing only to {changed}: {changes}."
+            yield text if is_clear else Aside(text)
+            if not is_clear:
+                unclear.append(changed)
+    if unclear:
+        rules = listed(unclear, "or")
+        yield f"Neither the games' length nor the first seat's share clearly changes with {rules}."
 
 
 def _extremes(games: Estimates) -> Iterator[str]:
@@ -178,9 +190,10 @@ def _extremes(games: Estimates) -> Iterator[str]:
         least, most = _first_place(data, lowest=True), _first_place(data)
         ends = [f"{text(data, p.positions[0])} with {games.cell_name(p.positions[0])}" for p in (least, most)]
         doubt = f": {most.tie}" if least.positions[0] in most.positions else ""
-        yield f"{what} runs from {ends[0]} to {ends[1]}{doubt}."
+        sentence = f"{what} runs from {ends[0]} to {ends[1]}{doubt}."
+        yield Aside(sentence) if doubt else sentence
     if games.varied_axes and (games.finished == games.trials).all():
-        yield "Every game played had a winner."
+        yield Aside("Every game played had a winner.")
 
 
 def _departures(cell: CellView) -> tuple[bool, ...]:
@@ -206,10 +219,11 @@ def _summary(games: Estimates, cell: int) -> str:
     )
 
 
-def _changes(games: Estimates, base: int, cell: int) -> str:
+def _changes(games: Estimates, base: int, cell: int) -> tuple[str, bool]:
+    """Also return whether any change is sure."""
     if not games.finished[[base, cell]].all() or games.even_share[base] != games.even_share[cell]:
-        return _summary(games, cell)
-    parts = []
+        return _summary(games, cell), True
+    parts, is_clear = [], False
     for what, data, text in (
         ("the median finished game", games.median, _rounds),
         ("the unfinished share", games.unfinished, _percent),
@@ -218,7 +232,8 @@ def _changes(games: Estimates, base: int, cell: int) -> str:
         place = _first_place(data.isel({CELL: [base, cell]}))
         verb = "is" if place.tie else "rises to" if place.positions == [1] else "falls to"
         parts.append(f"{what} {verb} {text(data, cell)}" + (f", {place.tie}" if place.tie else ""))
-    return "; ".join(parts)
+        is_clear |= not place.tie
+    return "; ".join(parts), is_clear
 
 
 def _first_place(data: xr.Dataset, lowest: bool = False) -> Place:

@@ -6,7 +6,7 @@ from itertools import product
 
 import xarray as xr
 
-from dicesim.core.presentation import SweepView
+from dicesim.core.presentation import Aside, SweepView
 from dicesim.core.statistics import best_known, rank
 from dicesim.core.text import listed
 from dicesim.core.wording import Place, contests
@@ -80,7 +80,7 @@ def _findings(estimates: Estimates, rule_sets: list[RuleSet]) -> Iterator[str]:
 
     yield _squares(squares, fullest, 3)
     if is_jailing[fullest.position]:
-        yield (
+        yield Aside(
             "With In Jail and Just Visiting counted apart, as `dicesim best` counts them, "
             f"the first square is {apart.leaders(fullest)}."
         )
@@ -92,18 +92,17 @@ def _findings(estimates: Estimates, rule_sets: list[RuleSet]) -> Iterator[str]:
             _colours(estimates, groups, form, lowest=True).leaders(fullest)
             for groups in (estimates.groups, estimates.groups_per_square)
         )
-        yield f"The last colour as a group is {whole}, and the last per square is {each}."
+        yield Aside(f"The last colour as a group is {whole}, and the last per square is {each}.")
     yield (
         f"Counted in opponents' {counting.step}s, the quickest to repay its deeds and buildings is "
         f"{payback.leaders(fullest)}."
     )
     if len(rule_sets) <= _MOST_TOLD_SINGLY:
-        yield from (_squares(squares, rules, 2) for rules in others)
-    else:
-        yield squares.everywhere(rule_sets, f"the {most(counting, 'square')}")
+        yield from (Aside(_squares(squares, rules, 2)) for rules in others)
     if others:
+        yield squares.everywhere(rule_sets, f"the {most(counting, 'square')}")
         if any(is_jailing[rules.position] for rules in rule_sets):
-            yield apart.everywhere(rule_sets, "the first square with Jail's two parts counted apart")
+            yield Aside(apart.everywhere(rule_sets, "the first square with Jail's two parts counted apart"))
         yield colours.everywhere(rule_sets, f"the {most(counting, 'colour')}")
         yield payback.everywhere(rule_sets, "the quickest to repay")
 
