@@ -126,7 +126,7 @@ def test_every_kind_of_result_from_end_to_end(run, cli):
 
     for name in ("share", "result", "size", "margin", "faces"):
         xr.testing.assert_equal(xr.open_zarr(f"out/{name}.zarr").load(), dicesim.open("out", name))
-        assert list(Path("out/figures").glob(f"{name}-*.png"))
+        assert dicesim.plot(dicesim.open("out", name)).axes
         assert cli("best", "out", "--among=sides", f"--measure={name}").status == 0
     [row] = dicesim.best(dicesim.open("out", "result").sel(outcome=["win"]), "sides")
     assert row == {"outcome": "win", "best": [8], "basis": "exact"}

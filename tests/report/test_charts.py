@@ -16,7 +16,7 @@ from dicesim.core.drawing import STYLE
 from dicesim.core.figures import figure_of
 from dicesim.core.presentation import Chart, Comparison
 from dicesim.core.statistics import proportions
-from dicesim.report.charts import general_charts
+from dicesim.report.charts import _subject, at_least_chart, general_charts
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import crossovers
 from dicesim.report.excerpts import excerpt_of
@@ -105,8 +105,9 @@ def test_a_tally_runs_along_its_own_dimension_unless_the_model_has_charts(charts
     assert not list(general_charts(Results.read("out"), True))
 
 
-def test_a_figure_of_some_settings_shows_the_highest_and_the_lowest_and_says_so_first(charts):
-    chart = charts(grid("d6+$a-$b+$c-$d", **{name: [0, 1] for name in "abcd"}))["total-at-least"]
+def test_a_figure_of_some_settings_shows_the_highest_and_the_lowest_and_says_so_first(run):
+    run(grid("d6+$a-$b+$c-$d", **{name: [0, 1] for name in "abcd"}))
+    chart = at_least_chart(_subject(Results.read("out"), "total"))
     assert chart.caption.startswith("Only 6 of the 8 settings of a, b and c are shown")
     assert "Only 6 of the 8" in chart.title
     assert {"a = 1\nb = 0\nc = 1", "a = 0\nb = 1\nc = 0"} <= {axes.get_title() for axes in drawn(chart).axes}
