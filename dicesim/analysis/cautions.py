@@ -30,6 +30,7 @@ from dicesim.core.statistics import (
     cell_dims,
     estimate_names,
     events_in_contests,
+    has_sample_sizes,
     lacks_interval,
     quantile_share,
 )
@@ -129,7 +130,8 @@ def _mean_cautions(
         cautions += no_spread_cautions(
             measure, in_use & ~np.isnan(mean) & np.isnan(low), _place_names(labels, selection.coords)
         )
-    return cautions + few_trials_cautions(measure, few, trials, _place_names(labels, selection.coords))
+    name = _place_names(labels, selection.coords)
+    return cautions + few_trials_cautions(measure, few, trials, name, is_part=bool(table.valid))
 
 
 def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray") -> list[str]:
@@ -146,7 +148,7 @@ def dataset_cautions(measure: str, data: "xr.Dataset", by_trials: "xr.DataArray"
     for kind in MEASURE_CLASSES.values():
         if few := kind.few_trials_in(data):
             few, trials = few.only(_spread_over(by_trials, labels)), _spread_over(data["trials"], labels)
-            return cautions + few_trials_cautions(measure, few, trials, name)
+            return cautions + few_trials_cautions(measure, few, trials, name, is_part=has_sample_sizes(data))
     return cautions
 
 
@@ -172,9 +174,11 @@ def contest_cautions(measure: str, data: "xr.Dataset", ranking: "xr.Dataset", sh
         events = events.where((ranking.is_present & (ranking.standing != 1)).any(among), 0)
     labels = {dim: data[dim].values for dim in others}
     trials = data["trials"].broadcast_like(data[show]).max(among)
-    return verdict_cautions(
-        measure, _spread_over(events, labels), _spread_over(trials, labels), _place_names(labels, data.coords)
+    counts, name = (
+        (_spread_over(events, labels), _spread_over(trials, labels)),
+        _place_names(labels, data.coords),
     )
+    return verdict_cautions(measure, *counts, name, is_part=has_sample_sizes(data))
 
 
 def target_cautions(ranking: "xr.Dataset", closest_to: float | None) -> list[str]:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.analysis.cautions import refuse_rounded_outcome, table_cautions
-from dicesim.analysis.query import Rows
+from dicesim.analysis.query import Rows, variable_named
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
 from dicesim.core.documents.document import key_text
@@ -169,7 +169,7 @@ def effects_of(
 ) -> Effects:
     """Raises `InputError` if no axis varies among the cells that have results."""
     sweep, table = results.sweep, results.table(measure)
-    measure, show = table.measure.name, estimated_variable(table, show)
+    measure, show = table.measure.name, variable_named(table, estimated_variable(table, show))
     if f"{show}_low" not in table.variables:
         raise InputError(f"{show} has no interval, so its effects cannot be judged. Use query instead.")
     labels = selectable_labels(table, [show])
@@ -202,6 +202,10 @@ def effects_of(
         Effect(axis.name, *each[:3], axis.text(each.highest), axis.text(each.lowest))
         for axis, each in zip(axes, fitted.effects, strict=True)
     ]
+    if is_chance := shows_a_chance(table, show):  # No two chances are further apart than 1.
+        found = [
+            each._replace(high=max(1.0, each.size)) if 1 < each.high < math.inf else each for each in found
+        ]
     interactions = []
     for pair in fitted.interactions:
         one, other = (axes[at] for at in pair.axes)
@@ -213,7 +217,7 @@ def effects_of(
     return Effects(
         measure,
         show,
-        shows_a_chance(table, show),
+        is_chance,
         fitted.is_whole_grid and bool(errors.is_exact.all()),
         sorted([*found, *lone], key=lambda each: (not each.is_sure, -np.nan_to_num(each.size, nan=-1))),
         interactions,

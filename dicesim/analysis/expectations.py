@@ -272,7 +272,8 @@ class _Cases(NamedTuple):
         else:
             is_unbounded = np.isinf(intervals.low) & np.isinf(intervals.high) & ~intervals.is_exact
             reasons[is_unbounded] = "the trials are too few or too alike to give an interval"
-        reasons[np.isnan(intervals.value)] = "no trial had a value"
+        trial = "kept trial" if self.table.kept and show in self.table.unpublished else "trial"
+        reasons[np.isnan(intervals.value)] = f"no {trial} had a value"
         if show == "probability":
             reasons[self.table.rounded(self.cells.tolist())] = "the results were rounded, so ask for at_least"
         reasons[[not records[cell].trials for cell in self.cells]] = "the cell has not been run"

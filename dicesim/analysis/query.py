@@ -26,6 +26,7 @@ from dicesim.core.statistics import (
     compares_related_groups,
     difference,
     estimate_names,
+    stored_name,
     with_sample_sizes,
 )
 from dicesim.core.text import free_name
@@ -57,7 +58,7 @@ class Rows(NamedTuple):
 def variable_named(table: MeasureTable, name: str | None) -> str:
     """Find a variable in any letter case. The default is the mean, or else each label's chance."""
     check_name(name or "", "A variable")
-    wanted = (name or table.headline).strip().lower().replace("-", "_")
+    wanted = stored_name(name or table.headline)
     table.offer(wanted)
     if wanted in table.hidden:
         raise InputError(f"{table.measure.name} holds labels, which have no {name}. Show probability.")

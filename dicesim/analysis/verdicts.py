@@ -48,6 +48,7 @@ from dicesim.core.statistics import (
     quantiles,
     rank,
     ranking_inputs,
+    stored_name,
     with_sample_sizes,
 )
 from dicesim.core.text import free_name, listed, printable
@@ -206,7 +207,7 @@ def _rulings(data: "xr.Dataset", among: str, show: str, goal: dict[str, Any]) ->
 def ranked_variable(show: str, variables: Container[Any]) -> str:
     """Find the variable that a verdict goes by, in any letter case."""
     choices = [name for name in RANKED_VARIABLES if name in variables]
-    wanted = show.strip().lower().replace("-", "_")
+    wanted = stored_name(show)
     if wanted not in choices and not quantile_share(wanted):
         raise InputError(f"A verdict cannot go by {show!r}. {suggestion(show, choices)}")
     return wanted

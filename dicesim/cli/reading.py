@@ -185,7 +185,8 @@ def best(
         print(*map(one_line, verdict_lines(ranking, ranges_along, within, contest.is_chance)), sep="\n")
         say(_basis(ranking))
         if condition := contest.results.table(contest.measure).condition:
-            say(f"This compares {contest.measure} only{condition}.")
+            end = "" if condition.endswith("..") else "."  # A third dot would blur the range.
+            say(f"This compares {contest.measure} only{condition}{end}")
     else:
         write_rows(*verdict_rows(ranking, with_standing=places > 1), format)
     _say_all([*contest.cautions(ranking), *target_cautions(ranking, closest_to)])

@@ -87,13 +87,18 @@ def rounding_cautions(measure: str, marked: NDArray) -> list[str]:
     return [f"Each outcome of {measure} stands for all the results that round down to it at four digits."]
 
 
-def few_trials_cautions(measure: str, few: FewTrials, trials: NDArray, name: PlaceName) -> list[str]:
-    """Write one sentence for any number of cells, with the figures of the worst."""
+def few_trials_cautions(
+    measure: str, few: FewTrials, trials: NDArray, name: PlaceName, *, is_part: bool = False
+) -> list[str]:
+    """Write one sentence for any number of cells, with the figures of the worst.
+
+    `is_part` says that `trials` counts only those that had a value.
+    """
     if not few.number.any():
         return []
     worst = int(np.argmax(np.where(few.number > 0, few.share / np.maximum(few.number, 1), -1)))
     number, share, run = int(few.number.flat[worst]), few.share.flat[worst], int(trials.flat[worst])
-    place, more = _places(few.number > 0, name, worst), _more_trials(number, run)
+    place, more = _places(few.number > 0, name, worst), _more_trials(number, run, is_part)
     if few.is_chance.flat[worst]:
         return [
             f"The simulated chance of {measure} rests on a handful of events{place}: "
@@ -106,7 +111,9 @@ def few_trials_cautions(measure: str, few: FewTrials, trials: NDArray, name: Pla
     ]
 
 
-def verdict_cautions(measure: str, events: NDArray, trials: NDArray, name: PlaceName) -> list[str]:
+def verdict_cautions(
+    measure: str, events: NDArray, trials: NDArray, name: PlaceName, *, is_part: bool
+) -> list[str]:
     """`events` is 0 for a contest that has enough."""
     if not events.any():
         return []
@@ -115,7 +122,7 @@ def verdict_cautions(measure: str, events: NDArray, trials: NDArray, name: Place
     return [
         f"The verdict on {measure} rests on a handful of events{_places(events > 0, name, worst)}: the rarer "
         f"result came up at most {counted(number, 'time')} in any option's {run:,} trials. "
-        f"{_more_trials(number, run)}."
+        f"{_more_trials(number, run, is_part)}."
     ]
 
 
@@ -128,5 +135,8 @@ def _places(marked: NDArray, name: PlaceName, named: int | None = None) -> str:
     return text
 
 
-def _more_trials(events: int, trials: int) -> str:
-    return f"Run about {trials_for_events(events, trials):,} trials to see {EVENTS_TO_TRUST_A_SPREAD} of them"
+def _more_trials(events: int, trials: int, is_part: bool) -> str:
+    wanted = f"{trials_for_events(events, trials):,}"
+    if is_part:
+        wanted = f"{trials_for_events(events, 1):,} times as many"
+    return f"Run about {wanted} trials to see {EVENTS_TO_TRUST_A_SPREAD} of them"

@@ -11,7 +11,7 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.record import NOT_RUN
 from dicesim.core.measures.table import MeasureTable
-from dicesim.core.statistics import RANKED_VARIABLES, quantile_share
+from dicesim.core.statistics import RANKED_VARIABLES, quantile_share, stored_name
 from dicesim.sweep.conditions import dimension_named, pairs_of, read_where, selectable_labels
 from dicesim.sweep.resolved import Expectation, ResolvedSweep
 from dicesim.sweep.settings import Settings, read_thresholds
@@ -77,7 +77,7 @@ def _read_one(
 
 def estimated_variable(table: MeasureTable, name: Any) -> str:
     """Find a variable that estimates something, in any letter case. The default is the table's headline."""
-    show = table.headline if name is None else str(name).strip().lower().replace("-", "_")
+    show = table.headline if name is None else stored_name(str(name))
     if show in table.hidden:
         raise InputError(f"{table.measure.name} holds labels, which have no {name}. Show probability.")
     table.offer(show)

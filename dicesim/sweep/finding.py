@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dicesim.core.errors import InputError, suggestion
 from dicesim.core.measures.record import NOT_RUN
 from dicesim.core.samples import refuse_setting
-from dicesim.core.statistics import check_goal, quantile_share
+from dicesim.core.statistics import check_goal, quantile_share, stored_name
 from dicesim.sweep.conditions import (
     JOINED,
     contest_named,
@@ -74,7 +74,7 @@ def read_find(settings: Settings, sweep: ResolvedSweep, asker: str = "find") -> 
         measure = sweep.measure_named(None if find.get("measure") is None else str(find.get("measure")))
     table = sweep.table(measure, [NOT_RUN] * sweep.size)
     with find.placed("show" if find.get("show") else "measure"):
-        show = str(find.get("show") or table.headline).strip().lower().replace("-", "_")
+        show = stored_name(str(find.get("show") or table.headline))
         if show in table.hidden:
             raise InputError(
                 f"{measure} holds labels, so it has no mean. "

@@ -174,6 +174,11 @@ def test_an_axis_that_changes_no_key_does_nothing_and_its_copies_add_no_certaint
     assert by_axis(copied)["a"].low <= by_axis(alone)["a"].low
 
 
+def test_an_effect_on_a_chance_is_never_said_to_pass_100_points():
+    found = effects_of(simulated(SMALL, lambda cell: cell["a"] / 2, trials=20, sample=8, measure=WON))
+    assert {effect.high for effect in found.effects} == {1}
+
+
 def test_pairing_narrows_the_intervals():
     plain, paired = (by_axis(effects_of(simulated(SMALL, additive, paired=each))) for each in (False, True))
     assert paired["a"].high - paired["a"].low < 0.5 * (plain["a"].high - plain["a"].low)

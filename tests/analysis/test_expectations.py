@@ -71,6 +71,8 @@ def cell(values, measure=NUMBER, **more):
         ("{between: 1..2, where: {roll: d7}}", "no label 'd7'"),
         ("{between: 1..2, where: {roll: []}}", "selects no cell"),
         ("{between: 1..2, where: {threshold: 3}}", "no dimension 'threshold'"),
+        ("{between: 0,45..0,55}", "a number as 0.5"),
+        ("{between: 1..2, where: {roll: d4, d6}}", "several labels as"),
         ("total", "is a mapping"),
     ],
 )

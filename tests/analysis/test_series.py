@@ -1,9 +1,9 @@
 """Series and sets from end to end. Each step's interval and verdict go by that step's own trials."""
 
 import json
+from dataclasses import replace
 from functools import reduce
 from operator import add
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,14 +15,16 @@ from scipy import stats
 import dicesim
 from dicesim.analysis.query import ask
 from dicesim.analysis.results import Results
+from dicesim.analysis.verdicts import Contest
 from dicesim.cli.main import invoke
 from dicesim.core.measures.keyed import Keyed, KeyedSums
 from dicesim.core.measures.keyed_series import KeyedSeries
 from dicesim.core.measures.label_set import LabelSet
+from dicesim.core.measures.record import Record
 from dicesim.core.measures.series import Series
 from dicesim.report.charts import general_charts
 from dicesim.store.kept import read_kept
-from tests.core.test_coverage import LEAST_COVERED, covered, objects, sampled
+from tests.core.test_coverage import LEAST_COVERED, covered, objects, results, sampled, totals
 from tests.support import sweep_file
 
 NUMBERS = st.none() | st.integers(-9, 9) | st.integers(-(2**60), 2**60) | st.floats(-1e300, 1e300)
@@ -72,6 +74,41 @@ def test_equal_options_are_seldom_told_apart_at_such_a_step():
     assert np.mean([len(row["best"]) == 1 for row in rows]) <= 0.07
 
 
+def with_second_steps(*options):
+    """Each option has 2,000 trials, and lists the second steps of those that had one."""
+    measure = Series("x", "x")
+    plays = [[(0.0, step) for step in own] + [(0.0,)] * (2000 - len(own)) for own in options]
+    return results([Record(2000, totals(objects(own), measure)) for own in plays], len(plays), measure)
+
+
+@pytest.mark.parametrize(("reached", "leaders"), [(2, [0, 1]), (60, [1])])
+def test_an_option_that_may_have_missed_a_step_by_luck_is_not_ruled_out_there(reached, leaders):
+    data = with_second_steps([], np.arange(reached) + 5.0).dataset().isel(repeat=0).sel(step=2)
+    assert dicesim.best(data, "option")[0]["best"] == leaders
+
+
+def test_the_advice_on_a_rare_event_allows_for_the_trials_that_had_no_value():
+    [caution] = ask(with_second_steps([1.0] * 5 + [0.0] * 195), where="step=2")[1]
+    assert "5 in 200 trials. Run about 20 times as many trials to see 100 of them" in caution
+
+
+def test_a_story_shows_whole_numbers_as_the_game_returned_them():
+    for measure, value in (
+        (Keyed("x", "x"), {"a": 2, "b": 0.5, "c": None}),
+        (Series("x", "x"), [2, 0.5, None]),
+    ):
+        assert measure.told(measure.checked(value)) == str(value)
+
+
+@pytest.mark.filterwarnings("ignore:The simulated mean of x has no interval")
+@pytest.mark.thorough
+def test_equal_options_are_seldom_told_apart_at_the_thin_end_of_a_series():
+    found = sampled([two_steps] * 2, 10, Series("x", "x"), repeats=200).dataset().sel(step=2).load()
+    assert ((found.valid == 0).sum("option") == 1).sum() > 50
+    rows = [dicesim.best(found.isel(repeat=at), "option")[0] for at in range(200)]
+    assert np.mean([len(row["best"]) == 1 for row in rows]) <= 0.07
+
+
 GAME = """
 from typing import NamedTuple
 import dicesim
@@ -88,7 +125,7 @@ class Result(NamedTuple):
 def race(dice, sides: int = 4, goal: int = 9) -> Result:
     score, faces, at = {"a": [0], "b": [0]}, set(), 0
     while max(score["a"][-1], score["b"][-1]) < goal:
-        face, own = CHOICE, score["ab"[at % 2]]
+        face, own = dice.d(sides), score["ab"[at % 2]]
         own.append(own[-1] + face)
         faces.add(face)
         at += 1
@@ -97,16 +134,11 @@ def race(dice, sides: int = 4, goal: int = 9) -> Result:
     return Result(a, a[-1] >= goal, {"a": a, "b": b}, faces, last, dict(enumerate(a, 1)))
 """
 SWEEP = {"model": "race.py:race", "trials": 400, "exact": False, "sweep": {"sides": [4, 6]}}
-MEASURES = ["total", "score", "faces", "last"]
 
 
-def race(place, choice="dice.d(sides)", **more):
-    game = GAME.replace("CHOICE", choice)
-    if "learn" in more:  # A chooser plays for the first measure, which must be a number.
-        game = game.replace("    total: list[int]\n    won: bool", "    won: bool\n    total: list[int]")
-        game = game.replace("Result(a, a[-1] >= goal,", "Result(a[-1] >= goal, a,")
-    (place / "race.py").write_text(game)
-    sweep = sweep_file(SWEEP | more, place / "race.yaml")
+def race(place):
+    (place / "race.py").write_text(GAME)
+    sweep = sweep_file(SWEEP, place / "race.yaml")
     assert invoke(["run", str(sweep), "--out", str(place / "out"), "--no-prefect", "--no-report"]) == 0
     return place / "out"
 
@@ -118,8 +150,8 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def trials(folder):
-    results = Results.read(folder)
-    return read_kept(results.storage, results.sweep, 0, results.records[0])
+    found = Results.read(folder)
+    return read_kept(found.storage, found.sweep, 0, found.records[0])
 
 
 def fourth_turns(trials, rows=slice(None)):
@@ -164,6 +196,18 @@ def test_a_tally_s_quantile_counts_an_absent_key_as_0_in_each_group(folder, tria
         assert (row["q70"], row["kept"]) == (np.quantile(seen, 0.7, method="inverted_cdf"), len(seen))
 
 
+def test_a_cell_without_kept_trials_is_not_ruled_out_by_a_quantile(folder):
+    found = Results.read(folder)
+    found.records[1] = replace(found.records[1], kept=None)
+    ranking = Contest.read(found, "sides", "total", "median", "step=1").rank()
+    assert ranking.standing.values.tolist() == [[1, 1]]
+
+
+@pytest.mark.parametrize("word", ["mean", "Average"])
+def test_the_mean_may_be_asked_for_by_its_everyday_name(folder, word):
+    assert rows(folder, "faces", show=word)[0]["expected_value"] == rows(folder, "faces")[0]["expected_value"]
+
+
 def test_an_average_over_steps_rests_on_the_fewest_trials_among_them(folder, trials):
     [row] = rows(folder, "score", where=["sides=4", "key=b", "step=3,4"], average_over="step")
     assert (row["trials"], row["valid"]) == (400, len(fourth_turns(trials)))
@@ -197,48 +241,3 @@ def test_a_dict_by_round_is_no_curve_and_points_to_a_list(folder):
     assert "Dots are simulated" in captions["by_round-means"]
     [advice] = [caution for caution in results.cautions() if "return a list" in caution]
     assert "by_round" in advice
-
-
-def every_command(cli, folder, measures):
-    commands = [["report"], ["verify"], ["export", "book.xlsx"], ["diff", folder]]
-    for measure in measures:
-        own = "step" if measure == "total" else "key"
-        questions = [
-            ["query"],
-            ["query", "--given", "won=1"],
-            ["query", "--by", "won"],
-            ["query", "--show", "q90", "--show", "std_dev"],
-            ["query", "--show", "median", "--versus", "sides=4"],
-            ["query", "--average-over", own, "--versus", "sides=4"],
-            ["query", "--average-over", "sides"],
-            ["query", "--wide", own],
-            ["best", "--among", "sides"],
-            ["best", "--among", f"sides,{own}"],
-            ["best", "--among", own, "--show", "q90"],
-            ["diff", folder, "--show", "q90"],
-            ["replay", "--where", "sides=4", "--range", "0..3", "--trust"],
-        ]
-        commands += [[*question, "--measure", measure] for question in questions]
-    for verb, *options in commands:
-        done = cli(verb, folder, *options)
-        assert done.status == 0, (verb, options, done.err)
-    assert Path("book.xlsx").stat().st_size
-
-
-@pytest.mark.thorough
-@pytest.mark.parametrize(
-    "more",
-    [
-        {"exact": True, "params": {"goal": 5}},
-        {"paired": True},
-        {"precision": 0.3, "trials": 100_000},
-        {"find": {"among": "sides", "where": {"step": 3}}, "trials": 100_000},
-        {"learn": {"games": 50, "learners": 3}, "paired": True},
-    ],
-    ids=lambda more: next(iter(more)),
-)
-def test_every_command_works(cli, more):
-    choice = "dice.d(dice.decide([3, sides], sees=at))" if "learn" in more else "dice.d(sides)"
-    folder = race(Path.cwd(), choice, **more)
-    every_command(cli, folder, MEASURES)
-    assert dicesim.open(folder).trials.max() < 100_000

@@ -79,6 +79,12 @@ class _Reader:
                 merged = self._merged(value_node, (*where, "<<")) | merged
                 continue
             is_bare = node.flow_style and value_node.value == "" and not value_node.style
+            if is_bare and own and isinstance(key_node, ScalarNode):
+                raise self._document.error(
+                    where,
+                    f"{key_node.value!r} has no value. Inside braces a comma starts the next entry, so write "
+                    f"several labels as [4, 6], and a number as 0.5 or 1200. {self._quoting}",
+                )
             if is_bare or not isinstance(key_node, ScalarNode):
                 raise self._document.error(where, f"YAML reads these braces as a mapping. {self._quoting}")
             key = key_text(self._scalar(key_node, where))

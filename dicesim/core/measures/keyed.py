@@ -234,7 +234,7 @@ class Keyed(Returned):
         return {key: plain_number(number) for key, number in value}
 
     def told(self, value: Any) -> str:
-        return str(dict(value))
+        return str(self.plain(value))
 
     @property
     def coordinate_names(self) -> set[str]:

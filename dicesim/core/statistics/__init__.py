@@ -77,6 +77,7 @@ from dicesim.core.statistics.variables import (
     cell_dims,
     compares_related_groups,
     estimate_names,
+    has_sample_sizes,
     lacks_interval,
     learned_inputs,
     learner_dimension,
@@ -85,6 +86,7 @@ from dicesim.core.statistics.variables import (
     pooled_error,
     ranking_inputs,
     spread_as,
+    stored_name,
     with_sample_sizes,
 )
 
@@ -143,6 +145,7 @@ __all__ = [
     "events_in_contests",
     "family_tail",
     "fit_effects",
+    "has_sample_sizes",
     "interval_with_prizes",
     "intervals_at",
     "lacks_interval",
@@ -167,6 +170,7 @@ __all__ = [
     "share_half_width",
     "share_surprise",
     "spread_as",
+    "stored_name",
     "student_multiplier",
     "trials_for_events",
     "trials_for_share",

@@ -21,6 +21,7 @@ from dicesim.core.statistics.variables import (
     cell_dims,
     compares_related_groups,
     estimate_names,
+    has_sample_sizes,
     learned_inputs,
     looks_at,
     ranking_inputs,
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
 
 _CLEAR_OF_TRUNCATION = 1_000
 RIVALS_TRIED = 8
+_SURELY_SEEN = 20
+"""An option all but never misses by luck a value that an equal rival had in this many trials."""
 
 
 def rank(
@@ -59,7 +62,7 @@ def rank(
     Returns:
         `standing`: 1 more than the number of options in earlier places; 0 past the last of `places`.
         `value`: what each option was judged by.
-        `is_present`: false for an option that has run and has no value, such as an absent player.
+        `is_present`: false for an option that has run and surely has no value, such as an absent player.
         `is_exact`: for each contest, whether it went by exact values.
         `is_within`, with `within`: whether the option is surely no further than that from the best.
     """
@@ -116,7 +119,10 @@ class Field:
         self.has_exact = ~np.isnan(self._exact)
         self.has_value = ~np.isnan(self._value) | self.has_exact
         self.may_have_value = self.has_value | (self._trials == 0)
-        """What has not run cannot be ruled out. What has run and has no value is out."""
+        """What has not run cannot be ruled out. What has run and surely has no value is out."""
+        if has_sample_sizes(data):  # At a late step of a series, an option may have no value by luck alone.
+            is_rare = np.where(self.has_value, self._trials, 0).max(axis=1) < _SURELY_SEEN
+            self.may_have_value |= (is_rare & (self.has_value & ~self.has_exact).any(axis=1))[:, None]
         self.least_clear = _CLEAR_OF_TRUNCATION * self._left_out
         """Below this, far out in a tail, exact values show only where the solver stopped."""
 

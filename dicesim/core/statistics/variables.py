@@ -43,11 +43,17 @@ LEARNER_COUNTS = "learner_counts"
 KEPT = "kept"
 """The variable that counts the kept trials behind a quantile, where the totals cannot give it."""
 OWN_DIMS = "own_dims"
-"""An attribute of `trials` once it counts each entry's own trials: those of its dimensions that lie within
-a cell, as JSON."""
+"""An attribute of `trials` once it counts only those that had a value: those of its dimensions that lie
+within a cell, as JSON."""
 IS_STEP, ABSENT_IS_ZERO = "is_step", "absent_is_zero"
 """Attributes of a coordinate. They say that a series runs along it, and that it holds whole numbers at which
 the trials that left them out count as 0."""
+
+
+def stored_name(typed: str) -> str:
+    """Return the name of a variable that was typed in any letter case, or in the everyday word for it."""
+    name = typed.strip().lower().replace("-", "_")
+    return "expected_value" if name in ("mean", "average") else name
 
 
 def estimate_names(variable: str) -> list[str]:
@@ -94,16 +100,25 @@ def lacks_interval(data: "xr.Dataset") -> "xr.DataArray":
 
 
 def with_sample_sizes(data: "xr.Dataset") -> "xr.Dataset":
-    """Make `trials` count only those that had a value, though at least 1 in a cell that has run."""
+    """Make `trials` count only those that had a value, though at least 1 in a cell that has run.
+
+    A value that came up, but in none of the kept trials that its estimate needs, counts as not run.
+    """
     kept, valid = ([n for n in map(str, data.data_vars) if n.rstrip("_") == stem] for stem in (KEPT, "valid"))
-    valid = [*valid, *kept] if "expected_value" in data else [*kept, *valid]
-    if not valid or "trials" not in data:
+    names = [*valid, *kept] if "expected_value" in data else [*kept, *valid]
+    if not names or "trials" not in data:
         return data
-    trials, counts = data["trials"], data[valid[0]].variable
-    sizes = counts.copy(data=np.maximum(counts.values, (trials.variable > 0).set_dims(counts.sizes).values))
+    trials, counts = data["trials"], data[names[0]].variable
+    lacks_values = (trials.variable > 0) & ((data[valid[0]] if valid else trials).variable == 0)
+    sizes = counts.copy(data=np.maximum(counts.values, lacks_values.set_dims(counts.sizes).values))
     own = [dim for dim in counts.dims if dim not in trials.dims]
-    sizes.attrs = trials.attrs | ({OWN_DIMS: json.dumps(own)} if own else {})
-    return data.assign(trials=sizes).drop_vars(valid)
+    sizes.attrs = trials.attrs | {OWN_DIMS: json.dumps(own)}
+    return data.assign(trials=sizes).drop_vars(names)
+
+
+def has_sample_sizes(data: "xr.Dataset") -> bool:
+    """Whether `with_sample_sizes` has made `trials` count only those that had a value."""
+    return OWN_DIMS in data["trials"].attrs
 
 
 def cell_dims(data: "xr.Dataset") -> list[str]:
