@@ -71,7 +71,7 @@ COMMANDS = {
     "diff": "DIR OTHER --measure --show --where --given --revision --format",
     "effects": "DIR --measure --show --where --format",
     "check": "DIR --format",
-    "policy": "DIR --where --format",
+    "policy": "DIR --where --format --page",
     "report": "DIR",
     "history": "DIR --format",
     "merge": "DIR OTHERS",

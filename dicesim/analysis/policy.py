@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dicesim.analysis.choosers import is_lone_high_side, places_with_sides, value_notes
 from dicesim.analysis.learned_play import learned_play
 from dicesim.analysis.learned_policy import learned_notes, learned_rows
 from dicesim.analysis.query import Row, Rows
@@ -54,10 +55,24 @@ def ask_policy(results: Results, where: Conditions) -> tuple[Rows, list[str]]:
         if not plays:
             raise InputError("No cell here has learners that have finished their practice and made a choice.")
         return learned_rows(results, plays, narrow), learned_notes(plays)
-    notes = ["A running total that the choice does not see, such as a count of turns, counts from here on."]
-    if any(results.records[cell].choices.has_choosers for cell in cells):
-        notes.insert(0, "A position that cannot arise when everybody makes these choices may be left out.")
-    return policy_rows(results, cells, narrow), notes
+    require_choices(cells)
+    policies = {cell: stored_policy(results, cell) for cell in cells}
+    notes = dict.fromkeys(note for each in policies.values() for note in value_notes(results, each))
+    return policy_rows(results, policies, narrow), list(notes)
+
+
+def require_choices(cells: Sequence[int]) -> None:
+    if not cells:
+        raise InputError("No cell here has best choices. A game asks for them with dice.decide(options).")
+
+
+def fullest_first(results: Results) -> list[list[int]]:
+    """Return the deciding cells in groups. Those in which most is left to best play come first."""
+    groups: dict[tuple[bool, int], list[int]] = {}
+    for cell in deciding_cells(results):
+        mark = results.records[cell].choices
+        groups.setdefault((mark.has_choosers, len(mark.seen.splitlines())), []).append(cell)
+    return [groups[size] for size in sorted(groups, reverse=True)]
 
 
 def deciding_cells(results: Results, where: Where | None = None) -> list[int]:
@@ -78,13 +93,14 @@ def stored_policy(results: Results, cell: int) -> Policy:
 
 
 def policy_rows(
-    results: Results, cells: Sequence[int], narrow: Callable[[dict[str, list[Any]]], Where]
+    results: Results, policies: Mapping[int, Policy], narrow: Callable[[dict[str, list[Any]]], Where]
 ) -> Rows:
     """`narrow` takes the labels of the game's variables, and says which of them are wanted."""
-    if not cells:
-        raise InputError("No cell here has best choices. A game asks for them with dice.decide(options).")
-    axes, policies = results.sweep.axes, {cell: stored_policy(results, cell) for cell in cells}
-    places = [place for policy in policies.values() for place in policy.places]
+    axes = results.sweep.axes
+    places_of = {cell: places_with_sides(policy) for cell, policy in policies.items()}
+    if all(map(is_lone_high_side, places_of.values())):
+        places_of = {cell: policy.places for cell, policy in policies.items()}
+    places = [place for own in places_of.values() for place in own]
     variables = [column for place in places for column in place.variables]
     theirs = {free_name(column.name, axes) for column in variables if not column.is_ours}
     taken = {*axes, *theirs, *results.sweep.measure_names}
@@ -119,8 +135,8 @@ def policy_rows(
         return found
 
     def rows() -> Iterator[Row]:
-        for cell, policy in policies.items():
-            for place in policy.places:
+        for cell, own in places_of.items():
+            for place in own:
                 start = dict.fromkeys(columns) | results.sweep.labels(cell) | {line: place.line}
                 names = list(map(name_of, place.variables))
                 for row in _rows_where(place, names, where):

@@ -68,6 +68,15 @@ class Decisions(NamedTuple):
     def known_rows(self) -> NDArray:
         return ~np.isnan(self.values[:, 0])
 
+    def rows(self, is_wanted: NDArray) -> "Decisions":
+        """Returns only these rows. Each column keeps only the labels that they use."""
+        columns = []
+        for column in [*self.variables, self.options]:
+            used, positions = np.unique(column.positions[is_wanted], return_inverse=True)
+            columns.append(column._replace(labels=[column.labels[at] for at in used], positions=positions))
+        arrays: list[Any] = [None if array is None else array[is_wanted] for array in self[3:]]
+        return Decisions(self.line, columns[:-1], columns[-1], *arrays)
+
     def choice(self, row: int) -> Label:
         """Returns the option that is taken, or else words that name all that may be."""
         options = self.options.labels[self.options.positions[row]]

@@ -14,6 +14,7 @@ from dicesim.core.presentation import Chart
 from dicesim.core.terminal import say
 from dicesim.core.text import file_stem
 from dicesim.report.charts import general_charts
+from dicesim.report.choices.build import write_choices_page
 from dicesim.report.comparisons import chart_of
 from dicesim.report.explorer.build import render_explorer
 from dicesim.report.findings import Summary, summary_of
@@ -39,6 +40,7 @@ def write_report(results: Results, say: Callable[[str], None] = say) -> None:
         for picture in pictures:
             (folder / picture.file_name).write_bytes(picture.png)
     results.storage.write("explore.html", render_explorer(results).encode())
+    write_choices_page(results)
     results.storage.write("report.html", page.encode())
 
 

@@ -12,6 +12,7 @@ from dicesim.analysis.agreement import agreement_of
 from dicesim.analysis.results import Results
 from dicesim.analysis.solver_notes import solver_notes
 from dicesim.core.text import one_line
+from dicesim.report.choices.build import has_best_choices
 from dicesim.report.findings import Summary, summary_of
 from dicesim.report.learning.section import learning_section
 from dicesim.report.rules import rules_of
@@ -40,6 +41,7 @@ def render_page(results: Results, pictures: Sequence[Picture], summary: Summary 
         results,
         style=Markup(style),
         style_hash=digest(style),
+        has_best_choices=has_best_choices(results),
         rules=rules_of(sweep),
         cautions=[*summary.cautions, *(fault for found in agreements for fault in found.faults)],
         summary=summary,

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,16 +12,18 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from numpy.typing import NDArray
 
-from dicesim.analysis.policy import deciding_cells
+from dicesim.analysis.choosers import Turn, turns_of
+from dicesim.analysis.policy import fullest_first
 from dicesim.analysis.results import Results
 from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.policy import NO_CHANCE, Column, Decisions
 from dicesim.core.presentation import Chart
-from dicesim.core.text import listed
+from dicesim.core.text import counted, listed
+from dicesim.report.choices.build import CHOICES_PAGE
 from dicesim.report.excerpts import spread
 from dicesim.store.policies import read_policy
 
-_MOST_MAPS, _MOST_PANELS, _MOST_TICKS, _MOST_CELLS_READ = 4, 6, 12, 5
+_MOST_MAPS, _MOST_PANELS, _MOST_TICKS, _MOST_HELD_IN_A_TITLE = 6, 6, 12, 4
 _MOST_VARIABLES, _MOST_LABELS = 30, 2_000
 _MOST_MIXED = 0.5
 """A map with a larger share of mixed squares would show nothing of use."""
@@ -37,37 +39,46 @@ class PolicyMap(NamedTuple):
     """Each panel's title and squares: a position in `names`, `_MIXED`, or NaN."""
     names: list[str]
     held: list[str]
-    is_sample: bool
+    """Each variable that has one value all over the map, as "turn is 3"."""
+    free: list[str]
+    """The variables that are neither drawn nor held."""
+    sample: str
+    """It says how many of their variable's values the panels show, unless they show all."""
     chances: list[dict[tuple[int, int], str]]
     """For each panel, the words in those squares whose choice is made at random."""
 
 
 def policy_maps(results: Results) -> Iterator[Chart]:
-    """Draw maps for the cell whose choices vary most, among a few from across the sweep."""
-    cells = spread(deciding_cells(results), _MOST_CELLS_READ)
-    read = ((cell, read_policy(results.storage, results.records[cell].choices)) for cell in cells)
-    found = (
-        (cell, [turn for place in policy.places for turn in _turns(place)]) for cell, policy in read if policy
-    )
-    cell, turns = max(found, key=lambda each: sum(_variety(place) for _, place in each[1]), default=(0, []))
-    if turns := [turn for turn in turns if _variety(turn[1])]:
-        where = f", with {results.sweep.cell_text(cell)}" if results.axes else ""
-        what = "The equilibrium's" if results.records[cell].choices.is_equilibrium else "The best"
-        charts = (_chart(place, f"{what} choice{whose} at {place.line}{where}") for whose, place in turns)
-        yield from islice(filter(None, charts), _MOST_MAPS)
+    """Map the cells in which most is left to best play: all if they fit, or else the one that varies most."""
+    groups = fullest_first(results)
+    fullest = groups[0] if groups else []
+    turns: dict[int, list[Turn]] = {}
+    for cell in spread(fullest, _MOST_MAPS):
+        if policy := read_policy(results.storage, results.records[cell].choices):
+            turns[cell] = turns_of(results, policy)
+    most = max(map(len, turns.values()), default=0)
+    turns = {
+        cell: [turn for turn in own if _variety(turn.decisions)]
+        for cell, own in turns.items()
+        if len(own) == most
+    }
+    if len(fullest) > _MOST_MAPS or sum(map(len, turns.values())) > _MOST_MAPS:
+        by_variety = sorted(turns, key=lambda cell: -sum(_variety(turn.decisions) for turn in turns[cell]))
+        turns = {cell: turns[cell] for cell in by_variety[:1]}
+    found = ((cell, turn, policy_map(turn.decisions)) for cell, own in turns.items() for turn in own)
+    drawn = list(islice(((cell, turn, each) for cell, turn, each in found if each), _MOST_MAPS))
+    unmapped = sum(map(len, groups)) - len({cell for cell, _, _ in drawn})
+    for cell, turn, each in drawn:
+        alike = [other for _, at, other in drawn if at.decisions.line == turn.decisions.line]
+        yield _chart(results, cell, turn, each, unmapped, _colours(each, alike))
 
 
-def _turns(place: Decisions) -> Iterator[tuple[str, Decisions]]:
-    """Each player has a map of their own. Yields words that say whose, and the place with only their rows."""
-    turn = next((column for column in place.variables if column.is_player), None)
-    if turn is None:
-        yield "", place
-        return
-    seen = [column for column in place.variables if column is not turn]
-    for at, label in enumerate(turn.labels):
-        name = f"the {label} side" if turn.name.rstrip("_") == "side" else f"player {label_text(label)}"
-        values = np.where((turn.positions == at)[:, None], place.values, np.nan)
-        yield f" for {name}", place._replace(variables=seen, values=values)
+def _colours(found: PolicyMap, alike: list[PolicyMap]) -> list[str]:
+    """A choice keeps its colour from one map to the next, if there are colours enough."""
+    names = list(dict.fromkeys(name for each in alike for name in each.names))
+    if len(names) > len(COLOURS):
+        names = found.names
+    return [COLOURS[names.index(name)] for name in found.names]
 
 
 def _variety(place: Decisions) -> int:
@@ -84,20 +95,33 @@ def _at_random(place: Decisions) -> NDArray:
     return (place.chances > NO_CHANCE).sum(axis=1) > 1
 
 
-def _chart(place: Decisions, title: str) -> Chart | None:
-    if not (found := policy_map(place)):
-        return None
+def _chart(
+    results: Results, cell: int, turn: Turn, found: PolicyMap, unmapped: int, colours: list[str]
+) -> Chart:
+    """The title says all that the map rests on, since its file may be passed on without the caption."""
+    what = "An equilibrium's choice" if results.records[cell].choices.is_equilibrium else "The best choice"
+    title = f"{what} for {turn.chooser}"
+    if results.axes:
+        title = f"Only with {results.sweep.cell_text(cell)}: {title[0].lower()}{title[1:]}"
+    if found.held:
+        title += f", when {listed(found.held, most=_MOST_HELD_IN_A_TITLE)}"
+    sentences = [f"The game asks for this choice at {turn.decisions.line}."]
+    if len(found.held) > _MOST_HELD_IN_A_TITLE:
+        sentences.append(f"In full, {listed(found.held, most=len(found.held))}.")
+    if found.sample:
+        sentences.append(found.sample)
+    if found.free:
+        sentences.append(f"A square's colour holds for any value of {listed(found.free)}.")
+    if any(np.isnan(image).any() for _, image in found.images):
+        sentences.append("A white square has no stored position.")
+    if unmapped:
+        sentences.append(
+            f"The report has no map of {counted(unmapped, 'other cell')}, where play may differ."
+        )
+    sentences.append(f"Look up any cell and position in {CHOICES_PAGE}.")
     count = len(found.images)
-    held = f"Here {listed(found.held)}. " if found.held else ""
-    if found.is_sample:
-        held += "The panels are a sample, from where the choice varies. "
-    numbers = "value" if place.chances is None else "chance and value"
-    caption = (
-        f"{title}. {held}White marks positions that cannot arise. "
-        f"`dicesim policy` lists every position, with each option's {numbers}."
-    )
-    size = max(8.0, 1.5 + 3.2 * min(3, count)), 1.2 + -(-count // 3) * (3.0 if found.upward.name else 0.9)
-    return Chart("best-choices", title, caption, partial(_draw, found), size)
+    size = max(8.0, 1.5 + 3.2 * min(3, count)), 1.4 + -(-count // 3) * (3.0 if found.upward.name else 0.9)
+    return Chart("best-choices", title, " ".join(sentences), partial(_draw, found, colours), size)
 
 
 def policy_map(place: Decisions) -> PolicyMap | None:
@@ -119,17 +143,18 @@ def policy_map(place: Decisions) -> PolicyMap | None:
     # Rows that take the same options by other chances are told apart too.
     kinds = pd.factorize(pd.factorize(words)[0] * len(names) + choices)[0] if words.any() else choices
     shown, squares = _most_telling(columns, kinds)
-    rows, held = _hold_others([c for c in columns if not any(c is each for each in shown)], squares, choices)
+    rows = _hold_others([c for c in columns if not any(c is each for each in shown)], squares, choices)
+    held, free = _held_and_free(place, shown, np.flatnonzero(known)[rows])
     if len(shown) == 1:
         shown.insert(0, Column("", [""], np.zeros(len(choices), int)))
     layouts = []
     for third in shown[::-1] if len(shown) == 3 else [None]:
-        upward, across = (column for column in shown if column is not third)
+        upward, across = sorted((each for each in shown if each is not third), key=lambda c: len(c.labels))
         panels = _panels(third, rows, choices)
         images = [(title, _image(upward, across, choices, own)) for title, own in panels]
         chances = [_words_by_square(upward, across, words, own) for _, own in panels]
-        is_sample = third is not None and len(images) < len(np.unique(third.positions[rows]))
-        layouts.append(PolicyMap(across, upward, images, names, held, is_sample, chances))
+        sample = _sample_words(third, rows, [own for _, own in panels], choices, names) if third else ""
+        layouts.append(PolicyMap(across, upward, images, names, held, free, sample, chances))
     found = max(layouts, key=_borders)
     drawn = np.concatenate([image[~np.isnan(image)] for _, image in found.images])
     return found if np.mean(drawn == _MIXED) <= _MOST_MIXED else None
@@ -146,6 +171,18 @@ def _panels(column: Column | None, rows: NDArray, choices: NDArray) -> list[tupl
         (f"{label_text(column.name)} = {label_text(column.labels[at])}", rows & (column.positions == at))
         for at in spread(kinds.index.tolist(), _MOST_PANELS)
     ]
+
+
+def _sample_words(
+    column: Column, rows: NDArray, panels: list[NDArray], choices: NDArray, names: list[str]
+) -> str:
+    if not (rest := rows & ~np.any(panels, axis=0)).any():
+        return ""
+    count = len(np.unique(column.positions[rows]))
+    words = f"The panels show only {len(panels)} of the {count:,} values of {label_text(column.name)}."
+    if np.ptp(choices[rest]):
+        return words
+    return f"{words} With any other, the choice is always “{names[choices[rest][0]]}”."
 
 
 def _borders(found: PolicyMap) -> int:
@@ -224,17 +261,29 @@ def _doubt(squares: NDArray, choices: NDArray) -> float:
     return float(((sizes**2 - (counts**2).sum(axis=1)) / np.maximum(sizes, 1)).sum() / len(choices))
 
 
-def _hold_others(columns: list[Column], squares: NDArray, choices: NDArray) -> tuple[NDArray, list[str]]:
-    """Hold each variable at its commonest value, unless that would empty the map."""
-    rows, held, filled = np.ones(len(choices), bool), [], squares.max() + 1
+def _hold_others(columns: list[Column], squares: NDArray, choices: NDArray) -> NDArray:
+    """Hold each variable at its commonest value, unless that would empty the map. Returns the rows left."""
+    rows, filled = np.ones(len(choices), bool), squares.max() + 1
     for column in columns:
         at = int(np.bincount(column.positions[rows]).argmax())
         fewer = rows & (column.positions == at)
         is_clearer = _doubt(squares[fewer], choices[fewer]) < _doubt(squares[rows], choices[rows])
         if is_clearer and np.count_nonzero(np.bincount(squares[fewer])) >= 0.4 * filled:
             rows = fewer
-            held.append(f"{column.name} is {label_text(column.labels[at])}")
-    return rows, held
+    return rows
+
+
+def _held_and_free(place: Decisions, shown: list[Column], rows: NDArray) -> tuple[list[str], list[str]]:
+    """A variable that never varies counts as held, since it may be what says whose turn it is."""
+    held, free, drawn = [], [], {column.name for column in shown}
+    for column in place.variables:
+        if column.name in drawn:
+            continue
+        if np.ptp(positions := column.positions[rows]):
+            free.append(f"“{label_text(column.name)}”")
+        elif (label := column.labels[positions[0]]) is not None:
+            held.append(f"{label_text(column.name)} is {label_text(label)}")
+    return held, free
 
 
 def _image(upward: Column, across: Column, choices: NDArray, rows: NDArray) -> NDArray:
@@ -246,9 +295,17 @@ def _image(upward: Column, across: Column, choices: NDArray, rows: NDArray) -> N
     return image
 
 
-def _draw(found: PolicyMap, figure: Figure) -> None:
+def _ticks(labels: list[Any]) -> list[int]:
+    """Whole numbers are marked at round values, if enough of them are round."""
+    step = next(step for step in (1, 2, 5, 10, 20, 50, 100, 200) if len(labels) <= _MOST_TICKS * step)
+    at_round = [at for at, label in enumerate(labels) if type(label) is int and label % step == 0]
+    evenly = list(range(0, len(labels), step))
+    return at_round if step > 1 and abs(len(at_round) - len(evenly)) <= 1 else evenly
+
+
+def _draw(found: PolicyMap, colours: list[str], figure: Figure) -> None:
     across, upward, images, names, *_ = found
-    palette = ListedColormap([_MIXED_COLOUR, *COLOURS[: len(names)]])
+    palette = ListedColormap([_MIXED_COLOUR, *colours])
     grid = figure.subplots(-(-len(images) // 3), min(3, len(images)), squeeze=False).ravel()
     for axes in grid[len(images) :]:
         axes.remove()
@@ -270,16 +327,15 @@ def _draw(found: PolicyMap, figure: Figure) -> None:
             for (up, along), words in chances.items():
                 if words.count("\n") < _MOST_LINES:
                     axes.text(along, up, words, ha="center", va="center", fontsize=7, bbox=box)
+        axes.yaxis.set_visible(bool(upward.name))
         axes.set(title=title, xlabel=label_text(across.name), ylabel=label_text(upward.name))
         for axis, column, size in (
             (axes.xaxis, across, image.shape[1]),
             (axes.yaxis, upward, image.shape[0]),
         ):
-            ticks = range(
-                0, size, next(step for step in (1, 2, 5, 10, 20, 50, 100, 200) if size <= _MOST_TICKS * step)
-            )
+            ticks = _ticks(column.labels[:size])
             axis.set_ticks(ticks, [label_text(column.labels[at]) for at in ticks], fontsize=8)
-    handles = [Patch(color=colour) for colour in COLOURS[: len(names)]]
+    handles = [Patch(color=colour) for colour in colours]
     if any((image == _MIXED).any() for _, image in images):
         handles, names = [*handles, Patch(color=_MIXED_COLOUR)], [*names, "depends on\nother variables"]
     legend = figure.legend(handles, ["-"] * len(names), loc="outside right center", title="choice")
