@@ -70,7 +70,14 @@ def value_notes(results: Results, policy: Policy) -> list[str]:
     ]
     if policy.plan == BY_SIGHT:
         notes.append("A position that cannot arise when everybody makes these choices may be left out.")
+        if any(map(_lacks_a_value, policy.places)):
+            notes.append("A value is left out where it depends on earlier turns, or on what is not seen.")
     return notes
+
+
+def _lacks_a_value(place: Decisions) -> bool:
+    offered = np.array(list(map(len, place.options.labels)))[place.options.positions]
+    return bool((np.isfinite(place.values).sum(axis=1) < offered)[place.known_rows()].any())
 
 
 def _player_column(place: Decisions) -> Column | None:
@@ -93,7 +100,7 @@ def _lone_side(policy: Policy) -> str:
         known = place.known_rows()
         values = place.values[known]
         taken = values[np.arange(len(values)), place.picks[known]]
-        over_lowest, under_highest = taken - np.nanmin(values, axis=1), np.nanmax(values, axis=1) - taken
+        over_lowest, under_highest = taken - np.fmin.reduce(values, 1), np.fmax.reduce(values, 1) - taken
         is_clear = over_lowest + under_highest > _SURELY_NO_TIE * np.abs(taken)
         lead += np.sign(over_lowest - under_highest)[is_clear].sum()
     if not lead:

@@ -131,7 +131,9 @@ def policy_rows(
                 found |= {headings[kind, option]: number for option, number in by_option.items()}
             else:
                 told = (each for each in by_option.items() if each[1] or kind == "value")
-                found[headings[kind, ""]] = [f"{option}: {number:.9g}" for option, number in told]
+                found[headings[kind, ""]] = [
+                    f"{name}: {value:.9g}" for name, value in told if not np.isnan(value)
+                ]
         return found
 
     def rows() -> Iterator[Row]:

@@ -21,7 +21,7 @@ NO_CHANCE = 1e-12
 """An option's chance of no more than this is an error of rounding."""
 _MOST_NAMED, _MOST_AT_RANDOM = 30, 4
 _SPECK = 1e-12
-_ARRAYS = ("picks", "values", "keys", "chances", "later")
+_ARRAYS = ("picks", "values", "keys", "chances", "later", "is_known")
 
 
 class Column(NamedTuple):
@@ -52,13 +52,16 @@ class Decisions(NamedTuple):
     picks: NDArray
     """The position of the best option."""
     values: Floats
-    """Each option's value, padded with NaN. A row is all NaN where too little of an endless game is known."""
+    """Each option's value, padded with NaN. It is also NaN where too little of an endless game is known, or
+    where it depends on something that the row does not show."""
     keys: NDArray[np.uint64]
     """A hash of the state, or of the chooser's memory and view."""
     chances: Floats | None = None
     """The chance of each option, if any choice here is made at random."""
     later: NDArray | None = None
     """The chooser's memory after each option, if that is ever needed."""
+    is_known: NDArray | None = None
+    """Whether each choice is known to be best, if the values do not tell."""
 
     def option_chances(self) -> Floats:
         if self.chances is not None:
@@ -66,7 +69,7 @@ class Decisions(NamedTuple):
         return (np.arange(self.values.shape[1]) == self.picks[:, None]).astype(float)
 
     def known_rows(self) -> NDArray:
-        return ~np.isnan(self.values[:, 0])
+        return ~np.isnan(self.values[:, 0]) if self.is_known is None else self.is_known
 
     def rows(self, is_wanted: NDArray) -> "Decisions":
         """Returns only these rows. Each column keeps only the labels that they use."""
@@ -160,6 +163,8 @@ class Policy:
         for place in self.places:
             labels = [column[:2] for column in (*place.variables, place.options)]
             digest.update(json.dumps([place.line, labels]).encode() + place.values.astype("<f8").tobytes())
+            if place.is_known is not None:
+                digest.update(place.is_known.tobytes())
         return digest.hexdigest()[:16]
 
     def row_with(self, key: int) -> tuple[Decisions, int]:

@@ -167,7 +167,9 @@ def _by_sight(
         size = max(flow.mass @ np.abs(payoffs), 1e-3 * np.abs(payoffs).max())
         if abs(flow.mass @ payoffs - value) > 100 * _ROUNDING * size:
             raise Unsolvable("The strategy that was found for it does not gain what it should.")
-    policy = policy_by_sight(explorer, players, game, strategy, notes, is_equilibrium)
+    policy = policy_by_sight(
+        explorer, players, game, strategy, notes, is_equilibrium, ~np.isnan(play.values[:, 0])
+    )
     return Chosen(policy, game.graph, None, unrolled, flow)
 
 

@@ -42,7 +42,9 @@ def policy_by_sight(
     strategy: Strategy,
     notes: list[str],
     is_equilibrium: bool,
+    is_settled: np.ndarray,
 ) -> Policy:
+    """`is_settled` says, for each node, whether enough of an endless game is known to choose there."""
     marker.slots[marker.PLACE] = marker.IDLE
     observations = [players.observations[view] for view in game.views[strategy.nodes].tolist()]
     # A side that wants the lowest result is told the result itself, and not its negative.
@@ -60,7 +62,7 @@ def policy_by_sight(
             earlier = [
                 histories.get(pair, "") for pair in zip(game.players[own.nodes], own.memories, strict=True)
             ]
-        places.append(_decisions(explorer, cut, players, own, seen, earlier))
+        places.append(_decisions(explorer, cut, players, own, seen, earlier, is_settled[own.nodes]))
     sure_labels = _sure_labels(explorer, players, game) if is_equilibrium else ()
     return checked_policy(Policy(BY_SIGHT, places, notes, is_equilibrium, sure_labels))
 
@@ -82,6 +84,7 @@ def _decisions(
     strategy: Strategy,
     seen: list[Observation],
     earlier: list[str],
+    is_known: np.ndarray,
 ) -> Decisions:
     source, rows = explorer.machine.game.source, np.arange(len(seen))
     written = _sees_as_written(source.text_of(cut.steps.function.__code__.co_filename), seen[0].site)
@@ -106,6 +109,9 @@ def _decisions(
         chances if chances.max(axis=1).min() < 1 else None,
         later if later.any() else None,
     )
+    # A secret can change an option's value and leave the choice as it is.
+    if (is_known != decisions.known_rows()).any():
+        decisions = decisions._replace(is_known=is_known)
     return in_order(decisions)
 
 

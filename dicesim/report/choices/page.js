@@ -1,7 +1,7 @@
 // Finds the stored choices that match a cell, a chooser and a position. build.py packs them.
 
 const ROWS_AT_A_TIME = 50, MOST_IN_A_LIST = 1000, MOST_VALUE_COLUMNS = 6, TIE = 1e-9;
-const ANY = "";
+const MOST_OPTIONS_NAMED = 5, ANY = "", UNKNOWN = "?";
 
 const byId = (id) => document.getElementById(id);
 const count = (number) => number.toLocaleString("en");
@@ -59,7 +59,8 @@ const areTied = (one, other) => Math.abs(one - other) <= TIE * Math.max(Math.abs
 
 /** Values get six digits, or as many more as it takes to tell apart those that are no tie. */
 function valueTexts(options) {
-  const values = options.map(({ value }) => value), sorted = [...values].sort((a, b) => a - b);
+  const values = options.map(({ value }) => value);
+  const sorted = values.filter(Number.isFinite).sort((a, b) => a - b);
   const isBlurred = (digits) =>
     sorted.some((value, at) =>
       at && !areTied(value, sorted[at - 1]) &&
@@ -67,9 +68,15 @@ function valueTexts(options) {
     );
   let digits = 6;
   while (isBlurred(digits)) digits++;
-  return values.map((value) =>
-    Math.abs(value) >= 10 ** digits ? value.toFixed(0) : value.toPrecision(digits)
-  );
+  return values.map((value) => {
+    if (Number.isNaN(value)) return UNKNOWN;
+    return Math.abs(value) >= 10 ** digits ? value.toFixed(0) : value.toPrecision(digits);
+  });
+}
+
+function gapText(value, best) {
+  if (Number.isNaN(value - best)) return UNKNOWN;
+  return areTied(value, best) ? "0" : (value > best ? "+" : "") + (value - best).toPrecision(3);
 }
 
 function choiceText(turn, row) {
@@ -77,6 +84,12 @@ function choiceText(turn, row) {
   const taken = optionsAt(turn, row).filter(({ chance }) => chance > 0);
   if (taken.length === 1) return taken[0].name;
   return `${taken.map(({ name, chance }) => `${name} ${percent(chance)}`).join(", ")}, at random`;
+}
+
+function turnText({ chooser, options }) {
+  const names = [...new Set(options.flat())], more = names.length > MOST_OPTIONS_NAMED ? ["…"] : [];
+  const offered = [...names.slice(0, MOST_OPTIONS_NAMED), ...more].join(" / ");
+  return `${chooser[0].toUpperCase()}${chooser.slice(1)} chooses: ${offered}`;
 }
 
 function cellText() {
@@ -153,13 +166,11 @@ function showTable(headings, firstNumber, rows) {
 
 function showOptions(turn, row) {
   const options = optionsAt(turn, row), texts = valueTexts(options), best = options[turn.picks[row]].value;
-  const gap = (value) =>
-    areTied(value, best) ? "0" : (value > best ? "+" : "") + (value - best).toPrecision(3);
   showTable(
     ["option", ...turn.hasChances ? ["how often"] : [], "value", "difference"],
     1,
     options.map(({ name, value, chance }, at) => [
-      [name, ...turn.hasChances ? [percent(chance)] : [], texts[at], gap(value)],
+      [name, ...turn.hasChances ? [percent(chance)] : [], texts[at], gapText(value, best)],
       { className: chance > 0 ? "taken" : "" },
     ]),
   );
@@ -198,7 +209,7 @@ function showAnswer() {
   const { turn } = state, { rows, possible } = search(turn);
   possible.forEach((isPossible, at) => {
     // Only the class changes. A list that was rebuilt would forget the digits typed so far.
-    for (const [place, option] of [...byId(`seen-${at}`).options ?? []].entries()) {
+    for (const [place, option] of [...byId(`position-${at}`).options ?? []].entries()) {
       option.classList.toggle("impossible", place > 0 && !isPossible[place - 1]);
     }
   });
@@ -228,7 +239,7 @@ function list(texts, chosen, change) {
 
 function fill(id, controls) {
   const labelled = controls.map(([name, control], at) => {
-    control.id = `${id === "position" ? "seen" : id}-${at}`;
+    control.id = `${id}-${at}`;
     return element("div", {}, element("label", { htmlFor: control.id }, name), control);
   });
   byId(id).replaceChildren(byId(id).firstElementChild, ...labelled);
@@ -278,8 +289,16 @@ async function showCell() {
     showTurn();
   };
   const chosen = Math.max(0, names.indexOf(state.turnName));
-  const label = turns.length > 1 ? "chooser, and place in the game's code" : "the only chooser in this cell";
-  fill("turn", turns.length ? [[label, list(names, chosen, choose)]] : []);
+  const buttons = turns.map((turn, at) =>
+    element(
+      "label",
+      {},
+      element("input", { type: "radio", name: "turn", checked: at === chosen, onchange: () => choose(at) }),
+      element("span", {}, turnText(turn), " ", element("span", { className: "note" }, turn.line)),
+    )
+  );
+  byId("turn").replaceChildren(byId("turn").firstElementChild, ...buttons);
+  byId("turn").hidden = !turns.length;
   if (turns.length) choose(chosen);
   else {
     fill("position", []);
