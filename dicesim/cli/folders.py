@@ -1,11 +1,16 @@
 """The commands that look after a results folder."""
 
+from typing import TYPE_CHECKING
+
 from dicesim.cli.arguments import Whole
 from dicesim.cli.output import Format, write_rows
 from dicesim.core.commands import folder_command
 from dicesim.core.errors import InputError
 from dicesim.core.terminal import say
 from dicesim.core.text import counted, listed, printable, size_text
+
+if TYPE_CHECKING:
+    from dicesim.store.storage import Storage
 
 
 def history(dir: str, /, *, format: Format = "table") -> None:
@@ -90,6 +95,8 @@ def prune(dir: str, /, *, keep: Whole = 1, yes: bool = False) -> None:
     elif yes:
         pruning.carry_out()
         print(f"Freed {amount}.")
+        if files.private or files.unused:
+            _renew_pages(pruning.storage, dir)
     else:
         print(f"Pruning would free {amount}.")
     verb = "deleted" if yes else "to delete"
@@ -102,3 +109,15 @@ def prune(dir: str, /, *, keep: Whole = 1, yes: bool = False) -> None:
             print(printable(f"{heading}: {', '.join(names)}"))
     if holders and not yes:
         say(f"Nothing was deleted. To do so: {folder_command('prune', dir, '--keep', str(keep), '--yes')}")
+
+
+def _renew_pages(storage: "Storage", dir: str) -> None:
+    """The pages hold the game's files too, so they would keep what has just been deleted."""
+    from dicesim.analysis.results import Results
+    from dicesim.report.build import write_report
+
+    if pages := {"report.html", "explore.html"}.intersection(storage.names()):
+        for page in pages:
+            storage.delete(page)
+        write_report(Results.read(dir))
+        say("The report and the explorer were written again, without the deleted files.")

@@ -1,12 +1,10 @@
 """Fills in report.html: one file, with no scripts and nothing to fetch."""
 
 import base64
-import io
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from markupsafe import Markup
-from ruamel.yaml import YAML
 
 from dicesim.analysis.agreement import agreement_of
 from dicesim.analysis.results import Results
@@ -15,7 +13,9 @@ from dicesim.core.text import one_line
 from dicesim.report.choices.build import has_best_choices
 from dicesim.report.findings import Summary, summary_of
 from dicesim.report.learning.section import learning_section
-from dicesim.report.rules import rules_of
+from dicesim.report.project import project_of
+from dicesim.report.reproducing import instructions_for
+from dicesim.report.rules import rules_of, shown_files
 from dicesim.report.tables import Table, command, is_asked_otherwise, means_table, readings
 from dicesim.report.templates import asset, digest, render
 
@@ -33,7 +33,7 @@ class Picture(NamedTuple):
 
 def render_page(results: Results, pictures: Sequence[Picture], summary: Summary | None = None) -> str:
     sweep, summary = results.sweep, summary or summary_of(results)
-    style = asset("page.css")
+    style, project = asset("page.css"), project_of(results)
     agreements = agreement_of(results)
     resume_options = ["--trust"] if sweep.holds_code else []
     return render(
@@ -43,6 +43,7 @@ def render_page(results: Results, pictures: Sequence[Picture], summary: Summary 
         style_hash=digest(style),
         has_best_choices=has_best_choices(results),
         rules=rules_of(sweep),
+        game_files=shown_files(project),
         cautions=[*summary.cautions, *(fault for found in agreements for fault in found.faults)],
         summary=summary,
         pictures=pictures,
@@ -51,7 +52,7 @@ def render_page(results: Results, pictures: Sequence[Picture], summary: Summary 
         readings=readings(results),
         agreements=agreements,
         solver_notes=solver_notes(results),
-        sweep_yaml=yaml_text(sweep.as_run()),
+        steps=instructions_for(project, sweep.name),
         commands={
             "resume": command(results, "resume", *resume_options),
             **{verb: command(results, verb) for verb in ("verify", "report")},
@@ -67,12 +68,3 @@ def _tables(results: Results, summary: Summary) -> Iterator[tuple[Table, list[st
     for name in dict.fromkeys([question.measure, *results.sweep.measure_names]):
         cautions = [text for text in results.measure_cautions(name) if one_line(text) not in summary.cautions]
         yield means_table(results, name), cautions
-
-
-def yaml_text(sweep: dict[str, Any]) -> str:
-    writer = YAML(typ="safe", pure=True)
-    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    writer.default_flow_style = False
-    text = io.StringIO()
-    writer.dump(sweep, text)
-    return text.getvalue()

@@ -8,19 +8,26 @@ from typing import Any, NamedTuple
 
 from dicesim.analysis.stored_model import model_that_ran
 from dicesim.core.documents.document import key_text
-from dicesim.core.text import listed
+from dicesim.core.text import counted, listed
+from dicesim.report.project import Project
 from dicesim.sweep.resolved import ResolvedSweep
 
 _LONGEST_READING = 1_000
-_LONGEST_SOURCE = 200_000
+_LONGEST_SOURCE, _LONGEST_DATA, _MOST_TEXT = 200_000, 20_000, 600_000
+_MOST_FILES = 100
 _MOST_LABELS = 12
 
 
 class RulesText(NamedTuple):
     docstring: str
     parameters: dict[str, str]
-    file_name: str
-    source: str
+
+
+class ShownFile(NamedTuple):
+    path: str
+    text: str
+    note: str
+    """It says what is not shown, and why."""
 
 
 def reading_of(sweep: ResolvedSweep, notes: Mapping[str, Any]) -> str:
@@ -36,13 +43,36 @@ def rules_of(sweep: ResolvedSweep) -> RulesText:
         axis: listed([key_text(label) for label in labels], "or", _MOST_LABELS)
         for axis, labels in sweep.axes.items()
     }
-    if not sweep.holds_code:
-        return RulesText("", given, "", "")
-    for name, source in sweep.files.items():
+    for source in sweep.files.values() if sweep.holds_code else ():
         if function := _function(source, sweep.model.partition(":")[2]):
-            source = source if len(source) <= _LONGEST_SOURCE else source[:_LONGEST_SOURCE] + "\n# … and more"
-            return RulesText(ast.get_docstring(function) or "", _defaults(function) | given, name, source)
-    return RulesText("", given, "", "")
+            return RulesText(ast.get_docstring(function) or "", _defaults(function) | given)
+    return RulesText("", given)
+
+
+def shown_files(project: Project) -> list[ShownFile]:
+    """Return the game's source, its helper modules and its data, as far as there is room to read them."""
+    files, shown, room = [*project.installed, *project.files], [], _MOST_TEXT
+    for number, (path, content, why_absent) in enumerate(files[:_MOST_FILES]):
+        if content is None:
+            shown.append(ShownFile(path, "", why_absent))
+        elif (text := _decoded(content)) is None:
+            shown.append(ShownFile(path, "", "It is not text in UTF-8."))
+        else:
+            is_source = path.endswith(".py") or number < len(project.installed)
+            length = min(len(text), room, _LONGEST_SOURCE if is_source else _LONGEST_DATA)
+            note = f"Only {length:,} of its {len(text):,} characters are shown." if length < len(text) else ""
+            shown.append(ShownFile(path, text[:length], note if text else "It is empty."))
+            room -= length
+    if more := files[_MOST_FILES:]:
+        shown.append(ShownFile(counted(len(more), "more file"), "", "There is no room to show them."))
+    return shown
+
+
+def _decoded(content: bytes) -> str | None:
+    try:
+        return None if b"\0" in content else content.decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        return None
 
 
 def _text(value: Any) -> str:

@@ -18,7 +18,7 @@ from dicesim.core.measures.table import MeasureTable
 from dicesim.core.statistics import estimate_names
 from dicesim.core.text import listed, printable
 from dicesim.report.findings import conclusions
-from dicesim.report.page import yaml_text
+from dicesim.report.reproducing import yaml_text
 from dicesim.report.rules import rules_of
 from dicesim.report.tables import readings
 from dicesim.sweep.conditions import read_where, selectable_labels

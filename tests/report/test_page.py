@@ -56,7 +56,7 @@ def test_the_printed_sweep_and_commands_reproduce_the_run(run, cli):
     run(AWKWARD, "it's here", trials=300)
     results = Results.read("it's here")
     page = render_page(results, [])
-    sweep, commands = map(html.unescape, re.findall(r"<pre[^>]*>(.*?)</pre>", page, re.DOTALL))
+    sweep, _, commands = map(html.unescape, re.findall(r"<pre[^>]*>(.*?)</pre>", page, re.DOTALL))
     assert run(sweep_file(sweep), "again").equals(results.dataset())
     for line in (means_table(results, "total").command, commands.splitlines()[-2]):
         assert cli(*shlex.split(line)[1:]).status == 0

@@ -4,10 +4,12 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from dicesim.analysis.results import Results
 from dicesim.core.policy import Column, Decisions
 from dicesim.report.policy_maps import policy_map, policy_maps
+from tests.support import ROOT
 
 
 def decisions(rows, holds):
@@ -75,6 +77,19 @@ def test_a_square_with_both_choices_is_marked_as_mixed():
     assert set(assert_true_to(found, rows, holds)) == {"hold", "roll", "mixed"}
 
 
+def test_panels_that_are_a_sample_say_what_holds_in_the_rest():
+    def holds(pot, own, other):
+        return other < 2 and own < 2 and pot >= 4 + own
+
+    rows = grid(pot=9, own=9, other=9)
+    found = policy_map(decisions(rows, holds))
+    name, _, _ = found.images[0][0].partition(" = ")
+    shown = [int(title.partition(" = ")[2]) for title, _ in found.images]
+    assert found.sample.startswith(f"The panels show only {len(shown)} of the 9 values of {name}.")
+    assert not any(holds(**row) for row in rows if row[name] not in shown)
+    assert found.sample.endswith("With any other, the choice is always “roll”.")
+
+
 def test_one_variable_makes_a_strip():
     found = policy_map(decisions(grid(face=6, turn=3), lambda face, turn: face >= 4))
     assert (found.across.name, found.images[0][1].tolist()) == ("face", [[0, 0, 0, 0, 1, 1]])
@@ -95,5 +110,41 @@ def game(dice, sides, offer) -> int:
     generous = {"sides": 20, "offer": 99}
     assert titles(generous=generous) == []
     assert titles(generous=generous, fair={"sides": 6, "offer": 3}) == [
-        "The best choice at game.py, line 5, with deal=fair"
+        "Only with deal=fair: the best choice for the player who wants the highest mean “result”"
     ]
+
+
+@pytest.mark.thorough
+def test_maps_are_of_the_cell_in_which_both_choose_and_say_what_they_leave_out(run):
+    text = (ROOT / "configs/games/pig_match.py").read_text()
+    Path("pig.py").write_text(text.replace("dice.d(6)", "dice.d(3)"))
+
+    def charts(*strategies):
+        axes = {"strategy": list(strategies)}
+        run({"model": "pig.py:match", "trials": 10, "sweep": axes, "params": {"goal": 14}})
+        return list(policy_maps(Results.read("out")))
+
+    start = "Only with strategy={}: the best choice for the player who wants the {} chance of “result”, when"
+    first, second = charts("hold at 10", "best")
+    assert first.title == start.format("best", "highest") + " limit is 0 and player is 0"
+    assert second.title == start.format("best", "lowest") + " limit is 0 and player is 1"
+    assert "no map of 1 other cell" in first.caption and "The panels show only 6 of the" in first.caption
+    [opponents] = charts("hold at 10")
+    assert opponents.title == start.format("hold at 10", "lowest") + " limit is 10 and player is 1"
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("name", "cells", "unmapped"),
+    [
+        ("treasure-bag", [f"skulls={n}" for n in (2, 3, 4)], False),
+        ("smuggler", [f"fine={n}" for n in (1, 1, 3, 3, 6, 6)], True),
+    ],
+)
+def test_every_bag_and_every_fine_has_its_maps(run, name, cells, unmapped):
+    run(ROOT / f"configs/{name}.yaml", trials=10)
+    charts = list(policy_maps(Results.read("out")))
+    assert [chart.title.partition(":")[0] for chart in charts] == [
+        f"Only with strategy=best, {c}" for c in cells
+    ]
+    assert {"other cells" in chart.caption for chart in charts} == {unmapped}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from dicesim.analysis.choosers import Turn, turns_of, value_notes
 from dicesim.analysis.policy import deciding_cells, fullest_first, require_choices, stored_policy
 from dicesim.analysis.results import Results
+from dicesim.analysis.trust import choice_cautions
 from dicesim.core import limits
 from dicesim.core.commands import folder_command, quoted_word
 from dicesim.core.documents.document import key_text
@@ -83,13 +84,14 @@ def _file_of(results: Results, cell: int) -> str:
 def _render(results: Results, blocks: dict[str, str], damaged: set[str], first: int) -> str:
     script, style = asset("choices/page.js"), asset("page.css") + asset("choices/page.css")
     cells = deciding_cells(results)
-    cautions = results.folder_cautions()
+    # The notes under each answer say these, for the cell that is shown.
+    of_single_cells = choice_cautions(results.sweep, results.records)
+    cautions = [caution for caution in results.folder_cautions() if caution not in of_single_cells]
     if absent := sum(_file_of(results, cell) not in blocks for cell in cells):
-        cautions = [
-            *cautions,
+        cautions.append(
             f"This page leaves out {absent:,} of the {counted(len(cells), 'cell')} with choices. "
-            "Pick such a cell to see how to get it.",
-        ]
+            "Pick such a cell to see how to get it."
+        )
     index = packed_json(_index(results, list(blocks), damaged, first))
     return render(
         "choices/page.html",

@@ -14,7 +14,8 @@ from dicesim.core.drawing import COLOURS
 from dicesim.core.measures.table import dimension
 from dicesim.core.text import printable
 from dicesim.report.explorer.views import dimension_of, packed_json, views_of
-from dicesim.report.rules import reading_of, rules_of
+from dicesim.report.project import project_of
+from dicesim.report.rules import reading_of, rules_of, shown_files
 from dicesim.report.templates import asset, digest, render
 
 _SCRIPTS = ("data", "address", "verdict", "chart", "table", "controls", "main")
@@ -28,7 +29,8 @@ def render_explorer(results: Results) -> str:
     script = _MODULE_SYNTAX.sub("", "".join(asset(f"explorer/{name}.js") for name in _SCRIPTS))
     plotly, rules, cells = _plotly(), rules_of(results.sweep), packed_json(_cells(results))
     room = limits.BYTES_IN_THE_EXPLORER - len(plotly) - len(cells) - _BYTES_FOR_THE_REST
-    views, numbers, left_out = views_of(results, room - 2 * len(rules.source))
+    files = shown_files(project_of(results))
+    views, numbers, left_out = views_of(results, room - 2 * sum(len(file.text) for file in files))
     return render(
         "explorer/page.html",
         results,
@@ -38,6 +40,7 @@ def render_explorer(results: Results) -> str:
         | {f"view-{n}": v for n, v in enumerate(numbers)},
         cautions=[*results.cautions(), *filter(None, [left_out])],
         rules=rules,
+        game_files=files,
     )
 
 
