@@ -18,8 +18,9 @@ from dicesim.core.measures.table import MeasureTable
 from dicesim.core.statistics import estimate_names
 from dicesim.core.text import listed, printable
 from dicesim.report.findings import conclusions
+from dicesim.report.project import project_of
 from dicesim.report.reproducing import yaml_text
-from dicesim.report.rules import rules_of
+from dicesim.report.rules import rules_of, shown_files
 from dicesim.report.tables import readings
 from dicesim.sweep.conditions import read_where, selectable_labels
 
@@ -81,6 +82,7 @@ def _refuse_too_many_rows(sheet: _Sheet, where: list[str]) -> None:
 
 def _prose(results: Results, where: list[str], left_out: list[str]) -> dict[str, list[str]]:
     sweep, rules = results.sweep, rules_of(results.sweep)
+    own_file = shown_files(project_of(results))[:1] if sweep.holds_code else []
     versions = ", ".join(f"{name} {version}" for name, version in sweep.libraries.items())
     narrowed = (
         [f"The sheets hold only {listed(where)}. The findings are of the whole sweep."] if where else []
@@ -99,7 +101,7 @@ def _prose(results: Results, where: list[str], left_out: list[str]) -> dict[str,
             *(f"{name}: {text}" for name, text in chain(rules.parameters.items(), readings(results))),
         ],
         "The sweep": yaml_text(sweep.as_run()).splitlines(),
-        f"The game: {rules.file_name}": rules.source.splitlines(),
+        **{f"The game: {file.path}": file.text.splitlines() for file in own_file},
     }
 
 

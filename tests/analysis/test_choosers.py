@@ -73,7 +73,9 @@ def test_kuhn_poker_shows_its_chances_and_gives_exact_verdicts_on_the_mean_alone
     assert [checked[card]["choice"] for card in (1, 2, 3)] == ["check or bet, at random", "check", "bet"]
     assert [checked[card]["chance of bet"] for card in (1, 2, 3)] == pytest.approx([1 / 3, 0, 1])
     results = Results.read("out")
-    assert any("for the player who wants the lowest mean “gain”" in chart.title for chart in policy_maps(results))
+    assert any(
+        "for the player who wants the lowest mean “gain”" in chart.title for chart in policy_maps(results)
+    )
 
     def basis(*words):
         done = cli("best", "out", "--among", "ante", "--format", "json", *words)
