@@ -126,7 +126,8 @@ class Effects(NamedTuple):
         return f"{self._number(value)} percentage points" if self.is_chance else self._number(value)
 
     def _interval(self, low: float, high: float) -> str:
-        return "" if self.is_exact else f" ({self._number(low)} to {self._number(high)})"
+        ends = self._number(low), self._number(high)
+        return "" if self.is_exact or ends[0] == ends[1] else f" ({ends[0]} to {ends[1]})"
 
 
 def effects(

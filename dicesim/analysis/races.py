@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _MOST_TOLD, _MOST_NAMED, _MOST_CELLS_FOR_GAIN = 5, 6, 50
-_MOST_SAMPLED = 3
+_MOST_LONG_NAMES = 3
 _ENDINGS = {
     "alone": "one option was left",
     "within": "those left are surely within {within:g} of each other",
@@ -170,12 +170,13 @@ def race_account(results: Results) -> RaceAccount:
     has_failed = np.isin(cells, results.failed) | (reasons[cells] == "failed")
     is_waiting = np.isin(cells, results.unfinished) & ~has_failed
     endings = [_ending(find, *race) for race in zip(reasons[cells], is_waiting, has_failed, strict=True)]
+    other_axes = [dim for dim in sweep.dimensions if dim in ranking.is_exact.dims]
     options = ranking[find.among].values.tolist()
     goal = "lowest" if find.lowest else "highest"
     quantity, lines, overall = quantity_of(results, question_of(results)), [], []
     told = zip(verdict_rows(ranking, False).rows, contests(ranking), endings, cells, has_failed, strict=True)
     for row, places, ending, own_cells, failed in islice(told, _MOST_TOLD):
-        place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in map(str, ranking.is_exact.dims))
+        place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in other_axes)
         race = f"Race at {place}" if place else "Race"
         if failed.all() or all(np.isnan(first.values).all() for first in places):
             lines.append(f"{race}: there is no verdict; {ending}.")
@@ -253,9 +254,9 @@ def _ending(find: Find, reasons: np.ndarray, is_waiting: np.ndarray, has_failed:
 def _names(sweep: ResolvedSweep, find: Find, labels: Iterable[Label], conjunction: str) -> str:
     if sweep.sample:
         names = [f"{find.among} {cell} ({settings_text(sweep.labels(int(cell)))})" for cell in labels]
-        return listed(names, conjunction, _MOST_SAMPLED)
+        return listed(names, conjunction, _MOST_LONG_NAMES)
     names = [f"({label})" if JOINED in find.among else option_name(find.among, label) for label in labels]
-    return listed(names, conjunction, _MOST_NAMED)
+    return listed(names, conjunction, _MOST_LONG_NAMES if JOINED in find.among else _MOST_NAMED)
 
 
 def pairing_findings(results: Results) -> list[str]:

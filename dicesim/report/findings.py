@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from dicesim.analysis.answers import Standings, answer_to
 from dicesim.analysis.effects import Effects
@@ -14,7 +15,7 @@ from dicesim.analysis.races import pairing_findings, race_account
 from dicesim.analysis.results import Results
 from dicesim.analysis.stored_model import reporting_model
 from dicesim.core.documents.document import key_text
-from dicesim.core.presentation import Aside
+from dicesim.core.presentation import Aside, CellView, Where
 from dicesim.core.statistics import Verdict
 from dicesim.core.text import counted, one_line
 from dicesim.report.effect_findings import effects_on, effects_text, further_effects, most_moved
@@ -33,6 +34,8 @@ class Finding(NamedTuple):
     """It says which numbers the finding rests on. A game's own findings have none."""
     effects: Effects | None = None
     is_expectation: bool = False
+    selected: tuple[str, ...] = ()
+    """These are the measures that a game had looked at when it drew this conclusion."""
 
 
 class Summary(NamedTuple):
@@ -44,6 +47,21 @@ class Summary(NamedTuple):
     """These say how the run went: what racing and pairing saved, and how far practice got."""
     details: list[str]
     """These are the conclusions for which the findings had no room."""
+
+
+class _WatchedView:
+    """It notes which measures a game's own findings read, so that only those draw cautions."""
+
+    def __init__(self, results: Results) -> None:
+        self._results, self.axes = results, results.axes
+        self.selected: set[str] = set()
+
+    def cells(self) -> list[CellView]:
+        return self._results.cells()
+
+    def select(self, measure: str, *show: str, where: Where | None = None) -> xr.Dataset:
+        self.selected.add(measure)
+        return self._results.select(measure, *show, where=where)
 
 
 def findings(results: Results) -> list[str]:
@@ -73,8 +91,7 @@ def summary_of(results: Results) -> Summary:
     details = [*(each.text for each in found[MOST_FINDINGS:]), *details]
     found = [each._replace(text=one_line(each.text)) for each in found[:MOST_FINDINGS]]
     measures = {question.measure, *(each.question.measure for each in found if each.question)}
-    if any(each.question is None for each in found):  # A game's own findings may rest on any measure.
-        measures.update(sweep.measure_names)
+    measures.update(name for each in found for name in each.selected)
     cautions = results.cautions([name for name in sweep.measure_names if name in measures])
     if sides := sides_of(results, question):
         notes.append(matchup_note(question, sides))
@@ -107,15 +124,17 @@ def _is_covered(results: Results) -> bool:
 def _of_the_question(results: Results, question: Question) -> tuple[list[Finding], list[str]]:
     """Return the findings on the sweep's own question, and any further details."""
     model, sweep = reporting_model(results.sweep), results.sweep
-    told = list(model.findings(results)) if model else []
-    own, asides = ([text for text in told if isinstance(text, Aside) == kind] for kind in (False, True))
+    view = _WatchedView(results)
+    told = [Finding(text, selected=tuple(view.selected)) for text in (model.findings(view) if model else ())]
+    own = [each for each in told if not isinstance(each.text, Aside)]
+    asides = [each.text for each in told if isinstance(each.text, Aside)]
     stated = [Finding(answer_to(results, question), question)] if sweep.find or sweep.ask else []
     stated = [each for each in stated if each.text]
     if own and _is_covered(results):
-        return [*stated, *map(Finding, own)], asides
+        return [*stated, *own], asides
     general, details = _general(results, question, bool(stated))
-    first, rest = own[:_MOST_BESIDE_GENERAL], own[_MOST_BESIDE_GENERAL:]
-    return [*stated, *map(Finding, first), *(each for each in general if each.text)], [
+    first, rest = own[:_MOST_BESIDE_GENERAL], [each.text for each in own[_MOST_BESIDE_GENERAL:]]
+    return [*stated, *first, *(each for each in general if each.text)], [
         *rest,
         *details,
         *asides,

@@ -102,7 +102,7 @@ def matchup_findings(results: Results, question: Question, sides: Sides) -> Iter
         end = "lowest" if question.lowest else "highest"
         found = [
             f"{start}Against the whole field, the {end} {what} belongs to {order}.",
-            start + _dominated(leads.isel(point).values, names, bool(ranking.is_exact.isel(point)), sides[1]),
+            start + _dominated(leads.isel(point).values, names, bool(ranking.is_exact.isel(point))),
         ]
         if cycle := _shortest_cycle(beats.isel(point).transpose(*sides).values > 0):
             chain = ", which beats ".join(names[i] for i in [*cycle[1:], cycle[0]])
@@ -125,7 +125,7 @@ def _place_text(place: Place, names: list[str], is_chance: bool) -> str:
     return f"{text} ({place.tie})" if place.tie else text
 
 
-def _dominated(leads: NDArray, names: list[str], is_exact: bool, opponent: str) -> str:
+def _dominated(leads: NDArray, names: list[str], is_exact: bool) -> str:
     """`leads` is by option, rival and opponent. Only exact values can show a tie."""
     dominates = ((leads >= 0).all(-1) & (leads > 0).any(-1)) if is_exact else (leads > 0).all(-1)
     parts = [
@@ -135,8 +135,8 @@ def _dominated(leads: NDArray, names: list[str], is_exact: bool, opponent: str) 
     ]
     if not parts:
         surely = "" if is_exact else "surely "
-        return f"No option is {surely}dominated, that is, outdone by one other against every {opponent}."
-    return f"Dominated, that is, outdone against every {opponent}: {'; '.join(parts[:_MOST_NAMED])}."
+        return f"No option is {surely}dominated, that is, outdone by one other against every opponent."
+    return f"Dominated, that is, outdone against every opponent: {'; '.join(parts[:_MOST_NAMED])}."
 
 
 def _shortest_cycle(beats: NDArray) -> list[int]:
