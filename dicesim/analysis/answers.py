@@ -15,7 +15,7 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
 from dicesim.core.samples import is_sample, label_with_settings
 from dicesim.core.statistics import JOINED, best_known, estimate_names
-from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line, percent_text
+from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line
 from dicesim.core.wording import Place, contests, option_names, setting, span_texts
 
 if TYPE_CHECKING:
@@ -63,11 +63,18 @@ def _only_value(results: Results, question: Question) -> str:
     opening = f"The {quantity_of(results, question)} is"
     if not np.isnan(exact):
         return f"{opening} {value_text(exact, is_chance, 9)} (exact)."
-    interval = "no interval, as the trials have shown no spread"
-    if not np.isnan(low + high):
-        ends = [percent_text(end) if is_chance else number_text(end, 6) for end in (low, high)]
-        interval = f"95% interval {ends[0]} to {ends[1]}"
-    return f"{opening} about {value_text(value, is_chance, 6)} ({interval})."
+    if np.isnan(low + high):
+        shown = value_text(value, is_chance, 6)
+        return f"{opening} about {shown} (no interval, as the trials have shown no spread)."
+    value, low, high = (value_text(each, is_chance, _digits_for(low, high)) for each in (value, low, high))
+    return f"{opening} about {value} (95% interval {low} to {high})."
+
+
+def _digits_for(low: float, high: float) -> int:
+    """Return enough significant digits to give two of the interval's width."""
+    if not 0 < high - low < np.inf:
+        return _DIGITS
+    return int(np.clip(np.ceil(np.log10(max(-low, high) / (high - low))) + 2, 3, _MOST_DIGITS))
 
 
 class Standings(NamedTuple):
@@ -179,8 +186,12 @@ class Standings(NamedTuple):
 
     def _who(self, place: Place, names: Sequence[str]) -> str:
         """A list that is cut short still starts with the leader."""
-        most = _MOST_LONG_NAMES if self._has_long_names else _MOST_NAMED
-        return listed([names[at] for at in place.best_first], "or" if place.is_uncertain else "and", most)
+        conjunction = "or" if place.is_uncertain else "and"
+        return listed([names[at] for at in place.best_first], conjunction, self._most_named)
+
+    @property
+    def _most_named(self) -> int:
+        return _MOST_LONG_NAMES if self._has_long_names else _MOST_NAMED
 
     @property
     def _has_long_names(self) -> bool:
@@ -197,6 +208,14 @@ class Standings(NamedTuple):
         digits = _digits_to_tell_apart([place.values[0] for place in places])
 
         def told(place: Place) -> str:
+            if place.is_uncertain and len(place.positions) > self._most_named:
+                leader = place.best_first[0]
+                value = value_text(
+                    place.values[place.positions.index(leader)], self.contest.is_chance, digits
+                )
+                return (
+                    f"{names[leader]} at {value}, or one of {len(place.positions) - 1:,} others ({place.tie})"
+                )
             text = f"{self._who(place, names)} at {self._values(place, digits)}"
             return f"{text} ({place.tie})" if place.tie else text
 

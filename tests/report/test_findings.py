@@ -112,8 +112,9 @@ def test_a_cell_with_no_trials_gets_no_value_and_a_failed_one_shows_its_error(ru
 def test_contenders_are_named_from_the_leader_down(run):
     run(dice(*(f"d{1000 + n}" for n in range(20)), trials=20, exact=False, find="roll"))
     means = Results.read("out").dataset().expected_value
-    first, second = means.roll.values[means.values.argsort()[::-1][:2]]
-    assert first != means.roll.values[0]
+    rolls = means["roll"].values
+    first, second = rolls[means.values.argsort()[::-1][:2]]
+    assert first != rolls[0]
     assert f"belongs to {first}, {second}, " in told()[0]
 
 
