@@ -16,7 +16,7 @@ from dicesim.analysis.selection import Selection
 from dicesim.core.drawing import COLOURS
 from dicesim.core.presentation import RUNNING, TITLES, Chart, Comparison, Where
 from dicesim.core.samples import is_sample
-from dicesim.core.statistics import best_known, cell_dims, estimate_names
+from dicesim.core.statistics import VALID_LEARNERS, best_known, cell_dims, estimate_names
 from dicesim.core.text import listed
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import trimmed
@@ -129,8 +129,7 @@ def _is_narrowed(results: Results, question: Question) -> bool:
 def _question_figure(results: Results, question: Question) -> Comparison:
     table, show = results.table(question.measure), question.show
     data = results.select(question.measure, show, where=question.where)
-    renamed = dict(zip(estimate_names(show), estimate_names("expected_value"), strict=True))
-    data = data[[*renamed, "trials"]].rename(renamed).squeeze(table.variables[show].own_dims, drop=True)
+    data = drawn_as_mean(data, show).squeeze(table.variables[show].own_dims, drop=True)
     data["expected_value"].attrs = data["expected_value"].attrs | {
         "long_name": quantity_of(results, question)
     }
@@ -144,6 +143,17 @@ def _question_figure(results: Results, question: Question) -> Comparison:
         caption=f"What the sweep asks: {figure.caption[0].lower()}{figure.caption[1:]}",
         reference=None if target is None else (target, "target"),
     )
+
+
+def drawn_as_mean(data: xr.Dataset, show: str) -> xr.Dataset:
+    """Rename another estimate, such as a chance of N or more, so that it is drawn as a mean is."""
+    if show == "expected_value":
+        return data
+    renamed = dict(zip(estimate_names(show), estimate_names("expected_value"), strict=True))
+    sizes = [name for name in ("trials", VALID_LEARNERS) if name in data]
+    data = data[[*renamed, *sizes]].rename(renamed)
+    unknown = data["expected_value"] * np.nan
+    return data.assign(expected_value_se=unknown, std_dev_exact=unknown)
 
 
 def means_figure(subject: Subject) -> Comparison:

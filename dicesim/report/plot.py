@@ -15,7 +15,6 @@ from dicesim.core.statistics import (
     IS_STEP,
     LEARNERS,
     PAIRING,
-    VALID_LEARNERS,
     estimate_names,
     with_sample_sizes,
 )
@@ -24,6 +23,7 @@ from dicesim.report.charts import (
     at_least_chart,
     clear_distribution,
     distribution_figure,
+    drawn_as_mean,
     means_figure,
     series_figure,
 )
@@ -127,11 +127,7 @@ def _subject(data: xr.Dataset, show: str) -> Subject:
     if show != "expected_value":
         for own in {"threshold", "outcome"} & set(means[show].coords) - set(means[show].dims):
             what = what.replace(f"{own})", f"{means[own].item()})")
-        renamed = dict(zip(estimate_names(show), estimate_names("expected_value"), strict=True))
-        sizes = [name for name in ("trials", VALID_LEARNERS) if name in means]
-        means = means[[*renamed, *sizes]].rename(renamed)
-        unknown = means["expected_value"] * np.nan
-        means = means.assign(expected_value_se=unknown, std_dev_exact=unknown)
+        means = drawn_as_mean(means, show)
     means["expected_value"].attrs["long_name"] = what
     lone = [coord for coord in means.coords if not means[coord].dims]
     outcomes, thresholds = (np.ravel(data.coords.get(dim, [])) for dim in ("outcome", "threshold"))

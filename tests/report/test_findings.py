@@ -39,6 +39,7 @@ def test_the_riddle_is_answered_first(run):
         "advantage_of_disadvantage at 9.833, by exact values."
     )
     assert by_threshold.endswith("is disadvantage_of_advantage for N = 2–13; single for N = 14–20.")
+    assert next(general_charts(Results.read("out"), False)).name == "total-asked"
 
 
 def test_bowser_leads_and_boo_and_wario_tie(run):
