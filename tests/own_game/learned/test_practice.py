@@ -172,6 +172,11 @@ def test_a_game_that_pays_a_learner_to_stall_is_refused_with_its_line():
         learned(game, 1_000)
 
 
+def test_a_learner_goes_on_for_longer_than_it_ever_practised_where_that_pays():
+    game = game_of("n = 0\nwhile n < 900 and dice.decide([False, True], sees=None):\n    n += 1\nreturn n")
+    assert LearnedGame(game, [learned(game, 1_000)]).trials(KEY, 0, 5).ravel().tolist() == [900] * 5
+
+
 def test_a_pass_that_costs_nothing_does_not_keep_a_trial_from_ending():
     game = game_of("while dice.decide(['pass', 'go'], sees=None) == 'pass':\n    pass\nreturn 1")
     assert LearnedGame(game, [learned(game, 300)]).trials(KEY, 0, 100).sum() == 100

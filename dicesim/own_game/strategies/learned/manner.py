@@ -19,6 +19,7 @@ from dicesim.own_game.strategies.learned.playing import LearnedGame
 
 _SHARE_OF_PRACTICE, _FEWEST_GAMES, _MOST_GAMES = 40, 20, 1_000
 _MUCH_LONGER, _GAMES_TO_STALL = 4, 5
+_MOST_PATIENCE = limits.DECISIONS_IN_A_LEARNED_GAME // 2
 _CLEARLY = 1.5
 """The standard errors by which chance must do better than the top option."""
 
@@ -36,15 +37,31 @@ def settled(game: Game, key: str, learner: Learner) -> Learner:
     if by_top is None or by_chance is None:
         return mixing
     gains = [a - b for a, b in zip(by_chance, by_top, strict=True)]
-    return mixing if _is_clearly_positive(gains, learner.notes["scales"][0].get("spread", 0.0)) else firm
+    if _is_clearly_positive(gains, learner.notes["scales"][0].get("spread", 0.0)):
+        return mixing
+    if patience < _MOST_PATIENCE and _gains_by_going_on(game, key, learner, patience):
+        _refuse_if_it_stalls(game, key, learner)
+        return _with_manner(learner, TOP_OPTION, _MOST_PATIENCE)
+    return firm
 
 
 def _with_manner(learner: Learner, way: int, patience: int) -> Learner:
     return replace(learner, weights=learner.weights | {"manner": np.array([way, patience], np.int64)})
 
 
+def _gains_by_going_on(game: Game, key: str, learner: Learner, patience: int) -> bool:
+    """If so, its results would tell of its patience, and not of the game."""
+    sooner, later = (
+        _scores(game, key, _with_manner(learner, TOP_OPTION, turns), _FEWEST_GAMES)
+        for turns in (patience, min(2 * patience, _MOST_PATIENCE))
+    )
+    if sooner is None or later is None:
+        return True
+    return _is_clearly_positive([a - b for a, b in zip(later, sooner, strict=True)], 0.0)
+
+
 def _refuse_if_it_stalls(game: Game, key: str, learner: Learner) -> None:
-    """Its games have grown much longer. If only its slips end them, their results would mean nothing."""
+    """If only its slips end its games, their results would mean nothing."""
     playing = LearnedGame(game, [_with_manner(learner, TOP_OPTION, limits.DECISIONS_IN_A_LEARNED_GAME)])
     games = playing.dice_for(key_apart(key, "stalling"), 0, _GAMES_TO_STALL)
     with explaining_failures(game), closing(games):
