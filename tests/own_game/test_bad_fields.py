@@ -11,8 +11,8 @@ import dicesim
 @pytest.mark.parametrize(
     ("field", "returns", "value", "words"),
     [
-        ("list", "", "[1, 2]", r"\[1, 2\] for hand, which is of type list"),
-        ("int", "-> R", "[1, 2]", r"\[1, 2\] for hand, which is of type list"),
+        ("bytes", "", "b'12'", "b'12' for hand, which is of type bytes"),
+        ("int", "-> R", "[1, 2]", r"\[1, 2\] for hand, which was taken to be of type int"),
         ("int", "-> R", "2**70", "72 bits for hand"),
     ],
 )

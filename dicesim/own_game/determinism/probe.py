@@ -18,7 +18,8 @@ from dicesim.own_game.loading.fingerprint.reach import Reach
 from dicesim.own_game.loading.loaded import forget_loaded_games
 
 _FEWEST_LOADS, _MOST_LOADS = 3, 64
-_SECONDS_FOR_MORE_LOADS = 0.5
+_CPU_SECONDS_FOR_MORE_LOADS, _SECONDS_FOR_MORE_LOADS = 0.5, 5
+"""A busy machine gets as many loads as an idle one, but a game that waits as it loads does not."""
 _CONFIRMATIONS = 2
 _TRIALS = "trials"
 
@@ -69,9 +70,10 @@ def _compare_with_driver(samples: list[Sample], reload: bool) -> Finding:
 
 def _loads() -> Iterator[int]:
     """Yield many loads where they are quick, since two loads may well agree on the toss of a coin."""
+    cpu_deadline = time.process_time() + _CPU_SECONDS_FOR_MORE_LOADS
     deadline = time.monotonic() + _SECONDS_FOR_MORE_LOADS
     for load in range(1, _MOST_LOADS + 1):
-        if load <= _FEWEST_LOADS or time.monotonic() < deadline:
+        if load <= _FEWEST_LOADS or (time.process_time() < cpu_deadline and time.monotonic() < deadline):
             yield load
 
 

@@ -18,6 +18,8 @@ _WHOLE = {int, bool, type(None)}
 _PICKLED_WITHOUT_CACHES = sys.stdlib_module_names | {"numpy", "pandas"}
 _OBJECT_DEPTH = 2
 _ABSOLUTE_PATH = re.compile(r"/[^/\s]+/|[A-Za-z]:\\")
+_SHARED_GENERATOR = random.random.__self__  # type: ignore[attr-defined]
+"""It is found at once, since the probe for other randomness replaces `random.random`."""
 
 
 class Owner(Protocol):
@@ -142,7 +144,7 @@ class Digests:
             return [dict(value.gi_frame.f_locals)] if value.gi_frame else []
         if hasattr(value, "__wrapped__"):
             return [value.__wrapped__]
-        if value is random.random.__self__ or value is np.random.mtrand._rand:  # type: ignore[attr-defined]
+        if value is _SHARED_GENERATOR or value is np.random.mtrand._rand:
             return []  # To draw on these in a trial is refused; only to import them is harmless.
         if value is os.environ:
             return []
@@ -168,7 +170,7 @@ class Digests:
 
 
 def _is_own_generator(value: Any) -> bool:
-    if isinstance(value, random.SystemRandom) or value is random.random.__self__:  # type: ignore[attr-defined]
+    if isinstance(value, random.SystemRandom) or value is _SHARED_GENERATOR:
         return False
     return isinstance(value, random.Random | np.random.BitGenerator)
 
