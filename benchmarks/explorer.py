@@ -18,7 +18,7 @@ _IS_SHOWN = "() => document.querySelector('main').dataset.shown === location.has
 
 
 def _seconds(browser: Browser, side: int) -> tuple[float, float]:
-    """To open the page, and for the slowest change of every list, each at its quickest of three."""
+    """Time the opening, and the slowest change of a list or of the options, each at its best of three."""
     cost(run_command(grid(side, side, 1000), folder := f"out-{side}", "--no-prefect", "--no-report"))
     path = Path(folder, "explore.html").absolute()
     path.write_text(render_explorer(Results.read(folder)), encoding="utf-8")
@@ -34,6 +34,9 @@ def _seconds(browser: Browser, side: int) -> tuple[float, float]:
                 choices.select_option(index=choices.locator("option").count() - 1)
                 page.wait_for_function(_IS_SHOWN)
                 marks.append(time.perf_counter())
+        page.evaluate("() => location.hash = 'out.sides=2&out.bonus=1'")
+        page.wait_for_function(_IS_SHOWN)
+        marks.append(time.perf_counter())
         runs.append([later - earlier for earlier, later in pairwise(marks)])
         page.close()
     opening, *changes = map(min, zip(*runs, strict=True))

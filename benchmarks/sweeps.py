@@ -1,6 +1,7 @@
 """Whole commands, from a tiny sweep to 100,000 cells, on two workers."""
 
 import sys
+import time
 from collections.abc import Iterator
 from itertools import count
 from typing import Any
@@ -57,7 +58,7 @@ def rows() -> Iterator[Row]:
         long = _seconds(grid(100, 100, 1e6), *_BARE, runs=1)
         yield seconds_row("10,000 cells of a million trials", long, "xyzpy", cost(rival("xyzpy")).seconds)
 
-        yield from _explorer_rows(direct)
+        yield from _explorer_rows(direct, many)
 
         imports = quickest([sys.executable, "-c", "import xarray, zarr"], runs=3)
         for what, where in ("status", []), ("query", ["--where", "sides=20", "--where", "bonus=3"]):
@@ -65,10 +66,13 @@ def rows() -> Iterator[Row]:
             yield seconds_row(f"`{what}` on 10,000 cells", seconds, "`import xarray, zarr`", imports)
 
 
-def _explorer_rows(tiny_seconds: float) -> Iterator[Row]:
+def _explorer_rows(tiny_seconds: float, many_seconds: float) -> Iterator[Row]:
     tiny = Results.read("out-0")
     seconds = 1 / rate(lambda _: render_explorer(tiny), 1)
     yield seconds_row(
         "writing the tiny sweep's explorer", seconds, "that sweep with `--no-prefect`", tiny_seconds
     )
-    yield Row("the explorer of 10,000 cells", f"{len(render_explorer(Results.read('many'))) / 1e6:.1f} MB")
+    many, start = Results.read("many"), time.perf_counter()
+    size = len(render_explorer(many))
+    yield seconds_row("writing that of 10,000 cells", time.perf_counter() - start, "that sweep", many_seconds)
+    yield Row("the explorer of 10,000 cells", f"{size / 1e6:.1f} MB")

@@ -16,7 +16,7 @@ from dicesim.analysis.selection import Selection
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
-from dicesim.core.statistics import AxisLevels, CellErrors, fit_effects
+from dicesim.core.statistics import SOLVER_ERROR, AxisLevels, CellErrors, fit_effects
 from dicesim.core.text import counted, listed, number_text, one_line, printable
 from dicesim.core.wording import quantity_name
 from dicesim.sweep.conditions import Conditions, read_where, selectable_labels
@@ -103,7 +103,7 @@ class Effects(NamedTuple):
                 f"{self.amount(effect.high)}."
             )
         leads = len(self.effects) > 1 and all(
-            effect.low > each.high for each in self.effects if each != effect
+            effect.low > each.high * (1 + SOLVER_ERROR) for each in self.effects if each != effect
         )
         return (
             f"Setting {effect.axis} to {effect.highest} in place of {effect.lowest} adds "

@@ -213,6 +213,11 @@ class Results:
             "`dicesim query` still gives them."
         )
 
+    @property
+    def cautions_of_given(self) -> list[str]:
+        """Return the cautions that hold because only some trials are looked at."""
+        return self._given.cautions if self._given else []
+
     def folder_cautions(self) -> list[str]:
         """Return the cautions that hold whichever numbers are asked for."""
         if self._given:

@@ -1,11 +1,8 @@
 """The explorer in a real Chromium, against `query` and `best`."""
 
-import math
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import dicesim
@@ -13,80 +10,11 @@ from dicesim.analysis.results import Results
 from dicesim.core import limits
 from dicesim.report.explorer.build import render_explorer
 from dicesim.report.page import render_page
+from tests.report.exploring import check_against_query, choose, column, explorer, number, options, settled
 from tests.report.kinds import GAME, LABELS, MEASURES, every_kind
 from tests.support import dice
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
-
-
-@contextmanager
-def explorer(browser, address="", **options):
-    """Whatever the test does, the page makes no request, error or alert."""
-    path = Path("out/explore.html").absolute()
-    path.write_text(render_explorer(Results.read("out")), encoding="utf-8")
-    page, faults = browser.new_page(offline=True, **options), []
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda r: r.url.startswith(("data:", "blob:", path.as_uri())) or faults.append(r.url))
-    page.goto(path.as_uri() + address)
-    yield settled(page)
-    page.close()
-    assert faults == []
-
-
-def settled(page):
-    page.wait_for_function("() => document.querySelector('main').dataset.shown === location.hash")
-    return page
-
-
-def choose(page, **choices):
-    for key, value in choices.items():
-        page.select_option(f'[id="{key.replace("at_", "at.")}"]', value)
-        settled(page)
-
-
-def options(page, key):
-    return page.locator(f"#{key} option").evaluate_all("(all) => all.map((option) => option.value)")
-
-
-def column(page, title):
-    at = page.locator("#table th").all_text_contents().index(title)
-    return page.locator(f"#table td:nth-child({at + 1})").all_text_contents()
-
-
-def number(text):
-    return math.nan if text == "–" else float(text.rstrip("%").replace(",", "")) / (100 if "%" in text else 1)
-
-
-def check_against_query(page, measure):
-    """The download, the table and the chart. Gives the download."""
-    with page.expect_download() as download:
-        page.click("#download")
-    got = pd.read_csv(download.value.path(), dtype=str, encoding="utf-8-sig", keep_default_na=False)
-    low = next(name for name in got if name.endswith("_low"))
-    show = low.removesuffix("_low")
-    dims, estimates = list(got.columns[: list(got).index(show)]), [show, low, f"{show}_high", f"{show}_exact"]
-    wanted = dicesim.query("out", measure=measure, show=show)
-
-    def key(label):
-        text = str(label).removeprefix("'").lower()
-        text = text.rpartition(" (")[2][:-1] if text.endswith(")") and text[-2].isdigit() else text
-        return text.removesuffix(".0")
-
-    by_labels = {tuple(key(row[dim]) for dim in dims): row for row in wanted.to_dict("records")}
-    rows = [by_labels[tuple(map(key, labels))] for labels in got[dims].to_numpy()]
-    for name, title in zip(estimates, ["Simulated", "95% from", "95% to", "Exact"], strict=True):
-        right = [row[name] for row in rows]
-        np.testing.assert_array_equal([float(text or "nan") for text in got[name]], right)
-        np.testing.assert_allclose(list(map(number, column(page, title))), right[:300], rtol=1e-5)
-    counted = "Trials with a value" if "valid" in wanted else "Trials"
-    assert list(map(number, column(page, counted))) == [r.get("valid", r["trials"]) for r in rows][:300]
-    drawn = page.evaluate("""() => document.getElementById("chart").data.filter((trace) => trace.text)
-        .flatMap((trace) => trace.z?.flat() ?? (trace.error_x ? trace.x : trace.error_y ? trace.y : []))""")
-    known = {row[name] for row in rows for name in (show, f"{show}_exact")}
-    assert drawn and all(value in known for value in drawn if value is not None)
-    return got
 
 
 def check_every_view(page, measures):
@@ -96,7 +24,8 @@ def check_every_view(page, measures):
         for show in options(page, "show") or [None]:
             if show:
                 choose(page, show=show)
-            check_against_query(page, measure)
+            if show != "none":
+                check_against_query(page, measure)
 
 
 def test_each_kind_of_measure_shows_what_query_gives_and_all_text_stays_text(run, browser):
@@ -104,6 +33,8 @@ def test_each_kind_of_measure_shows_what_query_gives_and_all_text_stays_text(run
     with explorer(browser) as page:
         assert options(page, "measure") == MEASURES
         assert page.locator(".legendtext").all_text_contents() == LABELS
+        assert page.locator(".legendtitletext").text_content() == "die"
+        assert "sides: 8" in page.inner_text("#meanings") and LABELS[0] in page.inner_text("#meanings")
         assert page.locator(".docstring").inner_text() == "Roll for <b>loot</b>."
         assert page.locator("#source pre").text_content().strip() == GAME.strip()
         assert "4 (the default)" in page.locator("#parameters").inner_text()
@@ -138,17 +69,17 @@ def test_every_control_changes_the_view_and_the_verdict_is_bests(run, browser, e
     )
     with explorer(browser) as page:
         choose(page, along="b", colour="", at_n="2", at_s="6")
-        words = "none and same, tied (exactly 7)" if exact else "no difference seen: none or same"
-        assert page.inner_text("#verdict") == f"Highest: {words}"
+        words = "none and same, tied (exactly 7)" if exact else "no difference seen: none or same (about"
+        assert page.inner_text("#verdict").startswith(f"Highest mean total: {words}")
         assert "n = 2, s = 6, b = less" in page.inner_text("#readings")
         choose(page, goal="lowest", colour="s")
         got = check_against_query(page, "total")
         wanted = [row for row in dicesim.best(data, "b", lowest=True) if row["n"] == 2]
-        marked = got[got.verdict == "lowest"]
+        marked = got[got.verdict.isin(["lowest", "too close to call"])]
         assert set(zip(marked.b, marked.s, strict=True)) == {
             (b, str(r["s"])) for r in wanted for b in r["best"]
         }
-        assert "Lowest in view: b = less with s = 4" in page.inner_text("#verdict")
+        assert "Of all in view: s = 4 with b = less" in page.inner_text("#verdict")
         choose(page, form="heat map")
         assert page.locator(".heatmaplayer image").count() == 1
         check_against_query(page, "total")
@@ -200,9 +131,13 @@ def test_failed_cells_a_stale_address_and_what_is_left_out_are_told(run, browser
     with explorer(browser, "#measure=gone") as page:
         assert [note[:7] for note in column(page, "Note")] == ["failed:", "", ""]
         told = " ".join(page.locator(".caution").all_inner_texts())
-        assert "1 of 3 cells are not finished" in told and "measure = gone" in told
+        assert "1 of 3 cells failed" in told and "measure = gone" in told
         assert "leaves out result (distribution) and result (N or more)" in told
         assert options(page, "show") == []
+        assert "ZeroDivisionError" in column(page, "Note")[0]
+        assert column(page, "Verdict") == ["no results", "highest so far", "ruled out"]
+        assert "n = 1 (exactly" not in (verdict := page.inner_text("#verdict")) and "n = 0" not in verdict
+        assert "n = 1 (about" in verdict and "leaving aside 1 with no results" in verdict
 
 
 def test_the_limit_in_bytes_holds_and_costs_the_distributions_first(run, monkeypatch):
@@ -223,10 +158,10 @@ def test_a_sample_shows_each_cells_settings(run, browser):
     with explorer(browser) as page:
         assert f"sample {top['sample']} (sides={top['sides']}, " in page.locator("#verdict").inner_text()
         assert column(page, "extra") == cells["extra"].tolist()
-        choose(page, by="bonus")
+        choose(page, placed="bonus")
         places = page.evaluate("() => document.getElementById('chart').data[0].x")
         assert np.round(places).tolist() == cells["bonus"].tolist()
         check_against_query(page, "total")
-        choose(page, by="")
+        choose(page, placed="")
         assert page.locator(".ytick").first.text_content().startswith(f"{top['sample']} (sides=")
         check_every_view(page, ["total"])

@@ -3,7 +3,7 @@
 import json
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
@@ -36,7 +36,9 @@ from dicesim.core.statistics import (
     Limits,
     are_all_0_or_1,
     estimate_names,
+    learned_chance_interval,
     mean_interval,
+    wilson,
 )
 from dicesim.core.text import free_name
 from dicesim.core.truncation import Weighted
@@ -258,6 +260,19 @@ class MeasureTable(ABC):
             bounds = Limits(*(np.where(is_chance, end, np.nan) for end in YES_OR_NO))
             arrays |= spread.widened(arrays, stem, bounds)
         return arrays
+
+    def chance_of(
+        self, count: "Callable[[MeasureTable], tuple[NDArray, NDArray]]"
+    ) -> tuple[NDArray, NDArray, NDArray]:
+        """Estimate chances, with their 95% intervals. `count` gives a table's hits, and its trials."""
+        hits, trials = np.broadcast_arrays(*count(self))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            chance = hits / trials
+        low, high = wilson(chance, trials)
+        if self.learner:
+            each = np.stack([np.broadcast_arrays(*count(table)) for table in self._learners_tables], axis=-1)
+            low, high = learned_chance_interval(chance, low, high, *each)
+        return chance, low, high
 
     @cached_property
     def _learners_tables(self) -> list["MeasureTable"]:

@@ -48,7 +48,15 @@ from dicesim.core.statistics.order_statistics import (
 )
 from dicesim.core.statistics.pairing import pairing_gain
 from dicesim.core.statistics.ranges import Intervals, Verdict, family_tail, intervals_at, verdicts_on_range
-from dicesim.core.statistics.rankings import check_goal, compare, rank
+from dicesim.core.statistics.rankings import RIVALS_TRIED, Field, check_goal, compare, rank
+from dicesim.core.statistics.subsets import (
+    Goal,
+    duels,
+    duels_cost,
+    exact_order,
+    likely_levels,
+    may_go_by_trials,
+)
 from dicesim.core.statistics.tolerances import FAMILY_WISE_ERROR, SOLVER_ERROR, Z95, clean_sum
 from dicesim.core.statistics.variables import (
     ABSENT_IS_ZERO,
@@ -113,6 +121,7 @@ __all__ = [
     "POOLED_SE",
     "RACE",
     "RANKED_VARIABLES",
+    "RIVALS_TRIED",
     "SOLVER_ERROR",
     "STOPPED_EARLY",
     "VALID_LEARNERS",
@@ -123,6 +132,8 @@ __all__ = [
     "CellErrors",
     "Estimate",
     "FewTrials",
+    "Field",
+    "Goal",
     "Intervals",
     "LearnerSpread",
     "Limits",
@@ -141,8 +152,11 @@ __all__ = [
     "difference",
     "dominating_trials",
     "dominating_trials_of_sums",
+    "duels",
+    "duels_cost",
     "estimate_names",
     "events_in_contests",
+    "exact_order",
     "family_tail",
     "fit_effects",
     "has_sample_sizes",
@@ -154,7 +168,9 @@ __all__ = [
     "learned_quantile",
     "learner_dimension",
     "learners_of",
+    "likely_levels",
     "looks_at",
+    "may_go_by_trials",
     "mean_half_width",
     "mean_interval",
     "mean_over_learners",

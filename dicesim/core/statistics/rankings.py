@@ -96,7 +96,7 @@ def ordered_pairs(entrants: NDArray) -> int:
 class Field:
     """The options that `rank` compares. Each array has a row for each contest and a column for each option.
 
-    The explorer's `standings.js` follows `present` and `is_exact` for the options that a reader keeps.
+    The explorer's `standings.js` follows `may_have_value`, `present` and `is_exact`  for a subset.
     """
 
     def __init__(
@@ -118,11 +118,14 @@ class Field:
         self.are_groups = self.options == [data["trials"].attrs.get(GROUPS)]
         self.has_exact = ~np.isnan(self._exact)
         self.has_value = ~np.isnan(self._value) | self.has_exact
-        self.may_have_value = self.has_value | (self._trials == 0)
-        """What has not run cannot be ruled out. What has run and surely has no value is out."""
+        self.is_unrun = self._trials == 0
+        self.is_common = np.ones_like(self.has_value)
+        """An option that lacks a value which a rival has so commonly does not lack it by luck."""
         if has_sample_sizes(data):  # At a late step of a series, an option may have no value by luck alone.
-            is_rare = np.where(self.has_value, self._trials, 0).max(axis=1) < _SURELY_SEEN
-            self.may_have_value |= (is_rare & (self.has_value & ~self.has_exact).any(axis=1))[:, None]
+            self.is_common = self.has_value & (self._trials >= _SURELY_SEEN)
+        is_rare = ~self.is_common.any(axis=1) & (self.has_value & ~self.has_exact).any(axis=1)
+        self.may_have_value = self.has_value | self.is_unrun | is_rare[:, None]
+        """What has not run cannot be ruled out. What has run and surely has no value is out."""
         self.least_clear = _CLEAR_OF_TRUNCATION * self._left_out
         """Below this, far out in a tail, exact values show only where the solver stopped."""
 

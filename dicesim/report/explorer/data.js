@@ -1,71 +1,101 @@
-// Unpacks what views.py packed, and finds the numbers of a view.
+// Unpacks what packing.py packed, and finds the numbers of a view.
 
-async function unpack(name) {
+const ARRAYS = { uint8: Uint8Array, uint16: Uint16Array, uint32: Uint32Array, float64: Float64Array };
+const ALIGNMENT = 8;
+
+function unpack(name) {
   const text = atob(document.getElementById(`packed-${name}`).textContent);
   const bytes = new Uint8Array(text.length);
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
-  return await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
 }
 
-export const settingOf = (setting, cell) => setting.labels[setting.levels[cell]];
-
-export const cells = await (await unpack("cells")).json();
-export const views = await (await unpack("views")).json();
-
-// A sample's one dimension numbers its cells. Their labels also give their settings, which say far more.
-if (cells.settings.length) {
-  const [sample] = cells.axes;
-  const named = (number, cell) =>
-    `${number} (${cells.settings.map((each) => `${each.name}=${settingOf(each, cell)}`).join(", ")})`;
-  Object.assign(sample, { isScale: false, isSample: true, labels: sample.labels.map(named) });
+async function unpackArrays(name) {
+  if (!document.getElementById(`packed-${name}`)) return {};
+  const buffer = await unpack(name).arrayBuffer(), length = new DataView(buffer).getUint32(0, true);
+  const index = JSON.parse(new TextDecoder().decode(new Uint8Array(buffer, ALIGNMENT, length)));
+  const arrays = {};
+  let end = ALIGNMENT + length;
+  for (const [key, type, size] of index) {
+    const start = Math.ceil(end / ALIGNMENT) * ALIGNMENT;
+    arrays[key] = new ARRAYS[type](buffer, start, size);
+    end = start + arrays[key].byteLength;
+  }
+  return arrays;
 }
-for (const view of views) view.dims = [...cells.axes, ...view.own];
 
-const sizeOf = (dims) => dims.reduce((size, dim) => size * dim.labels.length, 1);
+export const sweep = await unpack("sweep").json();
+export const views = await unpack("views").json();
+
+export const settingOf = (setting, at) => setting.labels[setting.levels[at]];
+
+// A sample's cells, and the combinations of several axes, are named by their settings.
+for (const dim of views.flatMap((view) => view.dims).filter(({ settings }) => settings)) {
+  const varied = dim.settings.filter(({ labels }) => labels.length > 1);
+  dim.numbers = dim.labels?.map(Number);
+  dim.labels = dim.settings[0].levels.map((_, at) => {
+    const text = varied.map((each) => `${each.name}=${settingOf(each, at)}`).join(", ");
+    return dim.isNumbered ? `${dim.numbers[at]} (${text})` : text;
+  });
+}
 
 export async function load(view) {
-  if (view.value) return;
-  const buffer = await (await unpack(`view-${views.indexOf(view)}`)).arrayBuffer();
-  const size = sizeOf(view.dims), counts = view.isCountedByEntry ? size : sizeOf(cells.axes);
-  [view.value, view.low, view.high, view.exact] = [0, 1, 2, 3].map((n) =>
-    new Float64Array(buffer, 8 * n * size, size)
-  );
-  view.trials = new Float64Array(buffer, 32 * size, counts);
-  view.flags = view.contests.map((_, n) => new Uint8Array(buffer, 32 * size + 8 * counts + n * size, size));
+  const number = views.indexOf(view);
+  view.arrays ??= await unpackArrays(`view-${number}`);
+  view.subsets ??= await unpackArrays(`subsets-${number}`);
 }
 
+export const sizeOf = (dim) => dim.labels.length;
+export const numberAt = (dim, at) => dim.numbers?.[at] ?? Number(dim.labels[at]);
+
+/** The position of a place in an array whose dimensions are these of the view's. */
+export const flatIndex = (view, dims, place) =>
+  dims.reduce((sum, dim) => sum * sizeOf(view.dims[dim]) + place[dim], 0);
+
 /** A list for each colour, of the points along the chart. `along` and `colour` are -1 for none. */
-export function pointsOf({ view, along, colour, at }) {
-  const ownSize = sizeOf(view.own);
-  const places = (dim) => dim < 0 ? [0] : [...view.dims[dim].labels.keys()];
+export function pointsOf({ view, along, colour, at, kept }) {
+  const { value, low, high, exact, trials, cell, share } = view.arrays, every = [...view.dims.keys()];
+  const places = (dim) => dim < 0 ? [0] : kept[dim];
+  const columns = places(along);
+  if (!columns.length) return [];
   return places(colour).map((row) =>
-    places(along).map((column) => {
+    columns.map((column) => {
       const place = at.map((fixed, dim) => dim === along ? column : dim === colour ? row : fixed);
-      const index = place.reduce((sum, each, dim) => sum * view.dims[dim].labels.length + each, 0);
-      const cell = Math.floor(index / ownSize), value = view.value[index], exact = view.exact[index];
+      const index = flatIndex(view, every, place);
       return {
         place,
         index,
-        cell,
-        value,
-        exact,
-        low: view.low[index],
-        high: view.high[index],
-        known: Number.isNaN(exact) ? value : exact,
-        trials: view.trials[view.isCountedByEntry ? index : cell],
-        mark: cells.marks[cell] ?? "",
+        cell: cell[index],
+        value: value[index],
+        exact: exact[index],
+        low: low[index],
+        high: high[index],
+        known: Number.isNaN(exact[index]) ? value[index] : exact[index],
+        trials: trials[index],
+        share: share?.[index],
+        mark: sweep.marks[cell[index]] ?? "",
       };
     })
   );
 }
 
-export const titleOf = (dim) => dim.name === "threshold" ? "N" : dim.name;
+export const titleOf = (dim) => dim.title ?? (dim.name === "threshold" ? "N" : dim.name);
+export const settingText = (dim, at) =>
+  dim.settings ? nameOf(dim, at) : `${titleOf(dim)} = ${dim.labels[at]}`;
 
 /** A bare number or `true` would say nothing in a sentence. */
 export function nameOf(dim, at) {
   const label = dim.labels[at];
-  if (dim.isSample) return `${dim.name} ${label}`;
-  return dim.isScale || /^(true|false|\d+)$/.test(label) ? `${titleOf(dim)} = ${label}` : label;
+  if (dim.settings) return dim.isNumbered ? `${dim.name} ${label}` : `(${label})`;
+  return dim.isScale || /^(true|false|\d+)$/.test(label) ? settingText(dim, at) : label;
+}
+
+export const countText = (count) => count.toLocaleString("en");
+
+export function listed(words, conjunction = "and", most = 6) {
+  const more = words.length - most;
+  const shown = more > 0 ? [...words.slice(0, most), `${countText(more)} more`] : words;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} ${conjunction} ${shown.at(-1)}` : shown[0];
 }
 
 const PLAIN = new Intl.NumberFormat("en", {
@@ -102,3 +132,5 @@ export function element(tag, properties = {}, ...children) {
   made.append(...children);
   return made;
 }
+
+export const byId = (id) => document.getElementById(id);

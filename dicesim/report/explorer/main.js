@@ -3,27 +3,21 @@
 import { readAddress } from "./address.js";
 import { drawChart } from "./chart.js";
 import { drawControls } from "./controls.js";
-import { cells, element, load, pointsOf, views } from "./data.js";
+import { byId, listed, load, pointsOf, views } from "./data.js";
+import { drawLearning } from "./learning.js";
+import { drawCautions, drawEffects, drawRules } from "./sections.js";
 import { drawTable } from "./table.js";
 import { verdict } from "./verdict.js";
 
-const MOST_READINGS = 30;
-
 function notify(text) {
-  Object.assign(document.getElementById("notice"), { textContent: text, hidden: !text });
+  Object.assign(byId("notice"), { textContent: text, hidden: !text });
 }
 
-function drawReadings(points) {
-  const byCell = new Map(points.map((point) => [point.cell, point.place]));
-  const read = [...byCell].filter(([cell]) => cells.readings[cells.readingOf[cell]]);
-  const parts = read.slice(0, MOST_READINGS).flatMap(([cell, place]) => [
-    element("dt", {}, cells.axes.map((axis, at) => `${axis.name} = ${axis.labels[place[at]]}`).join(", ")),
-    element("dd", {}, cells.readings[cells.readingOf[cell]]),
-  ]);
-  if (read.length > MOST_READINGS) {
-    parts.push(element("dd", {}, `Only the first ${MOST_READINGS} in view are listed.`));
-  }
-  document.getElementById("readings").replaceChildren(...parts);
+function unknownText({ unknown }) {
+  const asked = unknown.map(([key, value]) => `${key.replace(/^(at|out|find)\./, "")} = ${value}`);
+  return asked.length
+    ? `The address asks for ${listed(asked)}, which is not here. The rest of it is followed.`
+    : "";
 }
 
 async function show() {
@@ -31,22 +25,20 @@ async function show() {
   main.ariaBusy = "true";
   await load(state.view);
   if (location.hash !== address) return;
-  const focused = document.activeElement?.id,
-    rows = pointsOf(state),
-    { parts, isFirst } = verdict(state, rows);
-  notify(
-    state.unknown.length
-      ? `The address asks for ${state.unknown.join(", ")}, which is not here. Another view is shown.`
-      : "",
-  );
-  document.getElementById("view").hidden = false;
+  const focused = document.activeElement?.id, rows = pointsOf(state), points = rows.flat();
+  const judged = verdict(state, points);
+  notify(unknownText(state));
+  byId("view").hidden = false;
   drawControls(state);
-  document.getElementById("verdict").replaceChildren(...parts);
-  document.getElementById("verdict").hidden = !parts.length;
-  drawTable(state, rows.flat(), isFirst);
-  drawReadings(rows.flat());
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  byId("verdict").replaceChildren(...judged.parts);
+  byId("verdict").hidden = !judged.parts.length;
+  drawCautions(state);
+  drawTable(state, points, judged);
+  drawEffects(state);
+  drawRules(state, points);
+  if (focused) byId(focused)?.focus({ preventScroll: true });
   await drawChart(state, rows);
+  await drawLearning(state);
   main.dataset.shown = address;
   main.ariaBusy = "false";
 }
