@@ -205,7 +205,10 @@ def test_a_series_and_groups_follow_best_where_some_options_have_no_value(run, b
         for kept in ([2, 3, 5], [2, 30], [3, 5, 30]):
             data = dicesim.open("out", "steps")
             words = check_verdicts(page, data, ["sides"], {"sides": kept}, address={"measure": "steps"})
-            assert words["no results"] and words["no difference seen"] + words["highest"] + words["highest so far"]
+            assert (
+                words["no results"]
+                and words["no difference seen"] + words["highest"] + words["highest so far"]
+            )
         data, address = dicesim.open("out", "won", by="total"), {"measure": "won", "by": "total"}
         for kept in ([3, 4, 8, 12], [7, 8], [2, 9, 20]):
             kept = [total for total in kept if total in data["total"]]
