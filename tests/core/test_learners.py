@@ -3,9 +3,7 @@
 NumPy draws the trials, with a planted effect for each learner. They go through the same tables as a run's.
 """
 
-import base64
 import io
-import zlib
 from dataclasses import replace
 from functools import reduce
 from itertools import pairwise
@@ -39,7 +37,8 @@ from dicesim.core.statistics import wilson
 from dicesim.notation.odds import odds_from
 from dicesim.own_game.rules import FunctionRules
 from dicesim.report.charts import general_charts
-from dicesim.report.explorer.views import views_of
+from dicesim.report.explorer.contests import contests_of, standings
+from dicesim.report.explorer.views import plain_view
 from dicesim.report.workbook import workbook_of
 from dicesim.store.folder import Folder
 from dicesim.store.segment import decode_segment, encode_segment
@@ -344,10 +343,9 @@ def test_the_findings_explorer_workbook_and_figures_allow_for_the_learners(tmp_p
         assert "too close to call" in told
         assert told != naive
     for found, has_losers in ((learned, False), (pooled, True)):
-        for view, content in zip(*views_of(found, 10**7)[:2], strict=True):
-            if view["measure"] in ("score", "won", "time") and view["show"] == "expected_value":
-                may_be_highest = [flag & 1 for flag in zlib.decompress(base64.b64decode(content))[-3:]]
-                assert all(may_be_highest) != has_losers
+        for view in (plain_view(found, measure, "expected_value") for measure in ("score", "won", "time")):
+            places = standings(view, contests_of(view))["0.highest.place"]
+            assert (places == 1).all() != has_losers
     assert list(filter(None, general_charts(learned, False)))
     for show in ("expected_value", "at_least", "probability"):
         assert dicesim.plot(learned.dataset(), show).axes

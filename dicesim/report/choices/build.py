@@ -18,7 +18,7 @@ from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.policy import NO_CHANCE, Policy
 from dicesim.core.text import counted, printable
-from dicesim.report.explorer.views import packed, packed_json
+from dicesim.report.packing import packed, packed_json
 from dicesim.report.rules import rules_of
 from dicesim.report.templates import asset, digest, render
 from dicesim.store.policies import read_policy

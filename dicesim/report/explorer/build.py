@@ -18,7 +18,7 @@ from dicesim.core.text import printable
 from dicesim.report.explorer.contents import contents_of
 from dicesim.report.explorer.effects import effects_by_measure
 from dicesim.report.explorer.learning import learning_curves
-from dicesim.report.explorer.packing import packed_json
+from dicesim.report.packing import packed_json
 from dicesim.report.project import project_of
 from dicesim.report.rules import reading_of, rules_of, shown_files
 from dicesim.report.templates import asset, digest, render

@@ -254,8 +254,8 @@ function dotsOrLines(state, rows) {
 
 export async function drawChart(state, rows) {
   const chart = byId("chart"), caption = byId("caption");
-  chart.hidden = caption.hidden = !rows.length;
-  if (!rows.length) return;
+  chart.hidden = caption.hidden = rows.flat().every((point) => Number.isNaN(point.known));
+  if (chart.hidden) return;
   const { traces, layout, notes } = (state.form === "heat map" ? heatMap : dotsOrLines)(state, rows);
   chart.ariaLabel = `Chart of ${state.view.quantity}. The table below has its numbers.`;
   caption.textContent = [

@@ -18,8 +18,8 @@ from dicesim.report.explorer.contests import (
     subset_tables,
 )
 from dicesim.report.explorer.groups import grouped_views
-from dicesim.report.explorer.packing import packed_arrays, packed_json
 from dicesim.report.explorer.views import View, sample_sizes, wanted_views
+from dicesim.report.packing import packed_arrays, packed_json
 from dicesim.report.tables import command
 
 _WORK_ON_THE_QUESTION, _WORK_ON_THE_REST = 50_000_000, 50_000_000

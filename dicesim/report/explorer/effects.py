@@ -10,7 +10,7 @@ from dicesim.analysis.results import Results
 from dicesim.core.errors import InputError
 from dicesim.core.presentation import Where
 from dicesim.core.text import listed, one_line
-from dicesim.report.explorer.packing import finite
+from dicesim.report.packing import finite
 
 _MOST_FITS, _MOST_CELLS_FITTED, _MOST_ENTRIES = 16, 30_000, 4
 

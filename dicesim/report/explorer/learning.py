@@ -5,8 +5,8 @@ from typing import Any
 from dicesim.analysis.learned_play import LearnedPlay
 from dicesim.analysis.results import Results
 from dicesim.core.text import printable
-from dicesim.report.explorer.packing import finite
 from dicesim.report.learning.cells import reported_cells
+from dicesim.report.packing import finite
 
 _MOST_PLAYERS = 8
 

@@ -1,4 +1,4 @@
-"""Turns numbers into the text blocks that data.js unpacks."""
+"""Turns numbers into the text blocks that the scripts of our pages unpack."""
 
 import base64
 import json
@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 _ALIGNMENT = 8
 
 
-def _packed(content: bytes) -> str:
+def packed(content: bytes) -> str:
     return base64.b64encode(zlib.compress(content, 3)).decode()
 
 
 def packed_json(content: Any) -> str:
-    return _packed(json.dumps(content, allow_nan=False).encode())
+    return packed(json.dumps(content, allow_nan=False).encode())
 
 
 def packed_arrays(arrays: Mapping[str, NDArray]) -> str:
@@ -26,7 +26,7 @@ def packed_arrays(arrays: Mapping[str, NDArray]) -> str:
     index = json.dumps([(name, array.dtype.name, array.size) for name, array in arrays.items()]).encode()
     parts = [struct.pack("<Q", len(index)), index]
     parts += [array.astype(array.dtype.newbyteorder("<")).tobytes() for array in arrays.values()]
-    return _packed(b"".join(part + bytes(-len(part) % _ALIGNMENT) for part in parts))
+    return packed(b"".join(part + bytes(-len(part) % _ALIGNMENT) for part in parts))
 
 
 def finite(number: float) -> float | None:
