@@ -27,7 +27,7 @@ from dicesim.engine.stored_trials import admit_stored_trials
 from dicesim.store.datasets import dataset_folder
 from dicesim.store.revisions import store_sweep
 
-_REPORT_FILES = ("figures", "explore.html", "report.html")
+_REPORT_FILES = ("figures", "explore.html", "choices.html", "report.html")
 
 
 def run_steps(job: Job, workers: Workers | None, reporter: Reporter) -> Results:

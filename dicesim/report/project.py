@@ -200,7 +200,7 @@ def _of_own_game(results: Results, known: Dependencies, name: str, is_local: boo
     root = around.root(path.parent for path in [*filter(around.holds, found), *names] if path != sweep_folder)
 
     def shown(path: PurePosixPath) -> str:
-        return str(path.relative_to(root) if around.holds(path) and path.is_relative_to(root) else path)
+        return posixpath.relpath(path, root)
 
     blanks = {shown(path): is_folder for path, is_folder in names.items() if path not in found}
     files = [file._replace(path=shown(path)) for path, file in found.items()]
@@ -249,7 +249,7 @@ def _files_read(results: Results, known: Dependencies, around: _Surroundings) ->
         elif digest not in cleared:
             why = f"An earlier release stored it, and did not note whether it is private. {copy}"
         elif not around.holds(_posix(path)):
-            why = f"It lies outside the game's project. {copy}"
+            why = f"It was outside the game's project, at {path}. {copy}"
         elif too_large >= _MOST_TOO_LARGE:
             why = f"This page has no room for it. {copy}"
         elif (content := read_copy(results.storage, digest)) is None:

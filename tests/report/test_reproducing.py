@@ -215,6 +215,18 @@ def test_millrace_shows_all_its_files_and_runs_again(run, author, follow, is_cop
         assert (ROOT / "configs/games/millrace" / name).read_text() in page
 
 
+@pytest.mark.thorough
+def test_a_file_from_elsewhere_in_the_home_folder_is_named_and_not_copied(run, author, monkeypatch):
+    monkeypatch.setenv("HOME", str(author.parent))
+    write(
+        {"game.py": f'{HEAD}BONUS = len(Path("../papers/n").read_text())\n{PLAY}', "../papers/n": "made-up"}
+    )
+    run(SWEEP | {"model": "game.py:play"}, author)
+    page = render_page(Results.read(author), [])
+    assert "<code>../papers/n</code>. It was outside" in page and "made-up" not in page
+    assert archive_of(page).namelist() == ["sweep/sweep.yaml", "sweep/game.py"]
+
+
 def test_what_does_not_fit_or_may_be_private_stays_out(run, monkeypatch):
     reads = f"BONUS = sum(len((HERE / name).read_text()) for name in {[*FILES]})\n"
     write(
