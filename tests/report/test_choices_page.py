@@ -147,6 +147,8 @@ def test_every_position_of_every_cell_agrees_with_value_iteration(run, cli, brow
                 page.locator("#turn").get_by_label(
                     f"wants the {('highest', 'lowest')[player]} chance"
                 ).check()
+                ties = sum(at[0] == player and abs(a - b) < 1e-9 * a for at, (a, b) in expected.items())
+                assert ("the same value" in answer(page)) == bool(ties)
                 assert f"strategy = {strategy}." in answer(page) and f"player = {player}" in answer(page)
                 for *position, choice, roll, hold in table(page):
                     shown[player, *map(int, position)] = choice, float(roll), float(hold)
@@ -223,13 +225,14 @@ def play(dice, sides: int) -> int:
     face = dice.d(sides)
     return face if sides == 1 or dice.decide(["keep", "again"]) == "keep" else dice.d(sides)
 """
-    sizes = {"one": {"sides": 1}, "it's big": {"sides": 1200}, "small": {"sides": 6}, "lost": {"sides": 4}}
+    sizes = {"one": {"sides": 1}, "it's big": {"sides": 1200}, "small": {"sides": 5}, "lost": {"sides": 4}}
     run_game(run, text, sweep={"die": sizes})
     monkeypatch.setattr(limits, "VALUES_IN_THE_CHOICES_PAGE", 100)
     Path("out/ledger/choices", Results.read("out").records[3].choices.file_name).write_bytes(b"damaged")
     with opened(browser) as page:
         assert "leaves out 2 of the 3 cells" in page.locator("main").inner_text()
-        assert "die = small" in answer(page) and len(table(page)) == 6
+        assert "die = small" in answer(page) and len(table(page)) == 5
+        assert "In 1 of them, another option has the same value." in answer(page)
         for label, words in (("one", "Nothing is left"), ("lost", "damaged"), ("it's big", "left out")):
             pick(page, "die", label)
             assert words in answer(page) and table(page) == []

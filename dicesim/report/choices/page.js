@@ -205,6 +205,17 @@ function headline(turn, rows) {
   return `${count(rows.length)} positions match, and the best choice differs among them.`;
 }
 
+/** A choice that merely won a tie must not pass for better than the rest. */
+function tieLines({ values, picks, width, hasChances }, rows) {
+  const hasTie = (row) => {
+    const own = values.subarray(row * width, (row + 1) * width);
+    return own.some((value, at) => at !== picks[row] && areTied(value, own[picks[row]]));
+  };
+  const ties = hasChances ? 0 : rows.filter(hasTie).length;
+  if (!ties) return [];
+  return [`${rows.length > 1 ? `In ${count(ties)} of them, another` : "Another"} option has the same value.`];
+}
+
 function showAnswer() {
   const { turn } = state, { rows, possible } = search(turn);
   possible.forEach((isPossible, at) => {
@@ -219,6 +230,7 @@ function showAnswer() {
   const seen = told.map(({ name, labels, positions }) => `${name} = ${labels[positions[rows[0] ?? 0]]}`);
   const lines = [headline(turn, rows), `${cellText()}The choice belongs to ${turn.chooser}.`];
   if (seen.length) lines.push(`Here ${seen.join(", ")}.`);
+  lines.push(...tieLines(turn, rows));
   if (!rows.length) lines.push("Set one of them to “any” to see the positions near it.");
   if (rows.length > 1) lines.push("Set more of the position, or pick a row.");
   byId("answer").replaceChildren(...lines.map(paragraph));
