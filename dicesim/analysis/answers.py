@@ -150,6 +150,9 @@ class Standings(NamedTuple):
             prize = f"the {quantity} closest to {value_text(question.closest_to, self.contest.is_chance, 12)}"
         if not self.singles_out_any:
             text = self._all_level(quantity)
+        elif self.open_dims and sum(map(bool, self.places)) == 1:
+            at = self.telling_contest
+            text = f"{prize} with {self.place_text(at)} belongs to {self._order(at)}"
         elif self.open_dims:
             text = f"{prize} belongs to {self._leaders_by_setting()}"
             if with_example and len(self.open_dims) <= _MOST_FOR_AN_EXAMPLE and not self._has_long_names:
