@@ -68,8 +68,9 @@ def plain_question(results: Results, measure: str) -> Question:
 
 
 def closing_cautions(results: Results) -> list[str]:
-    """Return the cautions on what a run prints or returns: its question's measure, and its first."""
+    """Return the cautions on what a run prints or returns: its question, first measure and expectations."""
     measures = [question_of(results).measure, results.sweep.measure_names[0]]
+    measures += [expectation.measure for expectation in results.sweep.expectations]
     return results.cautions(list(dict.fromkeys(measures)))
 
 

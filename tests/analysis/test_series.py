@@ -22,7 +22,7 @@ from dicesim.core.measures.keyed_series import KeyedSeries
 from dicesim.core.measures.label_set import LabelSet
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.series import Series
-from dicesim.report.charts import general_charts
+from dicesim.report.charts import _of_a_measure
 from dicesim.store.kept import read_kept
 from tests.core.test_coverage import LEAST_COVERED, covered, objects, results, sampled, totals
 from tests.support import sweep_file
@@ -236,8 +236,7 @@ def test_a_series_is_a_curve_over_the_games_still_running(folder):
 
 def test_a_dict_by_round_is_no_curve_and_points_to_a_list(folder):
     results = Results.read(folder)
-    captions = {chart.name: chart.caption for chart in general_charts(results, own_charts=False)}
-    assert "Lines are simulated" in captions["total-means"]
-    assert "Dots are simulated" in captions["by_round-means"]
+    assert "Lines are simulated" in next(_of_a_measure(results, "total")).caption
+    assert "Dots are simulated" in next(_of_a_measure(results, "by_round")).caption
     [advice] = [caution for caution in results.cautions() if "return a list" in caution]
     assert "by_round" in advice
