@@ -3,6 +3,8 @@
 A block that starts with a comment naming a file is saved as that file, and other `python` blocks are run.
 In a `console` block each `$` line is run. Any lines under it must be all that it prints, line for line,
 apart from its progress and timing. A line that is only `…` stands for lines left out.
+
+Millrace's pages take minutes, so by default they are run at a tiny size, at which their figures are not compared.
 """
 
 import io
@@ -20,7 +22,8 @@ from dicesim.cli.main import invoke
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-SLOW = {"millrace.md"}
+MILLRACE_PAGES = [ROOT / "docs/millrace.md", ROOT / "docs/balancing.md"]
+TINY = {"learn": "{games: 10, learners: 1}", "trials": "40", "sample": "20"}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w.-]+\.\w+)\n")
 PROGRESS = re.compile(
@@ -56,32 +59,53 @@ def run_command(line, client, *, with_report):
     return status, terminal.getvalue()
 
 
-def run_console(block, client):
+def words_in(text):
+    return re.findall(r"[^\W\d]+", text)
+
+
+def run_console(block, client, *, tiny):
     for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
         command, _, shown = example.partition("\n")
         status, output = run_command(command, client, with_report="Report: " in shown)
         assert (status != 0) == bool(re.search("^Error", shown, re.MULTILINE)), output
-        assert not shown.strip() or is_shown_as(output, shown), f"$ {command}\n{output}"
+        if not tiny:
+            assert not shown.strip() or is_shown_as(output, shown), f"$ {command}\n{output}"
+        elif heading := re.search(r"^\w+  .*", shown, re.MULTILINE):
+            assert words_in(heading[0]) in map(words_in, output.splitlines()), f"$ {command}\n{output}"
 
 
-def pages_with_examples():
+def shrink(sweep):
+    text = sweep.read_text(encoding="utf-8")
+    for key, value in TINY.items():
+        text = re.sub(rf"^{key}: .*", f"{key}: {value}", text, flags=re.MULTILINE)
+    sweep.write_text(text, encoding="utf-8")
+
+
+def examples():
     for page in PAGES:
-        if BLOCK.search(page.read_text(encoding="utf-8")):
-            yield pytest.param(page, id=page.name, marks=[pytest.mark.thorough] if page.name in SLOW else [])
+        if page not in MILLRACE_PAGES and BLOCK.search(page.read_text(encoding="utf-8")):
+            yield pytest.param([page], False, id=page.name)
+    # These pages share their runs.
+    yield pytest.param(MILLRACE_PAGES, True, id="millrace-tiny")
+    yield pytest.param(MILLRACE_PAGES, False, id="millrace-full", marks=pytest.mark.thorough)
 
 
-@pytest.mark.parametrize("page", list(pages_with_examples()))
-def test_the_examples_work_as_printed(page, client, monkeypatch):
+@pytest.mark.parametrize(("pages", "tiny"), list(examples()))
+def test_the_examples_work_as_printed(pages, tiny, client, monkeypatch):
     monkeypatch.setenv("COLUMNS", "100")  # Bar charts fill the terminal.
     shutil.copytree(ROOT / "configs", "configs")
+    if tiny:
+        shrink(Path("configs/millrace.yaml"))
     real_run, quickly = dicesim.run, {"client": client, "no_prefect": True, "no_report": True}
     monkeypatch.setitem(vars(dicesim), "run", lambda *given, **options: real_run(*given, **options | quickly))
     names = {}
-    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+    for language, block in BLOCK.findall("".join(page.read_text(encoding="utf-8") for page in pages)):
         if named := FILE_NAME.match(block):
             Path(named[1]).write_text(block if language != "csv" else block[named.end() :], encoding="utf-8")
+            if tiny:
+                shrink(Path(named[1]))
         elif language == "console":
-            run_console(block, client)
+            run_console(block, client, tiny=tiny)
         elif language == "python":
             Path("example.py").write_text(block, encoding="utf-8")
             names = runpy.run_path("example.py", names, "__main__")
