@@ -4,7 +4,7 @@ A block that starts with a comment naming a file is saved as that file, and othe
 In a `console` block each `$` line is run. Any lines under it must be all that it prints, line for line,
 apart from its progress and timing. A line that is only `…` stands for lines left out.
 
-Millrace's pages take minutes, so by default they are run at a tiny size, at which their figures are not compared.
+Millrace's pages take minutes, so by default they run at a tiny size, and their figures are not compared.
 """
 
 import io
@@ -23,7 +23,7 @@ from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 MILLRACE_PAGES = [ROOT / "docs/millrace.md", ROOT / "docs/balancing.md"]
-TINY = {"learn": "{games: 10, learners: 1}", "trials": "40", "sample": "20"}
+TINY = {"learn": "{games: 2, learners: 2}", "trials": "20", "sample": "3"}
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 FILE_NAME = re.compile(r"# ([\w.-]+\.\w+)\n")
 PROGRESS = re.compile(
