@@ -7,10 +7,9 @@ from typing import Any
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import Label
+from dicesim.core.statistics import SETTINGS
 
 SAMPLE = "sample"
-SETTINGS = "settings"
-"""This attribute marks the coordinate of a sample's dimension. It lists the settings' names as JSON."""
 Coords = Mapping[Any, Any]
 """These are the coordinates of a dataset, a table or a selection."""
 

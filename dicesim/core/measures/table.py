@@ -14,7 +14,6 @@ from dicesim.core import limits
 from dicesim.core.measures.base import BY_LEARNER, Label, Measure
 from dicesim.core.measures.batches import BATCHES, COUNT
 from dicesim.core.measures.record import Record
-from dicesim.core.samples import SETTINGS
 from dicesim.core.statistics import (
     LEARNER_COUNTS,
     LEARNER_DEVIATION,
@@ -26,6 +25,7 @@ from dicesim.core.statistics import (
     PAIRING,
     POOLED_SE,
     RACE,
+    SETTINGS,
     SOLVER_ERROR,
     STOPPED_EARLY,
     VALID_LEARNERS,

@@ -45,6 +45,8 @@ KEPT = "kept"
 OWN_DIMS = "own_dims"
 """An attribute of `trials` once it counts only those that had a value: those of its dimensions that lie
 within a cell, as JSON."""
+SETTINGS = "settings"
+"""This attribute marks the coordinate of a sample's dimension. It lists the settings' names as JSON."""
 IS_STEP, ABSENT_IS_ZERO = "is_step", "absent_is_zero"
 """Attributes of a coordinate. They say that a series runs along it, and that it holds whole numbers at which
 the trials that left them out count as 0."""
