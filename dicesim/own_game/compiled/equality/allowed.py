@@ -51,17 +51,18 @@ class Conditions:
 def conditions_of(function: Any, operands: list[Any], hazards: Hazards) -> Conditions:
     """A method is given as its name, and its first operand is its owner."""
     kinds = [kind_of(operand) for operand in operands]
-    rules: list[Callable[..., Conditions | None]]
-    if isinstance(function, str) and function != LOOP:
-        rules = [_dice_method, _list_method, _other_method]
-    else:
-        rules = [_subscript, _operator, _on_items, _on_numbers, _helper]
-    for rule in rules:
+    for rule in _rules_for(function):
         if (conditions := rule(function, operands, kinds, hazards)) is not None:
             return conditions
     if Kind.SET in kinds and function in (LOOP, list, zip, enumerate, "pop"):
         raise Refused("it depends on the order of a set. Put sorted() round the set")
     raise unknown(function, operands)
+
+
+def _rules_for(function: Any) -> list[Callable[..., Conditions | None]]:
+    if isinstance(function, str) and function != LOOP:
+        return [_dice_method, _list_method, _other_method]
+    return [_subscript, _operator, _on_items, _on_numbers, _helper]
 
 
 def unknown(function: Any, operands: list[Any]) -> Refused:
