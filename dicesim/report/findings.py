@@ -127,7 +127,7 @@ def _of_the_question(results: Results, question: Question) -> tuple[list[Finding
     view = _WatchedView(results)
     told = [Finding(text, selected=tuple(view.selected)) for text in (model.findings(view) if model else ())]
     own = [each for each in told if not isinstance(each.text, Aside)]
-    asides = [each.text for each in told if isinstance(each.text, Aside)]
+    asides: list[str] = [each.text for each in told if isinstance(each.text, Aside)]
     stated = [Finding(answer_to(results, question), question)] if sweep.find or sweep.ask else []
     stated = [each for each in stated if each.text]
     if own and _is_covered(results):
