@@ -14,7 +14,6 @@ from dicesim.core import limits
 from dicesim.core.errors import InputError
 from dicesim.core.measures.base import BY_LEARNER, Answers, Label, Measure, Totals, add_totals
 from dicesim.core.measures.by_learner import ByLearner, for_every_learner
-from dicesim.core.measures.outcome import Distribution, Histogram
 from dicesim.core.measures.record import Record
 from dicesim.core.measures.splits import SPLITS
 
@@ -75,9 +74,7 @@ class Question:
             return None
         parts, own = stored[SPLITS].parts[self.split_by], stored.get(self.split_by or "")
         # A yes or no is split into both of its values, even where only one occurs.
-        if isinstance(own, Histogram | Distribution) and own.is_whole:
-            return {label: part for label, part in parts.items() if label in own.values}
-        return parts
+        return {label: part for label, part in parts.items() if own is None or not own.rules_out(label)}
 
     def _labels_by_group(self, parts: Mapping[Label, Any]) -> dict[Group, list[Label]]:
         labels = [label for label in parts if all(each.is_met_by(label) for each in self.conditions)]

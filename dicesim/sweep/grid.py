@@ -156,7 +156,7 @@ class Grid:
         return name.partition(".")[0] in self._parameters
 
     def _no_parameter(self, typed: str, where: Where) -> InputError:
-        parameter = typed.partition(".")[0]
+        parameter = typed.partition(".")[0] or typed
         if self._parameter_named(parameter):
             return self._document.error(where, f"{typed!r} lacks a field's name after a dot.")
         message = f"the model has no parameter {parameter!r}. {suggestion(parameter, self._parameters)}"

@@ -58,6 +58,10 @@ class Stored(ABC):
         """Whether an exact answer has the chances, and not just the mean."""
         return True
 
+    def rules_out(self, label: Any) -> bool:
+        """Whether it shows that no trial has this value."""
+        return False
+
     def with_details(self, details: dict[str, Any]) -> Self:
         return self
 

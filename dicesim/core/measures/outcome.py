@@ -79,6 +79,9 @@ class Histogram(Total):
 
     stored_as = "histogram"
 
+    def rules_out(self, label: Any) -> bool:
+        return label not in self.values
+
     @classmethod
     def of(cls, outcomes: Integers, first: Integers = NO_INTEGERS) -> Self:
         if not len(outcomes):
@@ -152,6 +155,9 @@ class Distribution(Stored):
     @property
     def is_whole(self) -> bool:
         return not math.isnan(self.truncated)
+
+    def rules_out(self, label: Any) -> bool:
+        return self.is_whole and label not in self.values
 
     @cached_property
     def moments(self) -> MeanAndSpread | None:

@@ -1,5 +1,6 @@
 """Practice gives the same weights however it is run, keeps to bounded memory, and refuses bad input."""
 
+import gc
 import hashlib
 import os
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError
 from dicesim.core.learning import Learner, Learning
+from dicesim.own_game.strategies.learned.network import Network
 from dicesim.own_game.strategies.learned.playing import LearnedGame
 from dicesim.own_game.strategies.learned.practice import practise
 from tests.own_game.learned.learning import every_play, learned, mean_of, small_game
@@ -175,6 +177,17 @@ def test_a_game_that_pays_a_learner_to_stall_is_refused_with_its_line():
 def test_a_learner_goes_on_for_longer_than_it_ever_practised_where_that_pays():
     game = game_of("n = 0\nwhile n < 900 and dice.decide([False, True], sees=None):\n    n += 1\nreturn n")
     assert LearnedGame(game, [learned(game, 1_000)]).trials(KEY, 0, 5).ravel().tolist() == [900] * 5
+
+
+def test_networks_are_freed_without_waiting_for_a_collection():
+    game = small_game("market")
+    gc.collect()
+    gc.disable()
+    try:
+        LearnedGame(game, [learned(game, 40)]).trials(KEY, 0, 10)
+        assert not [each for each in gc.get_objects() if type(each) is Network]
+    finally:
+        gc.enable()
 
 
 def test_a_pass_that_costs_nothing_does_not_keep_a_trial_from_ending():

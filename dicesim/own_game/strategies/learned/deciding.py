@@ -3,7 +3,8 @@
 import hashlib
 import marshal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from types import FrameType
 from typing import Any, Self
 
@@ -78,6 +79,15 @@ class NetworkDice(ChoosingDice):
     @property
     def aims(self) -> dict[Any, bool]:
         return {mind: chooser.lowest for mind, chooser in self.choosers.items()}
+
+    @contextmanager
+    def reviewed_by(self, review: Callable[[Call, Chooser, Decision, int], int] | None) -> Iterator[None]:
+        """A review that stayed would refer back to these dice, and keep their network in memory."""
+        self.review = review
+        try:
+            yield
+        finally:
+            self.review = None
 
     def throwing(self, dice: Dice) -> Self:
         self._decisions = 0

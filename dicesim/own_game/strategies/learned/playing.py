@@ -50,7 +50,8 @@ class LearnedGame(Game):
         self._game, self._learners, self._explains = game, learners, explains
         self._players: dict[int, NetworkDice] = {}
         self._player = self._player_for(0)
-        self.play = self._play
+        # A bound method here would make a cycle, and the networks would wait for a rare collection.
+        del self.play
 
     @property
     def choosers(self) -> dict[str, bool]:
@@ -76,9 +77,10 @@ class LearnedGame(Game):
             self._player.luck = luck ^ trial
             yield trial, dice
 
-    def _play(self, dice: Dice) -> Any:
-        if self._explains:
-            self._player.review = _teller(self._player, dice) if isinstance(dice, TellingDice) else None
+    def play(self, dice: Dice) -> Any:  # type: ignore[override]
+        if self._explains and isinstance(dice, TellingDice):
+            with self._player.reviewed_by(_teller(self._player, dice)):
+                return self._game.play(self._player.throwing(dice))
         return self._game.play(self._player.throwing(dice))
 
     def fresh_games(
@@ -114,8 +116,8 @@ class LearnedGame(Game):
                 watch(Choice(call.site, name, options, decision.sees, pick, chances))
             return pick
 
-        player.review = review if at_random or others or watch else None
-        with explaining_failures(self._game), lent_to_game() as generators:
+        reviewing = player.reviewed_by(review if at_random or others or watch else None)
+        with reviewing, explaining_failures(self._game), lent_to_game() as generators:
             for number in range(count):
                 generators.seed(key, number)
                 player.luck = luck ^ number

@@ -76,7 +76,6 @@ class _Practice:
         self._trainer = Trainer(self._network, learner.training)
         self._earlier = EarlierWeights(learner.training)
         self._player = NetworkDice(game.source, self._network, self._notes["aims"])
-        self._player.review = self._keep
         self._results: list[Any] = []
         self._is_full = False
         self._most_turns = self._notes["most_turns"]
@@ -122,7 +121,7 @@ class _Practice:
             most_games = min(most_games, share, self._wanted - self._games)
         results.clear()
         self._is_full, dice = False, StreamDice(self._key, self._games)
-        with lent_to_game() as generators:
+        with player.reviewed_by(self._keep), lent_to_game() as generators:
             generators.seed(self._key, self._games)
             while len(results) < most_games and not self._is_full:
                 dice.fetched, player.luck = 0, luck ^ len(results)
@@ -155,11 +154,10 @@ class _Practice:
     def _scout(self) -> None:
         """A winner who has not yet chosen may still be a player, so look further before refusing."""
         key, player, spent = key_apart(self._key, "scouting"), self._player, 0
-        dice, player.review = StreamDice(key, self._games), None
+        dice = StreamDice(key, self._games)
         with lent_to_game() as generators:
             generators.seed(key, self._games)
             while spent < _MOST_SCOUTING:
                 dice.fetched, player.luck = 0, spent
                 main_result(self._game, player.throwing(dice), spent)
                 spent += 1 + sum(chooser.turns for chooser in player.choosers.values())
-        player.review = self._keep
