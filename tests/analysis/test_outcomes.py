@@ -61,6 +61,7 @@ def test_outcomes_include_the_unseen_and_thresholds_fill_the_gaps(run):
     assert data.at_least_exact.sel(roll="d2*100", threshold=150) == 0.5
 
 
+@pytest.mark.thorough
 def test_thresholds_are_the_outcomes_when_there_would_be_too_many(run):
     assert run(dice("d2*100000")).threshold.values.tolist() == [100_000, 200_000]
 

@@ -138,6 +138,7 @@ def test_every_kind_of_result_from_end_to_end(run, cli):
     assert dicesim.odds("games.py:mixed", measure="result").probability["draw"] == pytest.approx(1 / 6)
 
 
+@pytest.mark.thorough
 def test_totals_are_the_same_however_the_trials_were_split(run):
     for trials in (7, 1234, 3000):
         run(sweep("mixed", trials), "steps")

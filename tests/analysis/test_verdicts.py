@@ -103,6 +103,7 @@ def test_a_cell_that_has_not_run_is_not_ruled_out(run):
     assert dicesim.best(data, among="roll") == [{"best": ["d4", "d20"], "basis": "simulated"}]
 
 
+@pytest.mark.thorough
 def test_differences_have_intervals_that_cover_95_percent():
     covered = []
     for results in seeded_results(dice("d6", "2d4", trials=300), 600):

@@ -24,7 +24,7 @@ SMALLER = {
 
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
-@pytest.mark.thorough(keep_every=3)
+@pytest.mark.thorough(keep_every=20)
 def test_every_shipped_sweep_passes(run, cli, path):
     sweep = load_sweep(path).resolved.as_run() | SMALLER[path.stem] if path.stem in SMALLER else path
     run(
@@ -68,6 +68,7 @@ def test_a_dataset_from_another_run_is_a_fault_that_report_mends(run, cli):
     assert cli("verify", "out").status == 0
 
 
+@pytest.mark.thorough(keep_every=3)
 @pytest.mark.parametrize(
     ("loaded", "trials"),
     [("if(d300 == 1, 6, d6)", 10**7), ("if(d1000000 <= 2, 7, d6)", 10**7), ("min(d6, 5)", 300)],

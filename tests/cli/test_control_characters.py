@@ -79,6 +79,7 @@ def sweep_of(model, first, second):
     return {"model": model, "name": LABEL, "trials": 2000, "sweep": {"case": {LABEL: first, "other": second}}}
 
 
+@pytest.mark.thorough(keep_every=5)
 @pytest.mark.parametrize("example", [of_dice, of_mario_party, of_the_walk, of_a_whole_game, of_a_function])
 def test_no_command_passes_a_label_s_control_characters_on(example, quickly):
     from dicesim.analysis.results import Results

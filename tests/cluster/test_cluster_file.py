@@ -250,6 +250,7 @@ def test_the_command_runs_a_sweep_on_the_local_example_with_the_same_counts(run)
     assert dicesim.open("there")["counts"].equals(dicesim.open("here")["counts"])
 
 
+@pytest.mark.thorough
 def test_ctrl_c_reaches_a_local_clusters_workers_too_and_they_end_quietly():
     sweep, cluster = sweep_file(dice("d6", trials=10**13)), EXAMPLES / "local.yaml"
     flags = ["--cluster", cluster, "--workers", 1, "--out", "out", "--no-prefect"]

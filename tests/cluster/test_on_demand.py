@@ -28,6 +28,7 @@ def test_short_work_starts_no_cluster_and_long_work_is_handed_over(monkeypatch, 
     assert set(psutil.Process().children()) <= before
 
 
+@pytest.mark.thorough
 def test_a_prefect_server_that_cannot_start_is_told_and_costs_no_result(tmp_path, monkeypatch):
     (tmp_path / "home").write_text("a file, where Prefect needs a folder")
     monkeypatch.setenv("PREFECT_HOME", str(tmp_path / "home" / "prefect"))

@@ -104,6 +104,7 @@ def test_workers_come_and_go_and_a_lost_scheduler_ends_the_run_with_its_work_sav
     assert_counts_are_the_kernels(dicesim.open("out"), ENDLESS)
 
 
+@pytest.mark.thorough
 def test_unfit_workers_are_named_before_any_work_and_waiting_has_a_limit(cluster, cli):
     cluster.start_scheduler()
     assert "No worker was ready within 3.0 s" in run_on(cli, cluster, ENDLESS, "--wait", 3).err

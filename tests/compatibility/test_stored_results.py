@@ -104,6 +104,7 @@ def test_stored_results_pass_verification(measures, cli):
     assert finished.status == 0, finished.out + finished.err
 
 
+@pytest.mark.thorough(keep_every=2)
 def test_stored_results_extend_to_the_pinned_counts(archive, measures, cli, client):
     before = dicesim.open("results").trials
     after = published("extended", measures[0]).trials

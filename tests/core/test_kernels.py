@@ -121,6 +121,7 @@ def test_installs_with_the_same_kernel_share_it_but_processors_do_not(install, t
     assert other.play(NUMBA_CPU_NAME="generic") == ([11], 1)
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_a_process_that_outlives_an_upgrade_does_not_store_its_old_rules_as_the_new(install):
     old = wait_for_pause(install.start(PAUSE))
@@ -130,6 +131,7 @@ def test_a_process_that_outlives_an_upgrade_does_not_store_its_old_rules_as_the_
     assert install.play() == ([15], 1)
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_racing_processes_compile_each_signature_once_between_them(install):
     orders = [(10, 0.5), (10, 0.5), (0.5, 10), (0.5, 10)]
@@ -142,6 +144,7 @@ def test_racing_processes_compile_each_signature_once_between_them(install):
     assert install.play(rolls=(10, 0.5)) == ([11, 1.5], 0)
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_a_process_that_is_stuck_or_killed_while_writing_holds_nobody_up(install):
     stall = f"import sys\ndef stall(event, _):\n  if event == 'os.rename': {PAUSE}sys.addaudithook(stall)\n"

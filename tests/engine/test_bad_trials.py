@@ -76,6 +76,7 @@ def test_the_trial_is_named_and_those_before_it_are_kept(run, fault, compiled, w
     assert_only_one_cell_stopped(given)
 
 
+@pytest.mark.thorough
 def test_a_first_trial_that_ends_its_process_does_not_end_the_driver(run):
     given = sweep("os._exit(0)", rarity=1)
     with pytest.raises(DicesimError, match="cell=2: trial 0 ended"):
@@ -110,6 +111,7 @@ def test_a_slow_trial_gets_more_time_until_it_ends(run, monkeypatch, capsys):
     assert not any(record.slow_trial for record in Results.read("out").records)
 
 
+@pytest.mark.thorough
 @pytest.mark.skipif(sys.platform == "win32", reason="needs ulimit")
 def test_a_greedy_trial_is_stopped_well_within_the_memory_limit():
     given = sweep("hoard = [bytearray(b'x' * 10**7) for _ in range(400)]", exact=False)
@@ -132,6 +134,7 @@ def test_the_first_lines_that_a_game_prints_are_shown_and_its_log_is_bounded(run
     assert 1_000 < Path("out/game.log").stat().st_size <= 100_000
 
 
+@pytest.mark.thorough
 def test_a_game_with_scattered_outcomes_publishes_its_means_and_report(run, cli, monkeypatch, capsys):
     monkeypatch.setattr("dicesim.core.limits.NUMBERS_IN_A_VARIABLE", 10_000)
     given = sweep("return dice.d(10**6)", rarity=1, exact=False)

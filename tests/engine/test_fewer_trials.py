@@ -99,7 +99,7 @@ def test_pairing_holds_across_an_edit_that_adds_a_throw(run, cli):
     ],
     ids=lambda value: value["model"] if isinstance(value, dict) else "",
 )
-@pytest.mark.thorough(keep_every=2)
+@pytest.mark.thorough(keep_every=4)
 def test_every_built_in_model_can_be_paired(run, cli, sweep, gain):
     [(axis, labels)] = sweep["sweep"].items()
     run(sweep, "alone")

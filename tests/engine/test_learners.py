@@ -159,6 +159,7 @@ def test_trials_of_different_weights_are_never_blended(run, cli, monkeypatch):
     assert weights_and_counts("other") == own
 
 
+@pytest.mark.thorough
 def test_a_merge_brings_learners_and_practice_along(interrupt, run, cli, slices_begun):
     sweep = learned()
     interrupt(sweep, "begun")
@@ -171,6 +172,7 @@ def test_a_merge_brings_learners_and_practice_along(interrupt, run, cli, slices_
     assert weights_and_counts("begun") == weights_and_counts("out") == without_the_pipeline(sweep)
 
 
+@pytest.mark.thorough
 def test_prune_frees_only_the_learners_of_earlier_sweeps(interrupt, run, cli):
     interrupt(learned(games=300))
     run(learned(games=32))
@@ -182,6 +184,7 @@ def test_prune_frees_only_the_learners_of_earlier_sweeps(interrupt, run, cli):
     assert weights_and_counts("out") == kept
 
 
+@pytest.mark.thorough
 def test_a_file_first_read_in_practice_is_part_of_the_game(run, short_slices):
     text = GAME.replace(
         "    return roll", "        roll = min(roll, int(open('cap').read()))\n    return roll"
@@ -198,6 +201,7 @@ def test_a_file_first_read_in_practice_is_part_of_the_game(run, short_slices):
     assert weights_and_counts("out") == capped
 
 
+@pytest.mark.thorough
 def test_weights_are_not_sent_with_every_batch_of_trials(run, monkeypatch):
     submit, has_weights = DaskWorkers.submit, []
 
@@ -213,6 +217,7 @@ def test_weights_are_not_sent_with_every_batch_of_trials(run, monkeypatch):
     assert 0 < sum(has_weights) < len(has_weights) / 3
 
 
+@pytest.mark.thorough
 def test_a_run_tells_how_far_the_practice_has_got(run, short_slices, monkeypatch):
     init, shown = fan_out.FanOut.__init__, []
     monkeypatch.setattr(fan_out, "_TICK_SECONDS", 0)

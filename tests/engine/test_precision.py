@@ -48,7 +48,7 @@ def test_cells_that_hit_the_cap_are_named(run, cli, capsys):
 
 
 @pytest.mark.parametrize(("sides", "precision"), [(200, 4e-3), (200, 1e-3), (2, 0.02)])
-@pytest.mark.thorough(keep_every=3)
+@pytest.mark.thorough
 def test_intervals_after_a_stop_cover_close_to_95_percent(run, sides, precision):
     # Each offset is another cell with its own stream, and all have the same chance of success.
     sweep = {"model": "dice", "trials": 1e9, "precision": precision, "sweep": {"offset": "1..1000"}}

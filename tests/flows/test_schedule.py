@@ -186,6 +186,7 @@ def test_each_firing_rereads_the_file_and_adds_exactly_its_trials_and_bad_input_
     assert server.deployment_into("out")["paused"]
 
 
+@pytest.mark.thorough
 def test_a_killed_run_is_picked_up_and_adds_nothing_nor_overlaps_and_cancelling_saves(server):
     sweep_file(dice("2d6", trials=ENDLESS))
     with serving(server, "--cron", YEARLY, "--add-trials", "7") as (process, deployment):
@@ -375,6 +376,7 @@ def test_a_run_that_keeps_losing_its_worker_fails_the_fourth_time(server, comman
     assert "lost its worker 4 times" in server.ending(run)["state"]["message"]
 
 
+@pytest.mark.thorough
 def test_resume_waits_for_the_folders_other_run_and_is_recorded_as_the_resume_flow(server, run):
     run(dice("d6", name="resumed"))
     with ExitStack() as turn:

@@ -371,6 +371,7 @@ def test_a_large_file_is_hashed_and_a_worker_needs_the_same(copy, words):
     assert planned()[0] != key
 
 
+@pytest.mark.thorough
 def test_a_worker_is_sent_large_files_only_when_it_lacks_them(cluster, monkeypatch):
     write(game_py=game("len(open(HERE / 'n.txt').read())", at_import=True), n_txt="x" * 10**6)
     cluster.start_scheduler()
@@ -401,6 +402,7 @@ def test_only_a_sweep_with_files_has_a_format_that_the_first_release_refuses(run
         assert json.loads(max(Path("out/ledger/sweeps").iterdir()).read_bytes())["format"] == version
 
 
+@pytest.mark.thorough
 def test_trials_stored_before_files_were_watched_start_afresh_once(run, capsys):
     write(game_py=game(*WAYS["open"]), n_txt=0)
     job = job_of_sweep(SWEEP, "out", Options())

@@ -92,6 +92,7 @@ def test_a_value_taken_from_the_order_of_a_set_blames_the_set():
     assert "order of a set" in message
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_seeded_unused_and_printed_values_may_stay():
     top = """import dataclasses, enum, functools, logging, os, random, time, uuid

@@ -128,6 +128,7 @@ def play(dice, jumps: dict[int, int], extra: list[int]) -> int:
 """
 
 
+@pytest.mark.thorough(keep_every=2)
 @pytest.mark.parametrize("params", [{"jumps": {3: 500}, "extra": [7]}, {"jumps": {}, "extra": []}])
 def test_lists_and_dicts_mean_the_same_when_compiled(params):
     (key, plain), (_, fast) = cell(LISTS, **params), cell(compiled(LISTS), **params)
@@ -177,6 +178,7 @@ def play(dice, sides: int = 6) -> Result:
 """
 
 
+@pytest.mark.thorough(keep_every=2)
 @pytest.mark.slow
 @pytest.mark.parametrize("more", [{"precision": 0.02}, {"paired": True, "find": "sides"}])
 def test_a_compiled_sweep_of_every_kind_equals_the_plain_one(run, more):

@@ -79,6 +79,7 @@ def test_results_that_follow_from_a_run_of_heads(result, mean, variance):
     assert_moments(solved(result), mean, variance)
 
 
+@pytest.mark.thorough(keep_every=5)
 @pytest.mark.parametrize(
     ("result", "mean", "variance"),
     [

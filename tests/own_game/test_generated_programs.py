@@ -23,7 +23,15 @@ def small_game(body):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("deciding", "count", "least_right"), [(False, 150, 100), (True, 60, 28)])
+@pytest.mark.parametrize(
+    ("deciding", "count", "least_right"),
+    [
+        (False, 60, 36),
+        (True, 24, 9),
+        pytest.param(False, 150, 100, marks=pytest.mark.thorough),
+        pytest.param(True, 60, 28, marks=pytest.mark.thorough),
+    ],
+)
 def test_the_solver_gives_what_walking_every_path_does(deciding, count, least_right):
     right = 0
     for seed in range(count):

@@ -68,6 +68,7 @@ def modules(monkeypatch):
     del sys.modules["live_game"], sys.modules["live_rules"]
 
 
+@pytest.mark.thorough
 def test_caches_that_playing_has_filled_are_no_change(modules):
     game, rules = modules
     dicesim.play(game)
@@ -80,6 +81,7 @@ def plan(game):
     return load_sweep({"model": game, "trials": 1}).resolved
 
 
+@pytest.mark.thorough(keep_every=4)
 @pytest.mark.parametrize(
     ("change", "named"),
     [

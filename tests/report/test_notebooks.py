@@ -79,6 +79,7 @@ def test_every_kind_of_measure_and_any_part_of_a_dataset_can_be_shown(run):
         assert "data:image/png" in dicesim.odds("raid.py:raid", measure=measure)._repr_html_()
 
 
+@pytest.mark.thorough
 @pytest.mark.slow
 def test_the_shipped_notebook_goes_from_a_rule_to_a_verdict():
     notebook = nbformat.read(ROOT / "configs" / "first-game.ipynb", as_version=4)

@@ -56,6 +56,7 @@ def test_sheet_names_that_excel_would_refuse_are_changed(run, cli):
     ]
 
 
+@pytest.mark.thorough
 def test_past_excels_rows_it_says_what_to_narrow_and_keeps_the_old_file(run, cli):
     run(dice("d600000", "d600001", trials=10))
     assert cli("export", "out", "a.xlsx").status == 0

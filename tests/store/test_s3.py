@@ -254,7 +254,7 @@ def start_endless_run(out, client):
 
 
 @pytest.mark.parametrize("fault", ["503", "stall"])
-@pytest.mark.thorough(keep_every=2)
+@pytest.mark.thorough
 def test_ctrl_c_ends_a_run_promptly_during_an_outage(bucket, relay, client, fault):
     driver, seen = start_endless_run(f"s3://{bucket}", client), []
     relay.fault = lambda: seen.append(fault) or fault

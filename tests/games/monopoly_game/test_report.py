@@ -141,6 +141,7 @@ def test_rows_for_several_axes_keep_every_label(games):
     assert figure.axes[0].get_ylabel() == "trading, auctions"
 
 
+@pytest.mark.thorough(keep_every=3)
 @pytest.mark.parametrize("axes", [["cell"], ["percentile"], ["cell", "percentile", "salary"]])
 def test_axes_may_have_the_names_that_the_figures_use(games, axes):
     players = challenger(reserve=f"${axes[0]}", bidding=f"${axes[1]}" if axes[1:] else 1)

@@ -217,6 +217,7 @@ def test_groups_of_the_users_own_get_colours_of_their_own():
     assert len(set(group_colours(["red", "teal", "go", "teal", "gold"]).values())) == 4
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("count_by", ["turn", "turn_landings"])
 def test_nothing_counted_by_turn_is_said_to_be_by_roll(walk, count_by):
     results = walk({"jail": ["stay", "leave"]}, count_by=count_by, decks="random", rolls=200)

@@ -96,6 +96,7 @@ def test_simulation_matches_the_chain_under_every_combination_of_switches():
         assert_simulation_matches_chain(key, rules, 1000)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("count_by", ["turn", "turn_landings"])
 def test_simulation_matches_the_chain_by_turn(count_by):
     axes = {"jail": "all", "roll_after_jail_doubles": "all", "doubles_to_jail": [0, 1, 3], "sides": [2, 6]}
