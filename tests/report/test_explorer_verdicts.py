@@ -69,7 +69,7 @@ def check_verdicts(page, data, among, kept, goal="highest", show=None, address=(
             continue
         leaders, first = rows[~rows.Verdict.isin(BEHIND)], places[*point, False]
         assert set(leaders.option) == first & set(rows.option)
-        assert (set(leaders.Verdict) == {goal}) == (len(first) == 1)
+        assert (set(leaders.Verdict) == {goal.replace("closest", "closest to 9.1")}) == (len(first) == 1)
         if second := set(rows[rows.Verdict.isin(SECOND)].option):
             assert second == places[*point, True]
     return Counter(shown.Verdict)

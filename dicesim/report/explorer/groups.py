@@ -10,12 +10,12 @@ from dicesim.core.measures.table import MeasureTable
 from dicesim.report.explorer.views import View, plain_view
 
 _MOST_VIEWS, _MOST_GROUPS = 16, 100
-_MOST_CELLS, _MOST_ESTIMATES, _MOST_TRIALS_READ = 10_000, 100_000, 200_000
+_MOST_CELLS, _MOST_ESTIMATES, _MOST_TRIALS_READ = 10_000, 100_000, 100_000
 """These limits are on all such views together, since each counts its groups afresh."""
 
 
 def grouped_views(results: Results) -> Iterator[tuple[View, list[str]]]:
-    """Yield views with their cautions. Those of the game's first measures come first."""
+    """Yield views with their cautions. The most telling come first."""
     sweep, records = results.sweep, dict(zip(results.sweep.keys, results.records, strict=True)).values()
     if not sweep.holds_code:
         return
@@ -49,14 +49,14 @@ def grouped_views(results: Results) -> Iterator[tuple[View, list[str]]]:
 
 
 def _pairs(results: Results) -> list[tuple[MeasureTable, MeasureTable]]:
-    """A yes or no, a label and a set make the most telling groups."""
+    """Single chances are the most telling to split, and so are groups by a yes or no, a label or a set."""
     tables = list(map(results.table, results.sweep.measure_names))
     pairs = [
         (table, by)
         for table, by in permutations(tables, 2)
         if 1 < _groups_of(by) <= _MOST_GROUPS and table.numbers_in(table.headline)
     ]
-    return sorted(pairs, key=lambda pair: (bool(pair[0].measure.dims), not pair[1].is_yes_or_no))
+    return sorted(pairs, key=lambda pair: (bool(pair[0].measure.dims), *(not t.is_yes_or_no for t in pair)))
 
 
 def _groups_of(table: MeasureTable) -> int:

@@ -20,7 +20,8 @@ def _curves(results: Results, play: LearnedPlay) -> dict[str, Any]:
     measure = results.sweep.measure_names[0]
     payoff = f"mean {measure}"
     if play.payoff_is_a_chance:
-        payoff = f"chance of {measure if results.table().is_yes_or_no else 'winning'}"
+        is_yes_or_no = results.table().is_yes_or_no and not results.table().mean_dims
+        payoff = f"chance of {measure if is_yes_or_no else 'winning'}"
     players = [
         {
             "name": printable(player),
