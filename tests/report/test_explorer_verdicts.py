@@ -170,7 +170,8 @@ def test_a_race_among_three_axes_opens_on_all_their_combinations(run, browser):
     data = run(sweep | {"sweep": axes, "trials": 2000})
     with explorer(browser) as page:
         shown = table(page)
-        assert shown[list(axes)].astype(int).to_numpy().tolist() == list(map(list, product(*axes.values())))
+        cells = list(shown[list(axes)].astype(int).itertuples(index=False, name=None))
+        assert cells[0] == (2, 4, 0) and sorted(cells) == list(product(*axes.values()))
         assert "Lowest mean total: (n=2, s=4, b=0)" in page.inner_text("#verdict")
         shown = table(go(page, {"out.s": 4}))
         [wanted] = dicesim.best(data.sel(s=[6, 8]), "n,s,b", lowest=True)

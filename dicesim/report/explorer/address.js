@@ -131,13 +131,14 @@ function stateOf(asked) {
   const settings = form === "chart" ? view.dims[along]?.settings?.filter((each) => sizeOf(each) > 1) : [];
   const names = settings?.map(({ name }) => name) ?? [];
   const isCrowded = names.length > 0 && kept[along].length > MOST_RANKED_UNASKED && !view.question?.isStated;
+  const isRanked = view.question?.isStated && view.dims[along]?.settings && goal !== "closest";
   const placedBy = pick("placed", ["", ...names], String, isCrowded ? names[0] : "");
   return {
     ...{ view, along, colour, shown, at, found, filters, kept, forms, form, goal, unknown },
     ...readContest(reader, view, along, colour),
     settings: settings ?? [],
     placed: settings?.find(({ name }) => name === placedBy),
-    sort: asked.get("sort") ?? "",
+    sort: asked.get("sort") ?? (isRanked ? `${goal === "lowest" ? "" : "-"}${view.column}` : ""),
     page: Math.max(0, Number.parseInt(asked.get("page")) || 0),
     learningCell: asked.get("practised"),
   };

@@ -96,9 +96,7 @@ def _pack(results: Results, view: View, cautions: list[str]) -> _Packed:
         "shareTitle": view.share_title,
         "cautions": list(map(printable, cautions)),
         "dims": [each | _roles(results, view, each["name"]) for each in view.dimensions],
-        "contests": [
-            {"among": list(map(view.dims.index, each.among)), "places": each.places} for each in contests
-        ],
+        "contests": [{"among": list(map(view.dims.index, each.among))} for each in contests],
         "goals": list(goals_of(view)),
         "question": _opening(view),
     }

@@ -26,7 +26,7 @@ from dicesim.report.explorer.views import View
 from dicesim.sweep.conditions import JOINED
 
 _MOST_DIMENSIONS_PAIRED = 5
-_MOST_BATCHES_FOR_RUNNERS_UP = 500_000
+_MOST_PAIRED_WITH_RUNNERS_UP, _MOST_PAIRED_IN_THE_QUESTION = 50, 2_000
 _IS_UNRUN, _HAS_VALUE, _IS_COMMON = 1, 2, 4
 _COST_OF_A_LEVEL, _COST_OF_AN_EXACT_VALUE = 50_000, 10
 
@@ -35,26 +35,24 @@ class ViewContest(NamedTuple):
     among: tuple[str, ...]
     """These are dimensions of the view's data, in its order."""
     contest: Contest
+    places: int
 
     @property
     def batches(self) -> int:
         return COUNT if PAIRING[0] in self.contest.data else 0
 
-    @property
-    def places(self) -> int:
-        """A runner-up doubles the work, which is too much in a large paired sweep."""
-        size = self.contest.data[self.contest.show].size
-        return 1 if size * self.batches > _MOST_BATCHES_FOR_RUNNERS_UP else 2
-
 
 def contests_of(view: View) -> list[ViewContest]:
     if not (whole := view.contest):
         return []
+    # A runner-up doubles the work, and paired estimates take hundreds of times more than others.
+    most = _MOST_PAIRED_IN_THE_QUESTION if view.question else _MOST_PAIRED_WITH_RUNNERS_UP
+    places = 1 if PAIRING[0] in view.data and view.cells.size > most else 2
     found = []
     for among in _dimensions_compared(view):
         name = JOINED.join(among)
         data = view.data if len(among) == 1 else joined(view.data, name)
-        found.append(ViewContest(among, whole._replace(data=data, among=name)))
+        found.append(ViewContest(among, whole._replace(data=data, among=name), places))
     return found
 
 

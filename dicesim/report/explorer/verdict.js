@@ -161,9 +161,8 @@ export function verdict(state, points) {
     const each = other === undefined ? "" : `, for each value of ${titleOf(view.dims[other])}`;
     const options = listed(among.map((dim) => titleOf(view.dims[dim])));
     words = wordsByPoint(state, standings);
-    compared = `The verdict compares every ${
-      among.length > 1 ? "pair" : "choice"
-    } of ${options} for the ${prize}${each}.`;
+    const kind = among.length > 1 ? "pair of " : view.dims[among[0]].settings ? "" : "choice of ";
+    compared = `The verdict compares every ${kind}${options} for the ${prize}${each}.`;
     if (other === undefined) {
       say(`${capitalised(prize)}: `, outcomeText(state, among, standings[0], true));
       const second = runnerUpText(state, among, standings[0], true);
