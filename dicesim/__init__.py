@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from dicesim.own_game.loading.decorator import model
     from dicesim.report.plot import plot
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Dice",
     "DicesimError",

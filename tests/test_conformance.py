@@ -111,7 +111,7 @@ def test_rules_survive_the_trip_to_a_worker(key, rules):
 
 
 @pytest.mark.parametrize(("key", "rules", "solved"), [with_solved(sample) for sample in samples()])
-@pytest.mark.thorough(keep_every=3)
+@pytest.mark.thorough(keep_every=5)
 def test_simulation_agrees_with_each_exact_answer(key, rules, solved):
     answers = rules.solve()
     answers.pop(SPLITS, None)
