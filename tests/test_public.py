@@ -84,7 +84,8 @@ COMMANDS = {
     "examples": "NAME",
 }
 
-SWEEP_KEYS = "model name seed trials precision sweep params thresholds exact paired find ask expect learn keep"
+SWEEP_KEYS = """model name seed trials precision sweep params thresholds exact paired find ask
+    expect learn keep sample"""
 CLUSTER_KEYS = "class options workers jobs"
 PARAMETERS = {
     "dice": "roll",

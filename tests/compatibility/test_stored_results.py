@@ -42,6 +42,13 @@ MEASURES |= {
 # Its first cell was compiled, and its second was not.
 MEASURES |= {"second-release/compiled": ["result"]}
 
+# Format 4: paired learned play, an equilibrium, a sample with series and sets, and a race.
+MEASURES |= {
+    "third-release/learned": ["score", "by_round", "boxes"],
+    "third-release/secrets": ["result"],
+    "third-release/sample": ["rounds", "places", "faces"],
+    "third-release/race": ["total"],
+}
 
 # The trials of a game that decides, or that was compiled, may be wrong.
 PLAYED_AGAIN = {"first-release/own-game", "second-release/every-kind"}
