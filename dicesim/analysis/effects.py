@@ -73,6 +73,18 @@ class Effects(NamedTuple):
     cautions: list[str]
     quantity: str = ""
     """If it is given, the sentences call the measure this."""
+    cells: int = 0
+    cells_left_out: int = 0
+    play_note: str = ""
+    """It takes the place of the folder's, which speaks of one cell at a time."""
+
+    def basis(self) -> str:
+        if not self.is_exact:
+            return "The effects' intervals all hold at once, 95 times in 100."
+        if self.cells_left_out:
+            used = self.cells - self.cells_left_out
+            return f"By the exact values of only {used:,} of {self.cells:,} cells."
+        return "By exact values."
 
     def rows(self) -> Rows:
         def partners(axis: str) -> list[str]:
@@ -160,9 +172,13 @@ def effects(
     columns, rows = found.rows()
     frame = pd.DataFrame(list(rows), columns=columns)
     frame.attrs["sentences"] = found.sentences()
-    for caution in [*results.folder_cautions(), *found.cautions]:
+    for caution in filter(None, [*cautions_but_for_play(results), found.play_note, *found.cautions]):
         warnings.warn(printable(caution), stacklevel=2)
     return frame
+
+
+def cautions_but_for_play(results: Results) -> list[str]:
+    return [caution for caution in results.folder_cautions() if caution != results.play_note]
 
 
 def effects_of(
@@ -214,7 +230,18 @@ def effects_of(
         interactions.append(Interaction(one.name, other.name, pair.size, pair.low, pair.high, *texts))
     cautions = table_cautions(table, [show], chosen)
     if left_out := len(cells) - len(errors.cells):
-        cautions.append(f"The effects leave out {counted(left_out, 'cell')} with too few results.")
+        example = sweep.cell_text(int(np.delete(cells, errors.cells)[0]))
+        cautions.append(
+            f"The effects leave out {counted(left_out, 'cell')} with no value of {measure} or too few "
+            f"results, such as {example}."
+        )
+    play_note = results.play_note
+    if sweep.learners == 1 and not fitted.is_whole_grid:  # The scatter about the fit holds their luck.
+        learners = counted(len(np.unique(errors.key)), "learner")
+        play_note = (
+            f"Play was learned by one learner in each cell. The effects span {learners}, and their intervals "
+            "allow for how they differ."
+        )
     return Effects(
         measure,
         show,
@@ -223,6 +250,9 @@ def effects_of(
         sorted([*found, *lone], key=lambda each: (not each.is_sure, -np.nan_to_num(each.size, nan=-1))),
         interactions,
         cautions,
+        cells=len(cells),
+        cells_left_out=left_out,
+        play_note=play_note,
     )
 
 

@@ -12,7 +12,6 @@ from dicesim.analysis.query import Row, Rows
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import no_sampled_cell
 from dicesim.analysis.trial_conditions import read_conditions, rows_meeting
-from dicesim.core.cautions import learning_note
 from dicesim.core.errors import InputError
 from dicesim.core.measures.returned import Returned
 from dicesim.core.text import counted, free_name
@@ -122,8 +121,8 @@ def trials(
     frame, learners = pd.DataFrame(list(rows), columns=columns), results.sweep.learners
     frame.attrs |= {"kept": found.kept, "played": found.played}
     if learners:
-        frame.attrs["play"] = learning_note(learners)
+        frame.attrs["play"] = results.play_note
     for caution in [*results.folder_cautions(), *found.cautions()]:
-        if learners < 2 or caution != learning_note(learners):
+        if learners < 2 or caution != results.play_note:
             warnings.warn(caution, stacklevel=2)
     return frame

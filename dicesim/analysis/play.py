@@ -9,7 +9,7 @@ from dicesim.analysis.odds import is_a_game
 from dicesim.analysis.practising import trained_learners
 from dicesim.core.errors import InputError
 from dicesim.core.reasons import LEARN_INSTEAD
-from dicesim.core.text import one_line
+from dicesim.core.text import one_line, shortened
 from dicesim.own_game.dice.shared_generators import generators_restored
 from dicesim.own_game.first_choices import refuse_unsaid_secrets
 from dicesim.own_game.plain import Game
@@ -28,12 +28,12 @@ class Play:
     """Each throw and choice, in words."""
 
     def __str__(self) -> str:
-        return "\n".join(map(one_line, [*self.throws, f"result: {self.result!r}"]))
+        return "\n".join(map(one_line, [*self.throws, f"result: {shortened(self.result)!r}"]))
 
     def _repr_html_(self) -> str:
         from dicesim.core.display import html_table, html_text
 
-        return html_text(f"Result: {self.result!r}") + html_table(
+        return html_text(f"Result: {shortened(self.result)!r}") + html_table(
             ["", "throw"], list(enumerate(self.throws, 1))
         )
 

@@ -55,6 +55,11 @@ class Rows(NamedTuple):
     rows: Iterator[Row]
 
 
+class WideRows(Rows):
+    has_exact = False
+    """Whether any value is exact, which a wide table has no column to show."""
+
+
 def variable_named(table: MeasureTable, name: str | None) -> str:
     """Find a variable in any letter case. The default is the mean, or else each label's chance."""
     check_name(name or "", "A variable")
@@ -232,13 +237,14 @@ def rows_of(data: "xr.Dataset", columns: list[str], dims: Sequence[str]) -> Rows
     return Rows(columns, (dict(zip(columns, row, strict=True)) for row in zip(*values, strict=True)))
 
 
-def _wide(found: Rows, down: list[str], across: str, variable: str, names: Mapping[Any, str]) -> Rows:
+def _wide(found: Rows, down: list[str], across: str, variable: str, names: Mapping[Any, str]) -> WideRows:
     """Make a column for each label, with the exact value where there is one, and otherwise the simulated.
 
     `names` has the headings of any labels that would say too little by themselves.
     """
     lines: dict[tuple, Row] = {}
     headings: dict[Label, str] = {}
+    has_exact = variable.endswith("_exact")
     for row in found.rows:
         if row[across] not in headings:
             name = names.get(row[across]) or key_text(row[across])
@@ -246,7 +252,10 @@ def _wide(found: Rows, down: list[str], across: str, variable: str, names: Mappi
         line = lines.setdefault(tuple(row[dim] for dim in down), {dim: row[dim] for dim in down})
         exact = row.get(f"{variable}_exact", np.nan)
         line[headings[row[across]]] = row[variable] if np.isnan(exact) else exact
-    return Rows([*down, *headings.values()], iter(lines.values()))
+        has_exact = has_exact or not np.isnan(exact)
+    rows = WideRows([*down, *headings.values()], iter(lines.values()))
+    rows.has_exact = has_exact
+    return rows
 
 
 def _label_columns(selection: Selection) -> list[str]:

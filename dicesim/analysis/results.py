@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from dicesim.analysis.cautions import table_cautions
 from dicesim.analysis.completion import hit_the_cap, is_done, needs_solving
 from dicesim.analysis.given import Given, given_that
+from dicesim.analysis.groups import Question
 from dicesim.analysis.kept_values import KeptValues
 from dicesim.analysis.selection import Selection
 from dicesim.analysis.trust import (
@@ -218,6 +219,17 @@ class Results:
         """Return the cautions that hold because only some trials are looked at."""
         return self._given.cautions if self._given else []
 
+    @property
+    def play_note(self) -> str:
+        """Say who played, if the play was learned."""
+        sweep = self._whole.sweep
+        return learning_note(sweep.learners, sweep.size) if sweep.learners else ""
+
+    @property
+    def question(self) -> Question | None:
+        """What `given` was asked, if these results came from it."""
+        return self._given.question if self._given else None
+
     def folder_cautions(self) -> list[str]:
         """Return the cautions that hold whichever numbers are asked for."""
         if self._given:
@@ -225,7 +237,7 @@ class Results:
         notes = [f"The ledger segment {path} is damaged, and was left out." for path in self.damaged]
         notes += self.sweep.cautions
         if self.sweep.learners:
-            notes.append(learning_note(self.sweep.learners))
+            notes.append(self.play_note)
         notes += self.exact_cautions()
         if self.failed:
             notes.append(self.failure_caution())
@@ -332,7 +344,7 @@ class Results:
         if note := self.left_out(measure):
             attrs["left_out"] = note
         if sweep.learners:
-            attrs["play"] = learning_note(sweep.learners)
+            attrs["play"] = self.play_note
         return attrs | trust_attrs(sweep, bool(self.distrusted), self.exact_cautions(with_remedy=False))
 
 
@@ -361,7 +373,7 @@ def open_dataset(
     for caution in results._whole._doubts():
         warnings.warn(printable(caution), stacklevel=2)
     if results.sweep.learners == 1:
-        warnings.warn(learning_note(1), stacklevel=2)
+        warnings.warn(results.play_note, stacklevel=2)
     for path in results.damaged:
         warnings.warn(f"{path} is damaged, and was left out. Resume the run to recompute it.", stacklevel=2)
     if note := results.left_out(results.table(measure).measure.name):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from dicesim.analysis.query import ask
 from dicesim.analysis.results import Results
-from dicesim.core.cautions import learning_note
 from dicesim.sweep.conditions import Conditions
 
 if TYPE_CHECKING:
@@ -50,8 +49,8 @@ def query(
     (columns, rows), cautions = ask(results, measure, show, where, versus, average_over, wide)
     frame, learners = pd.DataFrame(list(rows), columns=columns), results.sweep.learners
     if learners:
-        frame.attrs["play"] = learning_note(learners)
+        frame.attrs["play"] = results.play_note
     for caution in [*results.folder_cautions(), *cautions]:
-        if learners < 2 or caution != learning_note(learners):  # Their intervals need no warning.
+        if learners < 2 or caution != results.play_note:  # Their intervals need no warning.
             warnings.warn(caution, stacklevel=2)
     return frame

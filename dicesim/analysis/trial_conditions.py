@@ -23,6 +23,9 @@ _SUBJECT = re.compile(r"\s*([^.\[]+?)\s*(?:\.([^\[]+))?((?:\[[^\]]*\]\s*)*)", re
 _SIGNS = {"==": "=", "≥": ">=", "≤": "<=", "≠": "!="}
 _WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 _NO_VALUE = ("none", "null")
+_COMMA_IN_DIGITS = re.compile(r"(?<=\d),(?=\d)")
+_DECIMAL_COMMA = re.compile(r"(?<![\d.])\d+,\d+(?![\d.])")
+_THOUSANDS_COMMA = re.compile(r"(?<![\d.])[1-9]\d{0,2},\d{3}(?!\d)")
 
 
 class Interval(NamedTuple):
@@ -219,17 +222,35 @@ def _labels(subject: Subject, values: Sequence[str], seen: Sequence[str]) -> lis
     return found
 
 
+def _refuse_unclear_comma(subject: Subject, sign: str, typed: str) -> None:
+    """A comma between digits may part two values, mark the thousands, or be a decimal point."""
+    numbers, readings = typed.replace("..", " "), []
+    if _DECIMAL_COMMA.search(numbers) and not getattr(subject.measure, "is_integer", True):
+        readings.append(_COMMA_IN_DIGITS.sub(".", typed))
+    if _THOUSANDS_COMMA.search(numbers):
+        readings.append(_COMMA_IN_DIGITS.sub("", typed))
+    if not readings and not re.search(r"\d,0\d", typed):
+        return
+    fixes = [f"{subject}{sign}{each}" for each in readings if _is_one_value(each)]
+    fix = f"Write {' or '.join(fixes)} for one number" if fixes else "Write a number as 1500 or 0.5"
+    if sign in ("=", "!="):
+        fix += f', or "{subject}{sign}{_COMMA_IN_DIGITS.sub(", ", typed)}" for separate values'
+    raise InputError(f"The comma in {typed!r} is unclear. {fix}.")
+
+
+def _is_one_value(typed: str) -> bool:
+    try:
+        _interval(typed)
+    except ValueError:
+        return False
+    return True
+
+
 def _intervals(subject: Subject, sign: str, typed: str) -> list[Interval | None]:
-    parts = typed.split(",")
-    may_be_one_number = re.search(r"\d,\d{3}(?!\d)", typed) or not getattr(subject.measure, "is_integer", 1)
-    if re.search(r"\d,0\d", typed) or (may_be_one_number and re.search(r"\d,\d", typed) and ".." in typed):
-        raise InputError(
-            f"The comma in {typed.strip()!r} is unclear. Write a number as 1500 or 0.5, "
-            "and put a space after a comma that separates two values."
-        )
+    _refuse_unclear_comma(subject, sign, typed.strip())
     try:
         if sign in ("=", "!="):
-            return [_interval(part) for part in parts]
+            return [_interval(part) for part in typed.split(",")]
         end = _number(typed)
     except InputError:
         raise

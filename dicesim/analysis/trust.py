@@ -119,7 +119,7 @@ def trusted_part(dataset: "xr.Dataset", ranks_spread: bool = False) -> "xr.Datas
     It also warns if the intervals are for just one learned player.
     """
     if learners_of(dataset) == 1:
-        warnings.warn(learning_note(1), stacklevel=3)
+        warnings.warn(learning_note(1, dataset["trials"].size), stacklevel=3)
     dataset = games_own_part(dataset, ranks_spread)
     if ":" not in str(dataset.attrs.get("model", "")) or dataset.attrs.get(CHECKED):
         return dataset

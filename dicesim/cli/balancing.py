@@ -23,16 +23,18 @@ def effects(
         where: DIM=VALUE, such as sides=20 or threshold=13. May be repeated.
         format: How to print.
     """
-    from dicesim.analysis.effects import effects_of
+    from dicesim.analysis.effects import cautions_but_for_play, effects_of
+    from dicesim.analysis.results import Results
 
-    found = effects_of(read_results(dir), measure, show, where)
+    results = Results.read(dir)
+    for caution in cautions_but_for_play(results):
+        say(caution)
+    found = effects_of(results, measure, show, where)
+    if found.play_note:
+        say(found.play_note)
     if format == "table":
         print(*found.sentences(), sep="\n", flush=True)
-        say(
-            "By exact values."
-            if found.is_exact
-            else "The effects' intervals all hold at once, 95 times in 100."
-        )
+        say(found.basis())
     else:
         write_rows(*found.rows(), format)
     for caution in found.cautions:

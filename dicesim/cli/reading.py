@@ -8,7 +8,7 @@ from cyclopts import Parameter
 from dicesim.cli.arguments import OptionalWhole, Whole
 from dicesim.cli.output import Format, write_rows
 from dicesim.core.terminal import say
-from dicesim.core.text import counted, one_line, printable
+from dicesim.core.text import counted, listed, one_line, printable
 from dicesim.engine.options import Options
 
 if TYPE_CHECKING:
@@ -121,13 +121,14 @@ def query(
         revision: An earlier sweep of this folder, by its number in `dicesim history`.
         format: How to print.
     """
-    from dicesim.analysis.query import ask
+    from dicesim.analysis.query import WideRows, ask
 
     results = read_results(dir, revision, given, by, measure)
     rows, cautions = ask(results, measure, show, where, versus, average_over, wide)
     write_rows(*rows, format)
-    if wide and format == "table":
-        say("Values are exact where that is known. Leave out --wide to see the intervals.")
+    if isinstance(rows, WideRows) and format == "table":
+        basis = "Values are exact where that is known" if rows.has_exact else "These values are simulated"
+        say(f"{basis}. Leave out --wide to see the intervals.")
     _say_all(cautions)
 
 
@@ -184,9 +185,7 @@ def best(
     if format == "table":
         print(*map(one_line, verdict_lines(ranking, ranges_along, within, contest.is_chance)), sep="\n")
         say(_basis(ranking))
-        if condition := contest.results.table(contest.measure).condition:
-            end = "" if condition.endswith("..") else "."  # A third dot would blur the range.
-            say(f"This compares {contest.measure} only{condition}{end}")
+        _say_all(_trials_compared(contest.results, contest.measure))
     else:
         write_rows(*verdict_rows(ranking, with_standing=places > 1), format)
     _say_all([*contest.cautions(ranking), *target_cautions(ranking, closest_to)])
@@ -227,6 +226,21 @@ def diff(
     subtracted = f"revision {revision}" if other is None else other
     heading = f"The latest sweep minus {subtracted}. All the intervals hold at once, 95 times in 100."
     _say_all([heading, *found.summary(0), *found.unmatched])
+
+
+def _trials_compared(results: "Results", measure: str) -> list[str]:
+    """Say which trials count, unless all do."""
+    if not (question := results.question):
+        condition = results.table(measure).condition
+        return [f"This compares {measure} only{condition}."] if condition else []
+    notes = []
+    if question.conditions:
+        notes.append(f"Only the trials with {listed([each.text for each in question.conditions])} count.")
+    if by := question.by:
+        having = f"whose {by} holds it" if by.is_collection else "that had that value"
+        each = "key" if by.is_collection else "value"
+        notes.append(f"For each {each} of {by}, {measure} is taken from just the trials {having}.")
+    return notes
 
 
 def _basis(ranking: "xr.Dataset") -> str:

@@ -14,7 +14,12 @@ PlaceName = Callable[[int], str]
 _USE_A_CHANCE = "go by a chance such as at_least"
 
 
-def learning_note(learners: int) -> str:
+def learning_note(learners: int, cells: int = 1) -> str:
+    if learners == 1 and cells > 1:
+        return (
+            "Play was learned by one learner in each cell, so a cell's intervals and verdicts are for that "
+            "one player. Another may play differently."
+        )
     if learners == 1:
         return (
             "Play was learned by one learner, so the intervals and verdicts are for that one player. "

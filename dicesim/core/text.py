@@ -1,9 +1,11 @@
 """Keeps users' text as text in terminals, file names and sentences."""
 
+import math
 import os
 import re
 from collections.abc import Iterable, Sequence
 from decimal import Context, Decimal
+from typing import Any
 
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _DEVICE = re.compile(r"^(con|prn|aux|nul|(com|lpt)\d)(?=\.|$)", re.IGNORECASE)
@@ -40,6 +42,20 @@ def counted(number: int, noun: str) -> str:
 def number_text(value: float, digits: int) -> str:
     """Round to so many significant digits, but write out a score in the millions."""
     return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e15 else f"{value:z,.{digits}g}"
+
+
+def shortened(value: Any) -> Any:
+    """Round each float to six digits for reading, or to more if it would pass for a whole number."""
+    if type(value) in (list, tuple):
+        return type(value)(map(shortened, value))
+    if isinstance(value, tuple) and hasattr(value, "_make"):
+        return value._make(map(shortened, value))
+    if type(value) is dict:
+        return {key: shortened(part) for key, part in value.items()}
+    if not isinstance(value, float) or not math.isfinite(value) or value.is_integer():
+        return value
+    short = float(f"{value:.6g}")
+    return float(f"{value:.12g}") if short.is_integer() else short
 
 
 def percent_text(chance: float, decimals: int = 2) -> str:

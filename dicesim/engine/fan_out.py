@@ -61,6 +61,19 @@ class Progress(NamedTuple):
     """It measures a run that has practice to do, of which a count of trials tells nothing."""
 
 
+class TimeSpent(NamedTuple):
+    """The share of a run that is done. A longer estimate of the rest slows it, and never sets it back."""
+
+    seconds: float = 0.0
+    share: float = 0.0
+
+    def after(self, seconds: float, seconds_left: float | None) -> "TimeSpent":
+        if not seconds_left:
+            return self
+        step = seconds - self.seconds
+        return TimeSpent(seconds, self.share + (1 - self.share) * step / (step + seconds_left))
+
+
 def batch_seconds(threads: int, seconds_left: float | None) -> float:
     """A batch is what a kill loses, so it is as short as the driver can afford with so many threads.
 
@@ -96,6 +109,7 @@ class FanOut:
         self._new_lookups: set[Lookup] = set()
         self._batch_seconds = _USUAL_BATCH_SECONDS
         self._has_practice = False
+        self._time_spent = TimeSpent()
         self._next_tick = 0.0
         self._next_save = time.monotonic() + _SAVE_EVERY_SECONDS
 
@@ -141,8 +155,7 @@ class FanOut:
         seconds_left = max(work / threads, practice.longest_seconds) if work is not None and threads else None
         self._batch_seconds = batch_seconds(threads, seconds_left)
         self._has_practice |= practice.learners > 0
-        worked = backlog.timings.seconds_worked
-        share_of_time = worked / (worked + work) if work else 0.0
+        self._time_spent = self._time_spent.after(backlog.timings.seconds_worked, work)
         self._show(
             Progress(
                 backlog.trials_run,
@@ -155,7 +168,7 @@ class FanOut:
                 backlog.awaiting_choices(),
                 solver_positions(),
                 practice.learners,
-                share_of_time if self._has_practice else None,
+                self._time_spent.share if self._has_practice else None,
             )
         )
         self._next_tick = _after(began, _TICK_SECONDS if threads else _TICK_SECONDS / 10)

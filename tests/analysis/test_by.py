@@ -81,6 +81,8 @@ def kept_plays(folder, cell=0):
         ("rounds=1,4..5", lambda p: p.rounds in (1, 4, 5)),
         (["rounds>2", "rounds<=4", "won==yes"], lambda p: 2 < p.rounds <= 4 and p.won),
         ("margin=-3..−1", lambda p: p.margin in (-3, -2, -1)),
+        ("share=0.2,0.5", lambda p: round(p.share, 9) in (0.2, 0.5)),
+        ("fame[second][1]=1, 5", lambda p: p.fame["second"][0] in (1, 5)),
         ("margin<0", lambda p: p.margin is not None and p.margin < 0),
         ("margin!=0", lambda p: p.margin not in (None, 0)),
         ({"margin": None}, lambda p: p.margin is None),
@@ -322,6 +324,10 @@ def test_each_cell_of_a_sample_has_its_own_rows(played, cli):
         (["--given=rounds=nan"], "2..4"),
         (["--given=score=1,000.."], "comma"),
         (["--given=share=0,5.."], "comma"),
+        (["--given=share=0,5"], 'Write share=0.5 for one number, or "share=0, 5" for separate values.'),
+        (["--given=share>0,5"], "Write share>0.5 for one number."),
+        (["--given=fame[first][2]=1,5"], "Write fame[first][2]=1.5 for"),
+        (["--given=score=1,500"], "Write score=1500 for"),
         (["--given=rounds"], "needs quotes"),
         (["--given=rounds=99.."], "never occurred"),
         (["--given=won=1", "--given=outcome=loss"], "never occurred"),
@@ -345,3 +351,15 @@ def test_a_wide_by_is_refused_at_its_limits(folder, monkeypatch):
     monkeypatch.setattr(limits, "CELLS", 11)
     with pytest.raises(InputError, match="6 values or more in 2 cells"):
         dicesim.query(folder, by="rounds")
+
+
+def test_best_says_which_trials_count(folder, cli):
+    said = cli("best", folder, "--among=cards", "--by=cards", "--given=rounds=2..").err
+    assert "Only the trials with rounds=2.. count.\n" in said
+    assert "For each key of cards, score is taken from just the trials whose cards holds it.\n" in said
+
+
+def test_a_wide_table_speaks_of_exact_values_only_if_it_has_one(folder, cli):
+    assert "Values are exact where" in cli("query", folder, "--wide=bonus").err
+    said = cli("query", folder, "--wide=bonus", "--given=rounds=2..", "--given=lead[1]=0..").err
+    assert "These values are simulated." in said

@@ -88,6 +88,7 @@ WAYS = {
     "paired": (SMALL, {"paired": True}),
     "learned": (SMALL, {"learners": 3}),
     "paired and learned": (SMALL, {"learners": 4, "paired": True}),
+    "sample with one learner": (WIDE, {"sample": 150, "learners": 1}),
     "unrun cells": (SMALL, {"unrun": 0.2}),
     "shared keys": (SMALL, {"key_of": lambda cell: str(cell | {"spare": 0})}),
     "many labels": (LONG, {}),
@@ -256,3 +257,19 @@ def test_a_real_sample_shows_which_settings_matter(run, more):
     found = dicesim.effects("out")
     assert found.axis[found.effect_low > 0].tolist() == ["a", "b"]
     assert found.effect[:2].tolist() == pytest.approx([5, 3], abs=0.1)
+
+
+def test_a_sample_s_effects_span_its_lone_learners_and_a_grid_s_do_not():
+    sample = effects_of(simulated(SMALL, additive, trials=20, learners=1, sample=12))
+    assert "span 12 learners" in sample.play_note
+    grid = effects_of(simulated(SMALL, additive, trials=20, learners=1))
+    assert "a cell's intervals and verdicts are for that one player" in grid.play_note
+
+
+def test_exact_effects_say_how_many_cells_they_rest_on():
+    def record_of(cell):
+        return Record(answers={"x": Distribution(np.array([cell["a"]]), np.ones(1))} if cell["a"] else {})
+
+    found = effects_of(swept({"a": (0, 1, 2), "b": (0, 1)}, record_of))
+    assert found.basis() == "By the exact values of only 4 of 6 cells."
+    assert found.cautions[-1].endswith("such as a=0, b=0.")

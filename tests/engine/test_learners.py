@@ -388,3 +388,13 @@ def test_a_function_from_a_notebook_is_learned_too(run):
 
     assert run(learned() | {"model": higher}).trials == 600
     assert dicesim.play(higher, learn=32).result in range(1, 7)
+
+
+def test_a_longer_estimate_of_the_time_left_never_sets_the_progress_back():
+    spent, shares = fan_out.TimeSpent(), []
+    for seconds, left in (10, 90), (58, 42), (60, 90), (61, None), (100, 40), (139, 1):
+        spent = spent.after(seconds, left)
+        shares.append(spent.share)
+    assert shares[:2] == pytest.approx([0.1, 0.58])
+    assert shares == sorted(shares)
+    assert 0.99 < shares[-1] < 1

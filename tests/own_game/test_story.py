@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import dicesim
 from dicesim.core.errors import DicesimError
+from dicesim.core.text import shortened
 from dicesim.sweep.loading import load_sweep
 
 
@@ -155,3 +157,20 @@ def test_a_game_that_decides_prints_once_in_its_story(run, cli, sees):
     run(deciding)
     told = cli("replay", "out", "--range", 3, "--trust").out.splitlines()
     assert [line for line in told if line.startswith(">")] == told[1:4:2] == ["> before", "> after"]
+
+
+@pytest.mark.parametrize(
+    ("result", "told"),
+    [("x", "0.333333"), ("{'Mill': x}", "{'Mill': 0.333333}"), ("[x, 2]", "[0.333333, 2]")],
+)
+def test_a_story_rounds_its_floats(result, told):
+    body = f"    x = dice.choice([1 - 2 / 3])\n    return {result}\n"
+    Path("game.py").write_text(f"import dicesim\n@dicesim.model\ndef play(dice):\n{body}")
+    [(key, rules)] = load_sweep({"model": "game.py:play", "trials": 10}).rules.items()
+    lines = ["a choice among 1 gives 0.333333", f"result: {told}"]
+    assert rules.story(key, 0) == str(dicesim.play("game.py:play")).splitlines() == lines
+
+
+@pytest.mark.parametrize("number", [0.9999999, 1234567.5, 2.0**60, 1e-30, float("inf"), 10**20])
+def test_rounding_loses_no_whole_digit_and_makes_no_whole_number(number):
+    assert repr(shortened(number)) == repr(number)

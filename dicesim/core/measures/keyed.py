@@ -37,6 +37,7 @@ from dicesim.core.statistics import (
     mean_interval,
     share_half_width,
 )
+from dicesim.core.text import shortened
 from dicesim.core.truncation import moments_with_doubt, weighted
 
 
@@ -234,7 +235,7 @@ class Keyed(Returned):
         return {key: plain_number(number) for key, number in value}
 
     def told(self, value: Any) -> str:
-        return str(self.plain(value))
+        return str(shortened(self.plain(value)))
 
     @property
     def coordinate_names(self) -> set[str]:

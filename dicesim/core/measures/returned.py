@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from dicesim.core.measures.base import Label, Measure, Stored
 from dicesim.core.statistics import NO_LIMITS, YES_OR_NO, Limits
+from dicesim.core.text import shortened
 
 MOST_GROUPS = 20
 _LATER_FIELDS = ("optional", "given", "seen_as_bool")
@@ -78,7 +79,7 @@ class Returned(Measure):
 
     def told(self, value: Any) -> str:
         """Write a checked value other than None, as a trial's story shows it."""
-        return str(value)
+        return str(shortened(value))
 
 
 def plain_number(number: float | None) -> float | None:

@@ -30,6 +30,7 @@ from dicesim.core.statistics import (
     mean_interval,
     share_surprise,
 )
+from dicesim.core.text import shortened
 from dicesim.core.truncation import moments_with_doubt, weighted
 
 _ONLY_KEY = ""
@@ -279,7 +280,7 @@ class Series(Returned):
         return list(map(plain_number, value))
 
     def told(self, value: Any) -> str:
-        return str(self.plain(value))
+        return str(shortened(self.plain(value)))
 
     @property
     def coordinate_names(self) -> set[str]:

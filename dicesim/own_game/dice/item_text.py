@@ -6,15 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from dicesim.core.text import one_line
+from dicesim.core.text import one_line, shortened
 from dicesim.own_game.interrupts import raise_if_interrupt
 
 _LONGEST_ITEM = 80
 
 
-def item_text(item: Any, longest: int = _LONGEST_ITEM) -> str:
+def told_text(item: Any) -> str:
+    """For a trial's story, in which floats are rounded."""
+    return item_text(item, rounds=True)
+
+
+def item_text(item: Any, longest: int = _LONGEST_ITEM, *, rounds: bool = False) -> str:
     try:
-        text = _ItemText(longest).repr(item)
+        text = _ItemText(longest, rounds).repr(item)
     except BaseException as error:  # A game's own `__repr__` must not change how its trial goes.
         raise_if_interrupt(error)
         text = type(item).__name__
@@ -25,11 +30,15 @@ def item_text(item: Any, longest: int = _LONGEST_ITEM) -> str:
 class _ItemText(reprlib.Repr):
     """Writes a value without its memory address."""
 
-    def __init__(self, longest: int) -> None:
+    def __init__(self, longest: int, rounds: bool) -> None:
         super().__init__()
+        self._rounds = rounds
         self.maxstring, self.maxlevel = longest, 3
         if longest > _LONGEST_ITEM:
             self.maxlist = self.maxtuple = self.maxdict = self.maxset = self.maxdeque = longest
+
+    def repr_float(self, item: float, level: int) -> str:
+        return str(shortened(item) if self._rounds else item)
 
     def repr_instance(self, item: Any, level: int) -> str:
         kind: Any = type(item)

@@ -6,7 +6,7 @@ from typing import Any
 
 from dicesim.core.text import counted
 from dicesim.own_game.dice.base import Dice
-from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.item_text import told_text
 from dicesim.own_game.dice.paired import at_place
 
 _MOST_LINES = 1_000
@@ -93,12 +93,12 @@ class TellingDice(Dice):
 
     def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
         face = self.untold.choice(faces, weights)
-        self.note(lambda: f"a choice among {len(faces):,} gives {item_text(face)}")
+        self.note(lambda: f"a choice among {len(faces):,} gives {told_text(face)}")
         return face
 
     def draw(self, bag: list[Any]) -> Any:
         item = self.untold.draw(bag)
-        self.note(lambda: f"a draw from {counted(len(bag) + 1, 'item')} gives {item_text(item)}")
+        self.note(lambda: f"a draw from {counted(len(bag) + 1, 'item')} gives {told_text(item)}")
         return item
 
     def shuffle(self, items: Any) -> Any:
@@ -116,6 +116,6 @@ class TellingDice(Dice):
 def _items(items: Any) -> str:
     """A long list keeps both its ends, since a game may deal from either."""
     if len(items) <= _MOST_ITEMS:
-        return ", ".join(map(item_text, items)) or "nothing"
+        return ", ".join(map(told_text, items)) or "nothing"
     end = _MOST_ITEMS // 2
     return f"{_items(items[:end])}, … {len(items) - 2 * end:,} more …, {_items(items[-end:])}"

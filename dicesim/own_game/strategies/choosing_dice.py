@@ -5,8 +5,9 @@ from types import FrameType
 from typing import Any, Self
 
 from dicesim.core.dependencies import Lookup
+from dicesim.core.text import shortened
 from dicesim.own_game.dice.base import Dice
-from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.item_text import told_text
 from dicesim.own_game.dice.paired import at_place
 from dicesim.own_game.dice.views import CallSite, text_of_view
 from dicesim.own_game.loading.source import Source
@@ -43,4 +44,5 @@ class ChoosingDice(Dice):
 
 
 def choice_text(chooser: Any, view: Any, option: Any) -> str:
-    return f"{chooser} sees {text_of_view(view)[:LONGEST_VIEW]} and chooses {item_text(option)}"
+    sees = text_of_view(shortened(view))[:LONGEST_VIEW]
+    return f"{chooser} sees {sees} and chooses {told_text(option)}"

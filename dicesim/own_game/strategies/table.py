@@ -20,7 +20,7 @@ from dicesim.own_game.dice.base import (
     checked_count,
     checked_decision,
 )
-from dicesim.own_game.dice.item_text import item_text
+from dicesim.own_game.dice.item_text import item_text, told_text
 from dicesim.own_game.dice.story import TellingDice
 from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import ROLLS, Attempt, Signal
@@ -115,7 +115,7 @@ class _ExplainingDice(ScriptedDice):
         option, worths = super().decide(*args, **kwargs), next(self._worths, "")
         player = kwargs.get("player")
         chooses = "the choice is" if player is None else f"{player} chooses"
-        self._teller.note(lambda: f"{chooses} {item_text(option)}{worths}")
+        self._teller.note(lambda: f"{chooses} {told_text(option)}{worths}")
         return option
 
 
