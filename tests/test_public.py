@@ -24,7 +24,7 @@ FUNCTIONS = {
     "within=None",
     "check": "dir",
     "effects": "dir, *, measure=None, show=None, where=None",
-    "model": "function=None, /, *, compiled=False, perfect_information=False",
+    "model": "function=None, /, *, compiled=None, perfect_information=False",
     "odds": "roll, params=None, measure=None, *, trials=None, learn=False",
     "open": "dir, measure=None, *, given=None, by=None, revision=None",
     "play": "function, params=None, seed=0, *, learn=False",

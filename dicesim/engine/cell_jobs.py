@@ -146,3 +146,5 @@ class JobResult(NamedTuple):
     printed: str = ""
     new_lookups: Sequence[Lookup] = ()
     """What a user's game asked of the disk beyond its rules. If there are any, the outcome does not count."""
+    gave_up_compiling: bool = False
+    """Code that was compiled unasked hung or crashed where plain Python did not."""

@@ -1,7 +1,7 @@
 """Feeds batches to workers through a bounded window, and saves what comes back."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ from dicesim.cluster.workers import SchedulerLost, Workers
 from dicesim.core.dependencies import Lookup
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.cell_jobs import JobResult, fault_of
+from dicesim.engine.compiling import Compiling
 from dicesim.engine.runner import Batch, run_batch
 from dicesim.own_game.guard.supervisor import solver_positions
 from dicesim.store.ledger import Ledger
@@ -94,9 +95,11 @@ class FanOut:
         workers: Workers,
         show: Callable[[Progress], None],
         log: Callable[[str], None] = lambda _: None,
+        compiling: Compiling | None = None,
     ) -> None:
         """`log` takes what a user's game prints."""
         self._log = log
+        self._compiling = compiling
         self._backlog = backlog
         self._ledger = ledger
         self._workers = workers
@@ -146,14 +149,18 @@ class FanOut:
     def _tick(self) -> None:
         began = time.monotonic()
         backlog = self._backlog
+        hoped_gain = (
+            self._compiling.look(backlog, self._window // _BATCHES_A_THREAD) if self._compiling else 1
+        )
         work, practice = backlog.work_seconds(), backlog.timings.practice_left(backlog.cells)
         counting = time.monotonic() - began
-        self._workers.expect(work)
+        self._workers.expect(work and work / hoped_gain)
         threads = self._workers.threads()
         began = time.monotonic() - counting  # Starting a cluster is no part of a usual tick.
         self._window = threads * _BATCHES_A_THREAD
         seconds_left = max(work / threads, practice.longest_seconds) if work is not None and threads else None
-        self._batch_seconds = batch_seconds(threads, seconds_left)
+        # Batches are short while the game is being compiled, so that it is soon put to use.
+        self._batch_seconds = batch_seconds(threads, 1.0 if hoped_gain > 1 else seconds_left)
         self._has_practice |= practice.learners > 0
         self._time_spent = self._time_spent.after(backlog.timings.seconds_worked, work)
         self._show(
@@ -180,7 +187,9 @@ class FanOut:
             self._next_save = _after(began, _SAVE_EVERY_SECONDS)
 
     def _fill_window(self) -> None:
-        batches = iter(lambda: self._backlog.next_batch(self._batch_seconds), None)
+        batches: Iterator[Batch] = iter(lambda: self._backlog.next_batch(self._batch_seconds), None)
+        if self._compiling:
+            batches = map(self._compiling.marked, batches)
         room = max(0, self._window - len(self._outstanding))
         self._send([SubmittedBatch(batch, self._timeout_of(batch)) for batch in islice(batches, room)])
 
@@ -233,6 +242,8 @@ class FanOut:
         self._timeout_seconds = max(
             self._timeout_seconds, _TIMEOUT_IN_BATCHES * sum(result.seconds for result in results)
         )
+        if self._compiling:
+            results = self._compiling.noted(submitted.batch, results)
         self._backlog.accept(submitted.batch, results)
         self._log("".join(result.printed for result in results))
 

@@ -5,14 +5,13 @@ import time
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
-from dicesim.core import limits
 from dicesim.core.errors import DicesimError, TrialStopped
 from dicesim.core.learning import Learner
 from dicesim.core.measures.record import LearnerMark
-from dicesim.core.rules import Rules
 from dicesim.engine.cell_jobs import (
     CellJob,
     Endless,
+    Fault,
     JobOutcome,
     JobResult,
     Played,
@@ -45,8 +44,10 @@ class GameRunner(Runner):
                 if result:
                     return result._replace(printed=printed)
         except TrialStopped as stop:
+            if isinstance(job, PlayTrials) and _rules_of(job).is_compiled_unasked:
+                return self._judge_plainly(stop, job)
             if isinstance(job, PlayTrials) and stop.trial > job.start:
-                return self._play_before(stop, job)
+                return self._play_before(stop.trial, fault_of(stop), job)
             if practice_of(job):
                 return JobResult(replace(fault_of(stop), text=stop.in_practice))
             return JobResult(failure_of(job, fault_of(stop)))
@@ -58,15 +59,28 @@ class GameRunner(Runner):
     def longest_wait_seconds(self, jobs: list[CellJob]) -> float:
         return max(job.trial_seconds if isinstance(job, PlayTrials) else _SOLVER_SECONDS for job in jobs)
 
-    def _play_before(self, stop: TrialStopped, job: PlayTrials) -> JobResult | None:
+    def _judge_plainly(self, stop: TrialStopped, job: PlayTrials) -> JobResult | None:
+        """Nobody asked for compiled code, so plain Python says whether a trial is stopped, and why."""
+        plain = job._replace(rules=_rules_of(job).compiled_unasked(False))
+        if stop.trial >= 0:
+            trial = max(stop.trial, job.start)
+            alone = self.run(plain._replace(start=trial, stop=trial + 1))
+            if alone is None:
+                return None
+            if fault := cast(Played, alone.outcome).fault:
+                return self._play_before(trial, fault, job) if trial > job.start else alone
+        result = self.run(plain)
+        return result and result._replace(gave_up_compiling=True)
+
+    def _play_before(self, trial: int, fault: Fault, job: PlayTrials) -> JobResult | None:
         """The sound trials went with the game's process, so they are played again."""
-        result = self.run(job._replace(stop=stop.trial, seconds=_NO_HURRY_SECONDS))
+        result = self.run(job._replace(stop=trial, seconds=_NO_HURRY_SECONDS))
         if result is None:
             return None
         played = cast(Played, result.outcome)
-        if played.fault or played.reached < stop.trial:
+        if played.fault or played.reached < trial:
             return result
-        return result._replace(outcome=played._replace(fault=fault_of(stop)))
+        return result._replace(outcome=played._replace(fault=fault))
 
     def _run_here(self, job: CellJob) -> JobResult | None:
         """This is the part that runs in the game's process."""
@@ -105,12 +119,6 @@ def _practised(rules: "FunctionRules", key: str, practice: Practice) -> Practise
         checksum=hashlib.sha256(content).hexdigest(),
     )
     return Practised(mark, content, mark.progress - before.progress)
-
-
-def try_compiling(cell: tuple[str, Rules]) -> float:
-    """Returns how many times as fast the game of this key and rules would run compiled."""
-    key, rules = cast("tuple[str, FunctionRules]", cell)
-    return rules.guarded(rules.gain_from_compiling, key, seconds=limits.SLOW_TRIAL_SECONDS)[0]
 
 
 def _rules_of(job: CellJob) -> "FunctionRules":

@@ -15,6 +15,7 @@ from dicesim.core.errors import DicesimError
 from dicesim.core.text import counted, duration
 from dicesim.engine.backlog import Backlog
 from dicesim.engine.changes import late_files
+from dicesim.engine.compiling import Compiling
 from dicesim.engine.early_table import EarlyTable
 from dicesim.engine.failures import describe_failures, failures_to_keep
 from dicesim.engine.fan_out import FanOut, Progress
@@ -66,10 +67,11 @@ def simulate(job: Job, backlog: Backlog, workers: Workers | None, reporter: Repo
             if workers is None:
                 reporter.say("Every cell is done already: nothing to simulate.")
                 return job
-            with closing(workers):
+            with closing(workers), closing(Compiling(job, reporter.say)) as compiling:
                 while True:
-                    if lookups := _fan_out(job, backlog, workers, show, news, reporter):
+                    if lookups := _fan_out(job, backlog, workers, show, news, compiling, reporter):
                         job = _go_on_with(job, lookups, reporter)
+                        compiling.go_on_with(job)
                     elif judged := after_a_look(job, reporter):
                         job = judged
                     else:
@@ -93,6 +95,7 @@ def _fan_out(
     workers: Workers,
     show: Callable[[Progress], None],
     news: GameNews,
+    compiling: Compiling,
     reporter: Reporter,
 ) -> set[Lookup]:
     early_table = EarlyTable(job, reporter)
@@ -100,10 +103,9 @@ def _fan_out(
     def show_with_news(progress: Progress) -> None:
         early_table.show_if_due(progress)
         news.name_slow_trials(backlog.slow_trials)
-        news.advise_compiling(progress, workers)
         show(progress)
 
-    return FanOut(backlog, job.ledger, workers, show_with_news, news.log).run()
+    return FanOut(backlog, job.ledger, workers, show_with_news, news.log, compiling).run()
 
 
 def _go_on_with(job: Job, lookups: set[Lookup], reporter: Reporter) -> Job:

@@ -21,6 +21,9 @@ class _Mean:
         self.count += 1
         self._total += seconds
 
+    def divide(self, factor: float) -> None:
+        self._total /= factor
+
     @property
     def seconds(self) -> float:
         return self._total / self.count if self.count else 0.0
@@ -77,6 +80,10 @@ class Timings:
     def _add_solver(self, seconds: float) -> None:
         self._any_solver.add(seconds)
         self._new_solvers.add(seconds)
+
+    def speed_up(self, gain: float) -> None:
+        """The cells that have not been timed will be so many times as fast as those that have."""
+        self._whole_cell.divide(gain)
 
     def end_batch(self) -> None:
         if self._new_probes.count:

@@ -20,6 +20,8 @@ from dicesim.own_game.loading.walk import Walk
 from dicesim.own_game.results import Measures, declared_measures, vague_dicts
 
 T = TypeVar("T")
+_NEVER_COMPILED = {"logging", "os", "random", "time"}
+"""A game whose trials use one of these modules is spared an attempt that would fail."""
 
 
 class Description(NamedTuple):
@@ -33,6 +35,8 @@ class Description(NamedTuple):
     """It gives each parameter's values, where its annotation allows only a fixed few."""
     may_decide: bool
     asks_to_be_compiled: bool
+    may_compile: bool
+    """Whether a long run may try to compile it without being asked."""
     docstring: str
 
 
@@ -74,15 +78,20 @@ def _ask(call: Callable[..., T], source: Source, *arguments: Any) -> tuple[T, st
 
 def _description(source: Source) -> Description:
     source = source.loaded_afresh()
-    function, parameters = source.function(), parameters_of(source)
+    function, parameters, walk = source.function(), parameters_of(source), Walk(source)
+    may_decide, libraries = (
+        walk.may_use_attribute("decide"),
+        {module.__name__ for module in walk.library_modules},
+    )
     return Description(
         source=source,
         fingerprint=as_loaded(source).fingerprint,
         measures=declared_measures(source),
         vague_dicts=vague_dicts(source),
         parameters={name: _sendable(fixed_choices(parameters, name)) for name in parameters.model_fields},
-        may_decide=Walk(source).may_use_attribute("decide"),
+        may_decide=may_decide,
         asks_to_be_compiled=bool(getattr(function, MARK)),
+        may_compile=getattr(function, MARK) is None and not (may_decide or libraries & _NEVER_COMPILED),
         docstring=inspect.getdoc(function) or "",
     )
 

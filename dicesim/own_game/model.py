@@ -89,6 +89,7 @@ class FunctionModel(Model[Any]):
             game.fingerprint,
             may_decide=game.may_decide,
             asks_to_be_compiled=game.asks_to_be_compiled,
+            allows_compiling=game.may_compile,
         )
 
     def with_measures(self, cells: list[FunctionRules], seed: int, is_paired: bool) -> list[FunctionRules]:

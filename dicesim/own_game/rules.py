@@ -20,6 +20,7 @@ from dicesim.core.reasons import NeverEnds
 from dicesim.core.rules import Rules, Solution
 from dicesim.own_game.dice.paired import with_places
 from dicesim.own_game.dice.streams import BLOCK
+from dicesim.own_game.guard import marker
 from dicesim.own_game.guard.supervisor import guarded
 from dicesim.own_game.loading.fingerprint.loads import check_same_load
 from dicesim.own_game.loading.fingerprint.reach import Fingerprint
@@ -53,6 +54,8 @@ class FunctionRules(Rules):
     luck: str = ""
     may_decide: bool = field(default=False, compare=False)
     asks_to_be_compiled: bool = field(default=False, compare=False)
+    allows_compiling: bool = field(default=False, compare=False)
+    is_compiled_unasked: bool = field(default=False, compare=False)
     learning: Learning | None = None
     learners_explain: bool = field(default=False, compare=False)
 
@@ -69,7 +72,15 @@ class FunctionRules(Rules):
 
     @property
     def is_compiled(self) -> bool:
-        return self.asks_to_be_compiled and not self.may_decide
+        return self.is_compiled_unasked or (self.asks_to_be_compiled and not self.may_decide)
+
+    @property
+    def may_compile(self) -> bool:
+        """Whether a long run should try to compile it. Lists, sets and dicts are never compiled results."""
+        return self.allows_compiling and not self.learning and not any(each.dims for each in self.outcomes)
+
+    def compiled_unasked(self, is_so: bool = True) -> "FunctionRules":
+        return replace(self, is_compiled_unasked=is_so)
 
     def following(self, policy: Policy, explains: bool = False) -> "FunctionRules":
         choices = policy.choices
@@ -143,7 +154,8 @@ class FunctionRules(Rules):
         if self.is_compiled:
             from dicesim.own_game.compiled.trials import compiled_trials
 
-            columns = compiled_trials(self.game(), key, start, stop, self.plain_trials)
+            place = marker.COMPILING if self.is_compiled_unasked else marker.IDLE
+            columns = compiled_trials(self.game(), key, start, stop, self.plain_trials, place)
         else:
             columns = self.plain_trials(key, start, stop)
         return {outcome.name: column for outcome, column in zip(self.outcomes, columns, strict=True)}
@@ -176,13 +188,6 @@ class FunctionRules(Rules):
             yield
         except DicesimError as error:
             raise DicesimError(f"{error}\n{definition(self.source)}") from None
-
-    def gain_from_compiling(self, key: str) -> float:
-        if self.is_compiled or self.may_decide:
-            return 0
-        from dicesim.own_game.compiled.trials import speed_up
-
-        return speed_up(self.game(), key, self.plain_trials)
 
     def solve(self) -> Answers:
         return self.solution(None).answers

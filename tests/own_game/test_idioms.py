@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from dicesim.engine import game_news
 from dicesim.own_game.compiled.trials import compiled_trials, why_not_compiled
 from dicesim.sweep.loading import load_sweep
 
@@ -86,26 +85,6 @@ def test_a_game_is_compiled_once_and_again_when_what_it_holds_changes(tmp_path):
 
     Path("g.py").write_text(Path("g.py").read_text() + f"# {tmp_path} {os.getpid()}\n")  # New to the cache.
     assert [said("1"), said("1"), said("5")] == ["2 True", "2 False", "6 True"]
-
-
-@pytest.mark.parametrize("ending", ["", " + len(collections.deque())"], ids=["compiles", "does not"])
-@pytest.mark.thorough(keep_every=2)
-def test_a_long_plain_run_says_what_compiling_would_gain(run, capsys, monkeypatch, ending):
-    monkeypatch.setattr(game_news, "_SETTLING_SECONDS", 0)
-    monkeypatch.setattr(game_news, "_LONG_RUN_SECONDS", 0)
-    advise = game_news.GameNews.advise_compiling
-
-    def and_wait(news, progress, workers):
-        advise(news, progress, workers)
-        if news._gain:
-            news._gain.result()
-            advise(news, progress, workers)
-
-    monkeypatch.setattr(game_news.GameNews, "advise_compiling", and_wait)
-    body = f"    total = 0\n    for _ in range(99):\n        total += dice.d(6)\n    return total{ending}"
-    Path("g.py").write_text(GAME.replace("COMPILED", "False").replace("BODY", body))
-    run({"model": "g.py:game", "trials": 100_000, "exact": False})
-    assert ("times as fast" in capsys.readouterr().err) == (not ending)
 
 
 @pytest.mark.parametrize(

@@ -1,19 +1,20 @@
 """Runs a game's function under Numba, on the same draws as plain Python and with the same results."""
 
 import sys
-import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
 from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
 from numba import njit, typeof
+from numba.core.errors import NumbaError
 from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from dicesim.core import rng
+from dicesim.core.errors import TrialError
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.kernels.sources import source_digest
 from dicesim.own_game.compiled.equality.kinds import Hazards, check_constant
@@ -34,7 +35,6 @@ from dicesim.own_game.plain import Game
 
 Plainly = Callable[[str, int, int], Any]
 """Plays a range of a key's trials in plain Python, and returns a column for each measure."""
-_SECONDS_TO_TIME = 0.2
 _BLOCKS_TRIED = 4
 
 
@@ -45,10 +45,11 @@ class CannotCompile(Exception):
 class CompiledGame:
     """Holds one cell's compiled code. Making it raises `CannotCompile` if the game must run plain."""
 
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, place: int = marker.IDLE) -> None:
+        """The guard is shown `place` meanwhile."""
         self._game = game
         self._reached = np.frombuffer(marker.slots, np.int64)[marker.PLACE :]
-        self._reached[0] = marker.IDLE
+        self._reached[0] = place
         try:
             if any(outcome.dims for outcome in game.outcomes):
                 raise Refused(RETURNS_TOO_MUCH)
@@ -65,6 +66,8 @@ class CompiledGame:
         except Exception as error:  # Numba fails in many ways, and plain Python is the answer to each.
             raise_if_interrupt(error)
             raise CannotCompile(explain(game.source, error)) from error
+        finally:
+            self._reached[0] = marker.IDLE
 
     def _compile(self, failures: dict[Any, str]) -> None:
         """A failure is remembered, since every batch of trials would otherwise wait for it again."""
@@ -102,22 +105,29 @@ class CompiledGame:
         self._reached[0] = marker.IDLE
 
 
-def compiled_trials(game: Game, key: str, start: int, stop: int, plainly: Plainly) -> list[NDArray]:
+def compiled_trials(
+    game: Game, key: str, start: int, stop: int, plainly: Plainly, place: int = marker.IDLE
+) -> list[NDArray]:
     """Plain Python plays each block in which compiled code stops, and reports the game's own mistakes."""
     try:
-        compiled = CompiledGame(game)
+        compiled = CompiledGame(game, place)
     except CannotCompile:
         return list(plainly(key, start, stop))
     first = start - start % BLOCK
     rows = room_for(game.outcomes, stop - first)
-    replayed = []
-    for trials, _ in compiled.fill(key, first, rows):
-        begin = max(start, trials.start)
-        replayed.append((begin, plainly(key, begin, trials.stop)))
+    replayed, failure = [], None
+    try:
+        for trials, _ in compiled.fill(key, first, rows):
+            begin = max(start, trials.start)
+            replayed.append((begin, plainly(key, begin, trials.stop)))
+    except TrialError as error:
+        failure = error  # An earlier trial may have returned a wrong value, which plain Python would name.
     columns, wrong = columns_of(rows, game.outcomes)
     for block in sorted({first + row - row % BLOCK for row in wrong}):
         begin = max(start, block)
         replayed.append((begin, plainly(key, begin, min(block + BLOCK, stop))))
+    if failure:
+        raise failure
     for begin, plain_columns in replayed:
         for column, plain in zip(columns, plain_columns, strict=True):
             column[begin - first : begin - first + len(plain)] = plain
@@ -139,21 +149,13 @@ def why_not_compiled(game: Game, key: str) -> str:
     return explain(game.source, limits[0])
 
 
-def speed_up(game: Game, key: str, plainly: Plainly) -> float:
-    """Returns how many times as fast the game is when compiled, or 0 if it would run plain."""
-
-    def seconds_for(call: Callable[..., Any], *arguments: Any) -> float:
-        began = time.perf_counter()
-        call(*arguments)
-        return time.perf_counter() - began
-
-    if why_not_compiled(game, key):
-        return 0
-    trials, seconds = 1, 0.0
-    while seconds < _SECONDS_TO_TIME:
-        trials *= 4
-        seconds = seconds_for(plainly, key, 0, trials)
-    return seconds / seconds_for(compiled_trials, game, key, 0, trials, plainly)
+def variant_of(game: Game) -> Hashable:
+    """Returns a value that is equal for two cells of a sweep if they share their compiled code."""
+    try:
+        held = typeof(tuple(map(_as_argument, game.arguments.values())))
+    except (Refused, ValueError, NumbaError):
+        return None
+    return held, hazards_of(game.source, game.function, game.arguments)
 
 
 def _as_argument(value: Any) -> Any:

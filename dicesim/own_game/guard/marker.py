@@ -5,6 +5,8 @@ import os
 
 IDLE = -1
 """A trial is marked by its number. The solver counts down from here, to show that it is alive."""
+COMPILING = -(2**62)
+"""It marks compiling that the user did not ask for, which may take only so long."""
 SIZE = 24
 PLACE, PROCESS_ID, POSITIONS = range(3)
 

@@ -6,6 +6,7 @@ from dicesim.own_game.guard import marker, memory
 
 STALLED_SOLVER_SECONDS = 20
 LONGEST_PAUSE_SECONDS = 20
+LONGEST_COMPILING_SECONDS = 120
 _LONGEST_GAP_SECONDS = 0.5
 """A longer gap between two looks means that the watcher was paused too, or the whole machine."""
 
@@ -45,7 +46,7 @@ class Watch:
         # Each trial's memory is counted by itself, and the solver's from its first sign of life.
         if not self._is_solving:
             self._bytes_at_start = resident_bytes
-        self._is_solving |= place < marker.IDLE
+        self._is_solving |= marker.COMPILING < place < marker.IDLE
 
     def _over_memory(self, taken_bytes: int) -> TrialStopped | None:
         is_over = memory.is_running_out if self._is_solving else memory.is_too_much
@@ -55,6 +56,8 @@ class Watch:
 
     def _over_time(self) -> TrialStopped | None:
         limit = self._trial_seconds if self._place >= 0 else STALLED_SOLVER_SECONDS
+        if self._place == marker.COMPILING:
+            limit = LONGEST_COMPILING_SECONDS
         if self._seconds_in_place <= limit:
             return None
         return TrialStopped(self._place, f"ran for over {duration(limit)}", is_slow=True)

@@ -16,22 +16,22 @@ PERFECT_INFORMATION = f"{_OPTION_PREFIX}perfect_information"
 @overload
 def model(function: F, /) -> F: ...
 @overload
-def model(*, compiled: bool = False, perfect_information: bool = False) -> Callable[[F], F]: ...
-def model(function: Any = None, /, *, compiled: bool = False, perfect_information: bool = False) -> Any:
+def model(*, compiled: bool | None = None, perfect_information: bool = False) -> Callable[[F], F]: ...
+def model(function: Any = None, /, *, compiled: bool | None = None, perfect_information: bool = False) -> Any:
     """Make a function a model that sweeps can name. The function itself is not changed.
 
     Its first argument is the dice, a `dicesim.Dice`, and its other parameters are the sweep's. It returns a
     number, a bool, a label or None, or a named tuple, dataclass or dict of them.
 
     Args:
-        compiled: Run it under Numba, with the same counts.
+        compiled: Whether to run it under Numba, which gives the same counts. By default, a long run does.
         perfect_information: A chooser who is given no `sees` knows every variable of the game.
     """
 
     def mark(function: F) -> F:
         if not isfunction(function):
             raise InputError("@dicesim.model goes on a plain function. To compile it, pass compiled=True.")
-        setattr(function, MARK, bool(compiled))
+        setattr(function, MARK, None if compiled is None else bool(compiled))
         setattr(function, PERFECT_INFORMATION, bool(perfect_information))
         return function
 
