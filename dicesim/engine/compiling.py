@@ -37,13 +37,18 @@ class _Work(NamedTuple):
     seconds: float
 
 
+def may_compile(job: Job) -> bool:
+    cells = job.rules.values()
+    return job.sweep.holds_code and all(cast("FunctionRules", rules).may_compile for rules in cells)
+
+
 class Compiling:
     """It lasts for a whole run. Cells whose arguments have the same types are one *variant* of the game."""
 
     def __init__(self, job: Job, say: Callable[[str], None]) -> None:
         self._say = say
         self._rules = cast("Mapping[str, FunctionRules]", job.rules)
-        self._may_try = job.sweep.holds_code and all(rules.may_compile for rules in self._rules.values())
+        self._may_try = may_compile(job)
         self._variants: dict[str, int] = {}
         """It is keyed by the cells' arguments, and is empty until the first attempt."""
         self._tried: dict[int, SpeedUp] = {}

@@ -19,6 +19,7 @@ from dicesim.engine.cell_jobs import (
     TooSlow,
 )
 from dicesim.engine.changes import announcement
+from dicesim.engine.compiling import LONG_RUN_SECONDS, may_compile
 from dicesim.engine.job import Job
 from dicesim.engine.reporter import Reporter
 from dicesim.engine.runner import Runner
@@ -49,6 +50,8 @@ def preview(job: Job, reporter: Reporter) -> None:
         print(f"learners to train: {backlog.timings.practice_left(backlog.cells).learners:,}")
     aside = "start-up and exact answers" if job.sweep.holds_code and job.sweep.exact else "start-up"
     print(f"estimated time: {duration(seconds)} on {counted(cores, 'core')}, {aside} aside")
+    if may_compile(job) and seconds * cores >= LONG_RUN_SECONDS:
+        print("that time is for plain Python: it will be far less if the run can compile the game")
     if waiting and not job.sweep.learning:
         print(f"not in that time: {counted(len(waiting), 'cell')} whose best choices must be found first")
 

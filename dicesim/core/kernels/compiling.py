@@ -121,7 +121,7 @@ class _KernelCache(NullCache):
         if self._closes_over:
             context.refresh()
         if (path := self._path(signature)) and (content := cache.read(path)):
-            with suppress(ImportError):  # It names a module that is no longer loaded.
+            with suppress(ImportError, AttributeError):  # It names a module or class that is not loaded.
                 return CompileResult._rebuild(context, *pickle.loads(content))  # noqa: S301
         return None
 

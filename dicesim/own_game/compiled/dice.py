@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import types
 from numba.core import cgutils
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from dicesim.core import limits, rng
@@ -100,6 +101,17 @@ def pointer_to(typing_context: Any, array: Any) -> Any:
 
 def is_dice(kind: Any) -> bool:
     return getattr(kind, "instance_class", None) in (CompiledDice, PairedDice)
+
+
+class _FieldsFirst(AttributeTemplate):
+    """The dice's methods are declared for all named tuples, and would hide a field such as `total`."""
+
+    def generic_resolve(self, held: Any, name: str) -> Any:
+        return held[held.fields.index(name)] if name in held.fields else None
+
+
+for _kind in (types.NamedTuple, types.NamedUniTuple):
+    infer_getattr(type("FieldsFirst", (_FieldsFirst,), {"key": _kind}))
 
 
 # Numba insists that an overload and its implementation have the same annotations.

@@ -8,10 +8,12 @@ from dicesim.own_game.dice.base import METHODS
 from dicesim.own_game.loading.signature import definition
 from dicesim.own_game.loading.source import Source
 
-RETURNS_TOO_MUCH = "it returns something other than a number, a label, None or a named tuple of them"
+RETURNS_TOO_MUCH = (
+    "it returns something other than a number, a label, None or a named tuple or plain dataclass of them"
+)
 _PLAINER = {
     "store": RETURNS_TOO_MUCH,
-    "unify return": "its paths return different types. In a named tuple, a field cannot be None on only some",
+    "unify return": "the paths of a function that it calls return different types",
     "yield in a closure": "a generator outside sum, any and the like. Write it in square brackets",
     "<class 'dict'>": "of dicts at the top of a file, only those from int to int work",
     "non-precise type pyobject": "a parameter other than a number, text, tuple, list or dict of ints",

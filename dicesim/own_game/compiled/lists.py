@@ -54,7 +54,7 @@ class ListRewriter(ast.NodeTransformer):
             case ast.Name(name, ast.Load()) if name in self._lists and node not in self._only_read:
                 return ast.copy_location(ast.Call(ast.Name(AS_LIST, ast.Load()), [node], []), node)
             case ast.FunctionDef() | ast.Lambda():
-                bound = _bound_in(node)
+                bound = bound_in(node)
                 return ListRewriter(self._lists - bound, self._has_own_len or "len" in bound).generic_visit(
                     node
                 )
@@ -70,7 +70,7 @@ class ListRewriter(ast.NodeTransformer):
         return self.generic_visit(node)
 
 
-def _bound_in(function: ast.AST) -> set[str]:
+def bound_in(function: ast.AST) -> set[str]:
     nodes = list(ast.walk(function))
     stored = {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     return stored | {node.arg for node in nodes if isinstance(node, ast.arg)}

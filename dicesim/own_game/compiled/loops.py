@@ -22,7 +22,7 @@ class ListArgument(NamedTuple):
     items: Any
 
 
-def loop(play: Any, store: Any) -> Callable[..., None]:
+def loop(play: Any) -> Callable[..., None]:
     def run(
         arguments: Any,
         rolls: Integers,
@@ -39,12 +39,12 @@ def loop(play: Any, store: Any) -> Callable[..., None]:
             if row % BLOCK == 0:
                 rng.seed(dice.state, key, (first + row) // BLOCK)
             dice.state[THROWS] = dice.state[DEPTH] = 0
-            store(rows, row, play(dice, *_fresh(arguments)))
+            play(rows, row, dice, *_fresh(arguments))
 
     return run
 
 
-def paired_loop(play: Any, store: Any) -> Callable[..., None]:
+def paired_loop(play: Any) -> Callable[..., None]:
     def run(
         arguments: Any,
         rolls: Integers,
@@ -63,7 +63,7 @@ def paired_loop(play: Any, store: Any) -> Callable[..., None]:
             for place in range(len(offsets)):
                 dice.places[2 * place] = dice.places[2 * place + 1] = seed + offsets[place]
             dice.state[THROWS] = dice.state[DEPTH] = 0
-            store(rows, row, play(dice, *_fresh(arguments)))
+            play(rows, row, dice, *_fresh(arguments))
             places[0] = 0  # Numba frees an array after its last use, though a pointer to it lives on.
 
     return run

@@ -1,5 +1,6 @@
 """Makes a copy of a game's module in which every function is compiled with the checks."""
 
+import ast
 import operator
 import sys
 from collections import Counter
@@ -19,36 +20,52 @@ from dicesim.own_game.compiled.equality.kinds import Hazards
 from dicesim.own_game.compiled.errors import Refused
 from dicesim.own_game.compiled.idioms import HELPERS, Idioms
 from dicesim.own_game.compiled.lists import AS_LIST, ListRewriter, shared_list
+from dicesim.own_game.compiled.records import Defaults, as_record_class
+from dicesim.own_game.compiled.returns import STORE, StoringReturns
 from dicesim.own_game.compiled.tables import as_constant
 from dicesim.own_game.dice.paired import AT_PLACE, Places, at_place, rewritten_code
 from dicesim.own_game.loading.source import Source
 from dicesim.own_game.loading.walk import Walk
 
 
-def compiled_copy(source: Source, function: FunctionType, is_paired: bool, hazards: Hazards) -> Any:
+def compiled_copy(
+    source: Source, function: FunctionType, is_paired: bool, hazards: Hazards, store: Any = None
+) -> Any:
+    """With `store`, the game's function takes two more arguments, and stores its result there."""
     original = function.__globals__
-    scope = {name: value if name.startswith("__") else as_constant(value) for name, value in original.items()}
+    scope = {
+        name: value if name.startswith("__") else as_record_class(as_constant(value))
+        for name, value in original.items()
+    }
     scope |= {name: new_counter for name, value in original.items() if value is Counter}
-    scope |= {AS_LIST: shared_list, AT_PLACE: at_place, **HELPERS}
-    lists = {name for name, value in original.items() if type(value) is list}
-    rewriters = [ListRewriter(lists, "len" in original), Idioms(original)]
-    if is_paired:
-        rewriters.insert(0, Places())
-    rewritten = rewritten_code(source, *rewriters)
+    scope |= {AS_LIST: shared_list, AT_PLACE: at_place, STORE: store, **HELPERS}
     own: list[Any] = []
     compiler = game_compiler(hazards, own)
+
+    def compiled(value: FunctionType, code: CodeType) -> Any:
+        copy = FunctionType(
+            _without_handlers(code), scope, value.__name__, value.__defaults__, value.__closure__
+        )
+        copy.__kwdefaults__ = value.__kwdefaults__
+        return njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True, pipeline_class=compiler)(copy)
+
+    rewritten = rewritten_code(source, *_rewriters(original, is_paired))
+    if function.__code__ not in rewritten or function.__code__.co_filename != source.path:
+        raise Refused("its function is wrapped by code from another file")
     for name, value in original.items():
         if isinstance(value, FunctionType) and value.__globals__ is original:
-            code = _without_handlers(rewritten.get(value.__code__, value.__code__))
-            copy = FunctionType(code, scope, value.__name__, value.__defaults__, value.__closure__)
-            copy.__kwdefaults__ = value.__kwdefaults__
-            scope[name] = njit(nogil=True, boundscheck=True, no_cfunc_wrapper=True, pipeline_class=compiler)(
-                copy
-            )
+            scope[name] = compiled(value, rewritten.get(value.__code__, value.__code__))
             own.append(scope[name])
-    if scope[source.function_name] not in own:
-        raise Refused("its function is wrapped by code from another file")
-    return scope[source.function_name]
+    if store is None:
+        return scope[source.function_name]
+    storing = rewritten_code(source, *_rewriters(original, is_paired), StoringReturns(function.__code__))
+    return compiled(function, storing[function.__code__])
+
+
+def _rewriters(scope: dict[str, Any], is_paired: bool) -> list[ast.NodeTransformer]:
+    lists = {name for name, value in scope.items() if type(value) is list}
+    rewriters = [ListRewriter(lists, "len" in scope), Idioms(scope), Defaults(scope)]
+    return [Places(), *rewriters] if is_paired else rewriters
 
 
 def _without_handlers(code: CodeType) -> CodeType:
@@ -76,13 +93,17 @@ def _hazards_of_file(source: Source, function: FunctionType) -> Hazards:
 
 def _hazards_in(values: list[Any], scope: dict[str, Any]) -> Hazards:
     return Hazards(
-        numpy=any(map(_may_be_numpy, _readable(values, scope, set()))),
+        numpy=any(map(_may_be_numpy, readable_values(values, scope))),
         lists_as_tuples=any(type(item) is list for value in values if type(value) is list for item in value),
     )
 
 
-def _readable(values: Any, scope: dict[str, Any], seen: set[int]) -> Iterator[Any]:
+def readable_values(values: Any, scope: dict[str, Any]) -> Iterator[Any]:
     """Gives the values, and whatever compiled code can read inside them."""
+    return _readable(values, scope, set())
+
+
+def _readable(values: Any, scope: dict[str, Any], seen: set[int]) -> Iterator[Any]:
     for value in values:
         yield value
         if isinstance(value, tuple | list | EnumMeta | FunctionType) and id(value) not in seen:

@@ -65,11 +65,22 @@ def storer(names: tuple[str, ...]) -> Any:
 
     @overload(store)
     def compiled_store(results: Any, trial: Any, result: Any) -> Any:
+        if isinstance(result, types.NoneType):
+            return _store_nothing
         if getattr(result, "fields", (SINGLE,)) != names:
             raise Refused("its paths do not all return the same kind of result")
         return _store_several if isinstance(result, types.BaseNamedTuple) else _store_one
 
     return store
+
+
+def is_storer(function: Any) -> bool:
+    return getattr(function, "__module__", "") == __name__ and function.__name__ == "store"
+
+
+def _store_nothing(results: Any, trial: Any, result: Any) -> Any:
+    for row in range(len(results.kinds)):
+        results.numbers[row, trial] = _NONE
 
 
 def _store_one(results: Any, trial: Any, result: Any) -> Any:

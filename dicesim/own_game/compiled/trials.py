@@ -1,22 +1,21 @@
 """Runs a game's function under Numba, on the same draws as plain Python and with the same results."""
 
-import sys
 import warnings
 from collections.abc import Callable, Hashable, Iterator
 from functools import lru_cache
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numba import njit, typeof
 from numba.core.errors import NumbaError
-from numba.extending import is_jitted
 from numpy.typing import NDArray
 
 from dicesim.core import rng
 from dicesim.core.errors import TrialError
 from dicesim.core.kernels.compiling import kernel
 from dicesim.core.kernels.sources import source_digest
+from dicesim.own_game.compiled.constants import constants_digest
 from dicesim.own_game.compiled.equality.kinds import Hazards, check_constant
 from dicesim.own_game.compiled.errors import LimitMet, Refused
 from dicesim.own_game.compiled.explaining import RETURNS_TOO_MUCH, explain
@@ -169,30 +168,12 @@ def _kernel(
     source: Source, function: FunctionType, is_paired: bool, names: tuple[str, ...], hazards: Hazards
 ) -> tuple[Any, dict[Any, str]]:
     """Returns the kernel that runs the game's trials, which is kept on disk, and room for its failures."""
-    play = compiled_copy(source, function, is_paired, hazards)
-    run = (paired_loop if is_paired else loop)(play, storer(names))
-    if any(map(_may_change_unseen, function.__globals__.values())):
+    run = (paired_loop if is_paired else loop)(
+        compiled_copy(source, function, is_paired, hazards, storer(names))
+    )
+    constants, own = constants_digest(source), source_digest(__name__)
+    if constants is None or own is None:
         return njit(nogil=True)(run), {}
-    own, loaded = source_digest(__name__), sorted(as_loaded(source).fingerprint.items())
-    return kernel(
-        repr(
-            [
-                source.text,
-                source.function_name,
-                source.dependencies.digest,
-                loaded,
-                is_paired,
-                names,
-                hazards,
-                own,
-            ]
-        )
-    )(run), {}
-
-
-def _may_change_unseen(value: Any) -> bool:
-    """Another package's constants and code would be compiled in, and no key covers them."""
-    if not (isinstance(value, ModuleType) or is_jitted(value)):
-        return False
-    package = getattr(value, "__module__", value.__name__).partition(".")[0]
-    return package not in {*sys.stdlib_module_names, "dicesim", "numpy"} or package in ("os", "sys")
+    game = [source.text, source.function_name, source.dependencies.digest, constants]
+    loaded = sorted(as_loaded(source).fingerprint.items())
+    return kernel(repr([*game, loaded, is_paired, names, hazards, own]))(run), {}

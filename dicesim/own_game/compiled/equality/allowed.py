@@ -27,6 +27,7 @@ from dicesim.own_game.compiled.equality.kinds import (
     kind_of,
 )
 from dicesim.own_game.compiled.errors import Refused
+from dicesim.own_game.compiled.results import is_storer
 from dicesim.own_game.dice.paired import at_place
 
 LOOP = "a loop"
@@ -233,7 +234,7 @@ def _on_numbers(function: Any, operands: list[Any], kinds: list[Kind], hazards: 
 
 def _helper(function: Any, operands: list[Any], kinds: list[Kind], hazards: Hazards) -> Conditions | None:
     """These are the calls that rewriting puts into a game."""
-    if function in (at_place, idioms.mark, lists.shared_list):
+    if function in (at_place, idioms.mark, lists.shared_list) or is_storer(function):
         return Conditions()
     if function is new_counter:
         is_counted = bool(kinds) and kinds[0] in (*_SEQUENCES, Kind.VIEW, Kind.ITERATOR)

@@ -10,6 +10,7 @@ from numba import types
 from dicesim.own_game.compiled.counters import CounterType, ViewType
 from dicesim.own_game.compiled.dice import is_dice
 from dicesim.own_game.compiled.errors import Refused
+from dicesim.own_game.compiled.records import is_record
 from dicesim.own_game.compiled.tables import TableType
 
 
@@ -31,6 +32,7 @@ class Kind(Enum):
     OPTIONAL = auto()
     ENUM = auto()
     TUPLE = auto()
+    RECORD = auto()
     LIST = auto()
     SET = auto()
     DICT = auto()
@@ -73,6 +75,8 @@ _HARMLESS_METHODS = {"__repr__", "__str__", "__format__", "__getnewargs__", "__r
 def kind_of(held: Any) -> Kind:
     if is_dice(held):
         return Kind.DICE
+    if isinstance(held, types.BaseNamedTuple) and is_record(held):
+        return Kind.RECORD
     return next((kind for classes, kind in _KINDS if isinstance(held, classes)), Kind.OTHER)
 
 
@@ -83,6 +87,8 @@ def without_none(held: Any) -> Any:
 def item_of(held: Any) -> Any:
     """Returns the type of what a loop over the value gives, or None if there can be no such loop."""
     held = types.unliteral(held)
+    if kind_of(held) is Kind.RECORD:
+        return None
     return held.iterator_type.yield_type if isinstance(held, types.IterableType) else None
 
 
@@ -105,7 +111,7 @@ def check_type(held: Any) -> None:
 
 def _parts(held: Any, kind: Kind) -> list[Any]:
     match kind:
-        case Kind.TUPLE:
+        case Kind.TUPLE | Kind.RECORD:
             return list(held)
         case Kind.LIST | Kind.SET | Kind.ARRAY:
             return [held.dtype]
@@ -194,6 +200,8 @@ def is_sortable(held: Any, hazards: Hazards) -> bool:
 def describe(held: Any) -> str:
     kind = kind_of(held)
     names = {Kind.TEXT: "text", Kind.NONE: "None", Kind.TABLE: "a dict", Kind.DICE: "the dice"}
+    if kind is Kind.RECORD:
+        return "a dataclass"
     if kind is Kind.OPTIONAL:
         return f"{describe(held.type)} or None"
     if kind is Kind.OTHER:

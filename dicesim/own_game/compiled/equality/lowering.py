@@ -175,6 +175,8 @@ class CheckedGame(CheckedArithmetic):
                 self._convert(value, held)
             case ir.Const() | ir.Global() | ir.FreeVar():
                 self._judge_constant(value.value, held)
+            case ir.Arg() if kind_of(held) is Kind.RECORD:  # Numba would take it to have a length.
+                raise Refused("it passes a dataclass to a function")
             case ir.Arg():
                 given = self.typeof(f"arg.{value.name}")
                 if isinstance(given, types.Omitted):
@@ -261,7 +263,7 @@ class CheckedGame(CheckedArithmetic):
         elif not (
             isinstance(owner, types.EnumClass)
             or (isinstance(owner, types.EnumMember) and name == "value")
-            or (kind_of(owner) is Kind.TUPLE and name in getattr(owner, "fields", ()))
+            or (kind_of(owner) in (Kind.TUPLE, Kind.RECORD) and name in getattr(owner, "fields", ()))
             or (kind_of(owner) is Kind.ARRAY and name in ("shape", "size", "ndim"))
         ):
             raise unknown(f".{name}", [owner])
@@ -275,6 +277,8 @@ class CheckedGame(CheckedArithmetic):
         if isinstance(callee, types.Dispatcher):
             self._judge_own_call(callee.dispatcher, expr, shape)
         elif isinstance(callee, types.NamedTupleClass):
+            if len(shape.return_type) < len(callee.instance_class._fields):
+                raise Refused("it leaves a field to its default. Give every field")
             self._convert_arguments(callee.instance_class, expr, list(shape.return_type))
         elif isinstance(callee, types.BoundFunction):
             name = self.func_ir.get_definition(expr.func).attr
