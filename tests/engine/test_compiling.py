@@ -180,7 +180,7 @@ def test_the_first_of_two_kinds_of_mistake_ends_the_cell_either_way(run):
 
 def test_cells_share_an_attempt_only_if_they_share_their_compiled_code():
     Path("game.py").write_text("import dicesim\n@dicesim.model\ndef play(dice, x) -> int:\n    return 1\n")
-    values = [1, 2, 0.5, {1: 2}, {1: 3}, [1], [2, 3], {"a": []}]
+    values = dict(zip("abcdefgh", [1, 2, 0.5, {1: 2}, {1: 3}, [1], [2, 3], {"a": []}], strict=True))
     cells = list(load_sweep({"model": "game.py:play", "trials": 1, "sweep": {"x": values}}).rules.values())
     variants = speed_up.variants_of(cells[0], [rules.arguments for rules in cells])
     assert list(variants.values()) == [0, 0, 1, 2, 3, 4, 4, 5]
