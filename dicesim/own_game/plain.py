@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Generator, Iterator
 from copy import deepcopy
-from functools import partial
+from functools import lru_cache, partial
 from inspect import signature
 from typing import Any
 from weakref import WeakKeyDictionary, WeakSet
@@ -101,9 +101,15 @@ class Game:
         Seeding is slow beside a small game, so this is for a few trials, and `trials` is for many.
         """
         with lent_to_game() as generators:
-            for trial, dice in self._dice_alone(key, start, stop):
-                generators.seed(self.luck or key, trial)
-                yield trial, dice
+            yield from self.dice_seeding(generators, key, start, stop)
+
+    def dice_seeding(
+        self, generators: LentGenerators, key: str, start: int, stop: int
+    ) -> Iterator[tuple[int, Dice]]:
+        """Do as `dice_for`, with generators that are lent already. A loan costs more than a small trial."""
+        for trial, dice in self._dice_alone(key, start, stop):
+            generators.seed(self.luck or key, trial)
+            yield trial, dice
 
     def _dice_alone(self, key: str, start: int, stop: int) -> Iterator[tuple[int, Dice]]:
         """Unpaired trials begin at the start of a block, whose earlier trials must use up their draws."""
@@ -233,5 +239,6 @@ class Game:
         return text if re.match(r".*, line \d+:\n", text) else f"{definition(self.source)}\n{text}"
 
 
+@lru_cache(maxsize=16)
 def _is_positional(function: Callable[..., Any]) -> bool:
     return all(p.kind != p.KEYWORD_ONLY for p in signature(function).parameters.values())

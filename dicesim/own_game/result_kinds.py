@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from dicesim.core import limits
 from dicesim.core.errors import InputError, TrialStopped
 from dicesim.core.terminal import say
+from dicesim.own_game.dice.shared_generators import LentGenerators, lent_to_game
 from dicesim.own_game.dice.streams import RecordingDice
 from dicesim.own_game.guard.supervisor import guarded
 from dicesim.own_game.interrupts import raise_if_interrupt
@@ -150,20 +151,22 @@ def _try_patiently(source: Source, cell: str) -> _Tried:
 def _play_cells(source: Source, cells: list[str], effort: _Effort, widest: Measures) -> list[_Tried]:
     source.forget_what_may_be_stale()
     as_loaded(source)
-    tried = [_play_cell(Game(source, cell, ()), effort, widest) for cell in cells]
+    games = [Game(source, cell, ()) for cell in cells]
+    with lent_to_game() as generators:
+        tried = [_play_cell(game, generators, effort, widest) for game in games]
     if changed_by_trials(source):  # The check of determinism must see that happen.
         source.forget()
     return tried
 
 
-def _play_cell(game: Game, effort: _Effort, widest: Measures) -> _Tried:
+def _play_cell(game: Game, generators: LentGenerators, effort: _Effort, widest: Measures) -> _Tried:
     """A later trial that fails is left for the run, which keeps the trials before it.
 
     Play ends early once the cell has shown the `widest` kinds, if they are given.
     """
     results: list[Any] = []
     deadline = time.monotonic() + effort.seconds
-    for _, dice in game.dice_for("0" * 32, 0, effort.plays):
+    for _, dice in game.dice_seeding(generators, "0" * 32, 0, effort.plays):
         try:
             results.append(game.play(RecordingDice(dice)))
         except BaseException as error:
