@@ -24,6 +24,8 @@ from dicesim.core.text import duration
 
 T = TypeVar("T")
 _SILENCE_SECONDS = 30
+_FETCH_EVERY_SECONDS = 0.05
+"""Results that wait for the same moment share one fetch, and the batches that follow share one submission."""
 
 
 class DaskWorkers:
@@ -47,6 +49,7 @@ class DaskWorkers:
         self._heard_at = time.monotonic()
         self._empty_since: float | None = None
         self._asked_at = self._heard_at
+        self._fetch_at = 0.0
         started.callback(self._in_background(self._count_workers()).cancel)
         if versions:
             started.callback(self._in_background(self._check_workers()).cancel)
@@ -60,7 +63,7 @@ class DaskWorkers:
         self._require_scheduler()
         call = partial(_call_pickled, work=work, versions=self._versions)
         remotes = self._client.map(call, list(map(pickle.dumps, tasks)), pure=False)
-        return [self._in_background(_result(remote)) for remote in remotes]
+        return [self._in_background(self._result(remote)) for remote in remotes]
 
     def expect(self, seconds: float | None) -> None:
         """Its size is the user's choice."""
@@ -92,6 +95,32 @@ class DaskWorkers:
     def _in_background(self, work: Coroutine[Any, Any, T]) -> concurrent.futures.Future[T]:
         loop: Any = self._client.loop
         return asyncio.run_coroutine_threadsafe(work, loop.asyncio_loop)
+
+    async def _result(self, remote: Future) -> Any:
+        try:
+            await remote._state.wait()  # Awaiting the future itself would fetch it at once.
+            await self._next_fetch()
+            # Dask fetches several results in one call, which giving up on this one must not cancel.
+            # Its error comes as a value, or asyncio would log it when no one is left waiting.
+            [outcome] = await asyncio.shield(asyncio.gather(remote, return_exceptions=True))
+        finally:
+            remote.release()
+        if isinstance(outcome, concurrent.futures.CancelledError | asyncio.CancelledError):
+            raise SchedulerLost
+        if isinstance(outcome, KilledWorker):
+            raise DicesimError(
+                "every worker that was given this work died. Look for the cause in their logs."
+            )
+        if isinstance(outcome, BaseException):
+            raise outcome
+        return pickle.loads(outcome)  # noqa: S301
+
+    async def _next_fetch(self) -> None:
+        """Waits only if there has just been a fetch, so that a lone result is not held up."""
+        now = time.monotonic()
+        if now >= self._fetch_at:
+            self._fetch_at = max(now, self._fetch_at + _FETCH_EVERY_SECONDS)
+        await asyncio.sleep(self._fetch_at - now)
 
     async def _count_workers(self) -> None:
         while True:
@@ -143,19 +172,3 @@ def _call_pickled(task: bytes, work: Callable[[Any], Any], versions: Versions) -
     """Dask passes bytes on untouched. Its scheduler would unpickle a task and pickle it again."""
     require_here(versions)
     return pickle.dumps(work(pickle.loads(task)))  # noqa: S301
-
-
-async def _result(remote: Future) -> Any:
-    try:
-        # Dask fetches several results in one call, which giving up on this one must not cancel.
-        # Its error comes as a value, or asyncio would log it when no one is left waiting.
-        [outcome] = await asyncio.shield(asyncio.gather(remote, return_exceptions=True))
-    finally:
-        remote.release()
-    if isinstance(outcome, concurrent.futures.CancelledError | asyncio.CancelledError):
-        raise SchedulerLost
-    if isinstance(outcome, KilledWorker):
-        raise DicesimError("every worker that was given this work died. Look for the cause in their logs.")
-    if isinstance(outcome, BaseException):
-        raise outcome
-    return pickle.loads(outcome)  # noqa: S301

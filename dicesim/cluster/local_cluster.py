@@ -14,6 +14,7 @@ from typing import IO
 import dask
 from dask.system import CPU_COUNT
 from distributed import Client, LocalCluster
+from distributed.comm import inproc
 
 from dicesim.cluster.keys import Keys
 from dicesim.cluster.local_worker import KEYS_VARIABLE
@@ -57,7 +58,11 @@ class LocalWorkers:
         self._address = stack.enter_context(cluster).scheduler_address
         self._processes = [self._start() for _ in range(count or CPU_COUNT)]
         self._false_starts = 0
-        self.client = stack.enter_context(Client(cluster, set_as_default=False))
+        self.scheduler = cluster.scheduler
+        client = Client(
+            _in_process_address(cluster), cluster.loop, security=keys.security(), set_as_default=False
+        )
+        self.client = stack.enter_context(client)
         stack.callback(self._stop)
 
     def replace_dead(self, any_connected: bool) -> None:
@@ -81,3 +86,11 @@ class LocalWorkers:
     def _stop(self) -> None:
         for process in self._processes:
             stop_child(process)
+
+
+def _in_process_address(cluster: LocalCluster) -> str:
+    """The scheduler runs in the driver, which reaches it by queues that no other process can use."""
+    # The address is only a name, for which Dask would ask the network, and warn if there is none.
+    inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
+    cluster.sync(cluster.scheduler.listen, "inproc://")
+    return cluster.scheduler.listeners[-1].contact_address

@@ -13,9 +13,10 @@ from tests.cluster.strangers import answers, assert_dask_refuses_strangers, stat
 @pytest.mark.slow
 def test_only_the_run_can_use_its_scheduler_and_workers():
     with ExitStack() as stack:
-        client = LocalWorkers(1, stack).client
+        local = LocalWorkers(1, stack)
+        client, scheduler = local.client, local.scheduler
         client.wait_for_workers(1, timeout=120)
-        scheduler = client.cluster.scheduler
+        assert [listener.prefix for listener in scheduler.listeners] == ["tls://", "inproc"]
         [worker] = scheduler.workers.values()
         for node, http_port in [
             (scheduler, scheduler.http_server.port),
