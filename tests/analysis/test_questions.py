@@ -343,7 +343,7 @@ def test_a_notebooks_own_classes_travel_with_its_game(run):
 def test_an_estimate_among_some_of_the_trials_says_so(run, cli):
     run(sweep("mixed", 200, sweep={"sides": [6, 8]}), no_report=False)
     page = Path("out/report.html").read_text()
-    assert "By mean margin when it has a value (exact)" in page
+    assert "adds 0.741 to the mean margin when it has a value" in page
     assert page.count("Trials with a value") == 1
     assert "margin only when it has a value" in cli("best", "out", "--among=sides", "--measure=margin").err
     assert "only" not in cli("best", "out", "--among=sides").err

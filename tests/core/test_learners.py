@@ -89,6 +89,7 @@ def results(cells, options=1, measures=(SCORE,), learners=4, paired=False, stem=
         "learned", "g.py:g", 1, 0, 0, min(sizes), None, {}, axes, keys, [measures], zeros, [{}], zeros, {}, {}
     )
     sweep = replace(sweep, exact=False, is_paired=paired, learning=learning(learners))
+    sweep = replace(sweep, source={"model": sweep.model}, files={"g.py": ""})
     records = (Record(n, counted(c, measures, learners, paired)) for n, c in zip(sizes, cells, strict=True))
     return Results(Folder(str(folder)), sweep, Records(zip(keys, records, strict=True)))
 

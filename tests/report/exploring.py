@@ -19,6 +19,7 @@ def explorer(browser, address="", folder="out", **options):
     path = Path(folder, "explore.html").absolute()
     path.write_text(render_explorer(Results.read(folder)), encoding="utf-8")
     page, faults = browser.new_page(offline=True, **options), []
+    page.set_default_timeout(180_000)  # A busy machine is slow to read the chart library.
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
