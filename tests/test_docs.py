@@ -18,7 +18,9 @@ from pathlib import Path
 import pytest
 
 import dicesim
+from dicesim.analysis.results import Results
 from dicesim.cli.main import invoke
+from dicesim.own_game.determinism import check as determinism
 from tests.support import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -96,6 +98,10 @@ def test_the_examples_work_as_printed(pages, tiny, client, monkeypatch):
     shutil.copytree(ROOT / "configs", "configs")
     if tiny:
         shrink(Path("configs/millrace.yaml"))
+        # These cost as much at any size, and the pages show neither: four more processes for a game with
+        # sets, and a Zarr dataset for each of nine measures.
+        monkeypatch.setattr(determinism, "_HASH_SEEDS", ())
+        monkeypatch.setattr(Results, "publish", lambda _: None)
     real_run, quickly = dicesim.run, {"client": client, "no_prefect": True, "no_report": True}
     monkeypatch.setitem(vars(dicesim), "run", lambda *given, **options: real_run(*given, **options | quickly))
     names = {}
