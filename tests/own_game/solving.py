@@ -1,9 +1,6 @@
 """Loads and solves games in this process."""
 
-from collections import defaultdict
 from pathlib import Path
-
-import pytest
 
 from dicesim.core.datafiles import DataFiles
 from dicesim.own_game.loading.finding import find_source
@@ -42,10 +39,3 @@ def chances(answer):
 
 def mean(answer):
     return answer.moments.mean if answer.moments else float(answer.values @ answer.probabilities)
-
-
-def assert_same_chances(answer, rows, column):
-    expected = defaultdict(float)
-    for row, chance in rows.items():
-        expected[row[column]] += float(chance)
-    assert chances(answer) == pytest.approx(dict(expected), abs=1e-12)

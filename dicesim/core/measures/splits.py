@@ -1,6 +1,5 @@
 """A game's measures, split by the values of those that are a yes or no, or one of a few labels."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -8,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.measures.base import Answers, GetArray, Label, PutArray, Stored, Total, add_totals
+from dicesim.core.measures.base import GetArray, Label, PutArray, Stored, Total, add_totals
 from dicesim.core.measures.kinds import STORED_CLASSES
 from dicesim.core.measures.returned import MOST_GROUPS, Returned
 
@@ -85,27 +84,3 @@ def exact_among(measure: Returned, chances: Mapping[Any, float], left_out: float
     if not known or left_out > MOST_LEFT_OUT * (whole := sum(known.values())):
         return None
     return measure.exact({value: chance / whole for value, chance in known.items()}, left_out / whole)
-
-
-def exact_of_rows(measures: Sequence[Returned], rows: Mapping[tuple, float], left_out: float) -> Answers:
-    """Every measure's answer, and the splits, from the probability of each whole result."""
-
-    def answers(some: Mapping[tuple, float], without: Returned | None) -> Answers:
-        found = {}
-        for at, measure in enumerate(measures):
-            chances = defaultdict[Any, float](float)
-            for row, chance in some.items():
-                chances[row[at]] += chance
-            if measure is not without and (answer := exact_among(measure, chances, left_out)):
-                found[measure.name] = answer
-        return found
-
-    parts = {
-        condition.name: {
-            label: answers({row: chance for row, chance in rows.items() if row[at] == label}, condition)
-            for label in labels
-        }
-        for at, condition in enumerate(conditions_among(measures))
-        if (labels := condition.groups(np.fromiter((row[at] for row in rows), object))) is not None
-    }
-    return answers(rows, None) | ({SPLITS: Splits(parts)} if parts else {})
