@@ -5,10 +5,12 @@ Only when that has worked does it mark their shards to be played compiled.
 """
 
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, cast
 
+from dicesim.cluster.on_demand import WORTH_A_CLUSTER_SECONDS
 from dicesim.core import limits
 from dicesim.core.errors import DicesimError
 from dicesim.engine.backlog import Backlog
@@ -29,6 +31,8 @@ _LONG_WAIT_SECONDS = 2.0
 _WARMING_SECONDS = 2.0
 _WORTHWHILE_GAIN = 1.5
 _USUAL_GAIN = 50.0
+_PATIENT_SECONDS = 8.0
+"""Most games are compiled within this time, and most of what is left is then played."""
 
 
 class _Work(NamedTuple):
@@ -55,17 +59,25 @@ class Compiling:
         self._gains: dict[int, float] = {}
         """It holds the variants that are now played compiled."""
         self._attempt: threading.Thread | None = None
+        self._patient_until = 0.0
         self._plain_trials, self._plain_seconds, self._seconds_worked = 0, 0.0, 0.0
 
     def go_on_with(self, job: Job) -> None:
         """The cells have new keys when a trial has met a new file."""
         self._rules = cast("Mapping[str, FunctionRules]", job.rules)
 
-    def look(self, backlog: Backlog, threads: int) -> float:
-        """Takes up an attempt that has ended, and starts another if enough plain work is left.
+    @property
+    def is_under_way(self) -> bool:
+        return self._attempt is not None
 
-        Returns by what factor the work left may soon shrink, which is 1 unless an attempt is under way.
-        """
+    def may_spare_a_cluster(self, work_seconds: float | None) -> bool:
+        """Whether so much work may soon be done by compiled code, before a cluster could repay its start."""
+        if time.monotonic() > self._patient_until or not (self._attempt or self._gains):
+            return False
+        return (work_seconds or 0) / (_USUAL_GAIN if self._attempt else 1) < WORTH_A_CLUSTER_SECONDS
+
+    def look(self, backlog: Backlog, threads: int) -> None:
+        """Takes up an attempt that has ended, and starts another if enough plain work is left."""
         if self._attempt and not self._attempt.is_alive():
             self._attempt = None
         if self._may_try and self._plain_trials and not self._attempt:
@@ -78,7 +90,7 @@ class Compiling:
                     target=self._try, args=(work, least), name="compiling", daemon=True
                 )
                 self._attempt.start()
-        return _USUAL_GAIN if self._attempt else 1.0
+                self._patient_until = self._patient_until or time.monotonic() + _PATIENT_SECONDS
 
     def marked(self, batch: Batch) -> Batch:
         """Returns the batch, with compiled rules for the shards that may have them."""

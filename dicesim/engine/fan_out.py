@@ -149,18 +149,20 @@ class FanOut:
     def _tick(self) -> None:
         began = time.monotonic()
         backlog = self._backlog
-        hoped_gain = (
-            self._compiling.look(backlog, self._window // _BATCHES_A_THREAD) if self._compiling else 1
-        )
+        if compiling := self._compiling:
+            compiling.look(backlog, self._window // _BATCHES_A_THREAD)
         work, practice = backlog.work_seconds(), backlog.timings.practice_left(backlog.cells)
         counting = time.monotonic() - began
-        self._workers.expect(work and work / hoped_gain)
+        if not (compiling and compiling.may_spare_a_cluster(work)):
+            self._workers.expect(work)
         threads = self._workers.threads()
         began = time.monotonic() - counting  # Starting a cluster is no part of a usual tick.
         self._window = threads * _BATCHES_A_THREAD
         seconds_left = max(work / threads, practice.longest_seconds) if work is not None and threads else None
         # Batches are short while the game is being compiled, so that it is soon put to use.
-        self._batch_seconds = batch_seconds(threads, 1.0 if hoped_gain > 1 else seconds_left)
+        self._batch_seconds = batch_seconds(
+            threads, 1.0 if compiling and compiling.is_under_way else seconds_left
+        )
         self._has_practice |= practice.learners > 0
         self._time_spent = self._time_spent.after(backlog.timings.seconds_worked, work)
         self._show(

@@ -82,7 +82,7 @@ def eager(monkeypatch):
         look(self, backlog, 0)
         if self._attempt:
             self._attempt.join()
-        return look(self, backlog, 0)
+        look(self, backlog, 0)
 
     def mark_and_list(self, batch):
         batch = marked(self, batch)

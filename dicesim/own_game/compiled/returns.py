@@ -18,7 +18,7 @@ class StoringReturns(ast.NodeTransformer):
         self._code = code
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
-        first_line = min(part.lineno for part in [node, *node.decorator_list])
+        first_line = node.decorator_list[0].lineno if node.decorator_list else node.lineno
         if (node.name, first_line) != (self._code.co_name, self._code.co_firstlineno):
             return self.generic_visit(node)
         node.args.posonlyargs[:0] = map(ast.arg, _WHERE)
