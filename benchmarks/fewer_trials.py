@@ -33,10 +33,9 @@ def rows() -> Iterator[Row]:
             f"independent: {alone:.4f}",
             paired / alone,
         )
-    for what, text, count in (("plain", GAMES, 2**15), ("compiled", _COMPILED, 2**21)):
-        both = [rules_of("duel", text, paired=paired) for paired in (True, False)]
-        speeds = [rate(lambda n, rules=rules: rules.totals(_KEY, 0, n), count) for rules in both]  # type: ignore[misc]
-        yield speed_row(f"paired trials of the duel, {what}", speeds[0], "independent", speeds[1])
+    both = [rules_of("duel", _COMPILED, paired=paired) for paired in (True, False)]
+    speeds = [rate(lambda n, rules=rules: rules.totals(_KEY, 0, n), 2**21) for rules in both]  # type: ignore[misc]
+    yield speed_row("paired trials of the duel, compiled", speeds[0], "independent", speeds[1])
     for name, among in (
         ("tournament", "reserve,favoured"),
         ("search", "reserve,colours,building,bidding,jail"),

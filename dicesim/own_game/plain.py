@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Callable, Generator, Iterator
-from copy import deepcopy
 from functools import lru_cache, partial
 from inspect import signature
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dicesim.core.errors import DicesimError, EndlessTrial, TrialDiverged, TrialError
+from dicesim.own_game.copying import copier
 from dicesim.own_game.dice.base import METHODS, NEVER_ENDS, ChoicesDoNotFit, Dice, NeedsChoices
 from dicesim.own_game.dice.paired import paired_dice
 from dicesim.own_game.dice.shared_generators import (
@@ -28,7 +28,7 @@ from dicesim.own_game.interrupts import raise_if_interrupt
 from dicesim.own_game.loading.fingerprint.loads import own_generator_states
 from dicesim.own_game.loading.signature import definition, parameters_of
 from dicesim.own_game.loading.source import Source
-from dicesim.own_game.results import Measures, TooLargeError, as_row
+from dicesim.own_game.results import Measures, RowMaker, TooLargeError, as_row
 
 _GAP_GROWTH = 7
 _KEEPS_A_DRAW = (
@@ -70,6 +70,7 @@ class Game:
         self._is_one_number = self.has_only_ints and [(o.name, o.binary) for o in outcomes] == [
             ("result", False)
         ]
+        self._as_row = RowMaker(outcomes).row
 
     def _bound(self) -> Callable[[Dice], Any]:
         function, arguments = self.function, self.arguments
@@ -78,7 +79,8 @@ class Game:
             hash(tuple(arguments.values()))
         except TypeError:
             # A trial that shuffles or empties a list must not pass it on to the next.
-            return lambda dice: function(dice, *deepcopy(args), **deepcopy(kwargs))
+            copy = copier(args or kwargs)
+            return (lambda dice: function(dice, *copy())) if args else lambda dice: function(dice, **copy())
         return (lambda dice: function(dice, *args)) if args else partial(function, **kwargs)
 
     def row(self, dice: Dice) -> list[Any]:
@@ -86,7 +88,7 @@ class Game:
         result = self.play(dice)
         if type(result) is int and self._is_one_number and -(2**63) < result < 2**63:
             return [result]
-        return as_row(result, self.outcomes)
+        return self._as_row(result)
 
     def row_of(self, result: Any) -> list[Any]:
         """Return a result's outcomes, however large they are."""

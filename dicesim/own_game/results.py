@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from enum import Enum
 from fractions import Fraction
+from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
@@ -28,6 +29,7 @@ EXPECTED = (
     "such lists: alone, or as the fields of a named tuple or a dataclass"
 )
 _LONGEST_SHOWN = 80
+_SINGLE_VALUES = frozenset([int, bool, float, str, list, dict, set])
 Measures = tuple[Returned, ...]
 _KINDS: list[tuple[Any, type[Returned]]] = [
     (int | np.integer | np.bool_, Outcome),
@@ -258,6 +260,44 @@ def as_row(result: Any, measures: Measures) -> list[Any]:
             largest = max((each for each in row if type(each) is int), key=abs)
             raise TooLargeError(row, measures[row.index(largest)].name)
     return row
+
+
+class RowMaker:
+    """Does what `as_row` does, but checks the fields' names only when a result's class is new."""
+
+    def __init__(self, measures: Measures) -> None:
+        self._measures = measures
+        self._classes: Collection[type] = ()
+        self._values_of: Callable[[Any], Iterable[Any]] | None = None
+        """It is None where a result is itself the one value."""
+        self._takes_bools = [measure.is_integer for measure in measures]
+        self._takes_ints = [measure.is_integer and not measure.binary for measure in measures]
+
+    def row(self, result: Any) -> list[Any]:
+        if type(result) not in self._classes:
+            return self._row_of_new_class(result)
+        row: list[Any] = []
+        for value in self._values_of(result) if self._values_of else (result,):
+            if type(value) is int and self._takes_ints[len(row)] and -(2**63) < value < 2**63:
+                row.append(value)
+            elif type(value) is bool and self._takes_bools[len(row)]:
+                row.append(1 if value else 0)
+            else:
+                row.append(checked := checked_value(value, self._measures[len(row)]))
+                if type(checked) is int and not -(2**63) < checked < 2**63:
+                    return as_row(result, self._measures)
+        return row
+
+    def _row_of_new_class(self, result: Any) -> list[Any]:
+        row, kind = as_row(result, self._measures), type(result)
+        names = field_names(kind)
+        if kind in _SINGLE_VALUES:
+            self._classes, self._values_of = _SINGLE_VALUES, None
+        elif names and isinstance(result, tuple) and len(result) == len(names):
+            self._classes, self._values_of = {kind}, iter
+        elif len(names) > 1 and not isinstance(result, tuple) and not hasattr(result, "_fields"):
+            self._classes, self._values_of = {kind}, attrgetter(*names)
+        return row
 
 
 def checked_value(value: Any, measure: Returned) -> Any:

@@ -16,6 +16,7 @@ from dicesim.own_game.dice.base import (
     chance,
     choice,
     draw,
+    mark_among,
     roll,
     shuffle_in_place,
     sum_of_weights,
@@ -30,7 +31,7 @@ DEPTH = 5
 _MOST_THROWS = MOST_THROWS // 2
 """Plain Python counts throws a little differently, so it alone judges a trial that comes near its limit."""
 _FACES = limits.FACES
-for _function in (roll, choice, weighted_choice, sum_of_weights, chance, draw, shuffle_in_place):
+for _function in (roll, choice, weighted_choice, mark_among, sum_of_weights, chance, draw, shuffle_in_place):
     register_jitable(_function)
 
 

@@ -31,8 +31,11 @@ NOT_A_MAPPING = (
 )
 _MOST_DICE = limits.DICE_IN_A_ROLL
 _FACES = limits.FACES
-_DIGIT = 2**19
+DIGIT = 2**19
 """Fractions are thrown a digit at a time, in the largest power of two that a die can have."""
+_PLANS_KEPT = 4096
+known_plans: dict[str | None, Any] = {}
+"""This holds how to throw each roll that `total` has met. A dict is quicker to read than an `lru_cache`."""
 
 
 # These are compiled as they stand for `compiled=True`, so they keep to what Numba knows.
@@ -50,18 +53,20 @@ def choice(dice: Any, faces: Sequence[Any]) -> Any:
 
 def weighted_choice(dice: Any, faces: Sequence[Any], weights: Sequence[float]) -> Any:
     total, are_whole = sum_of_weights(faces, weights)
-    if are_whole and total <= _FACES:
-        mark = dice.d(int(total)) - 0.5
-    else:
-        mark = (
-            (((dice.d(_DIGIT) - 1) * _DIGIT + dice.d(_DIGIT) - 1) * 2**15 + dice.d(2**15) - 1) / 2**53 * total
-        )
+    mark = mark_among(dice, total, are_whole)
     chosen, passed = 0, 0.0
     for index in range(len(faces)):
         if weights[index] > 0 and passed <= mark:
             chosen = index
         passed += float(weights[index])
     return faces[chosen]
+
+
+def mark_among(dice: Any, total: float, are_whole: bool) -> float:
+    """Throw for a point between 0 and the sum of the weights."""
+    if are_whole and total <= _FACES:
+        return dice.d(int(total)) - 0.5
+    return (((dice.d(DIGIT) - 1) * DIGIT + dice.d(DIGIT) - 1) * 2**15 + dice.d(2**15) - 1) / 2**53 * total
 
 
 def sum_of_weights(faces: Sequence[Any], weights: Sequence[float]) -> tuple[float, bool]:
@@ -84,10 +89,10 @@ def chance(dice: Any, probability: float) -> bool:
         raise ValueError("a chance is from 0 to 1, such as 0.3 for 30%")
     rest = float(probability)
     while 0 < rest < 1:
-        digit, thrown = int(rest * _DIGIT), dice.d(_DIGIT) - 1
+        digit, thrown = int(rest * DIGIT), dice.d(DIGIT) - 1
         if thrown != digit:
             return thrown < digit
-        rest = rest * _DIGIT - digit
+        rest = rest * DIGIT - digit
     return rest > 0
 
 
@@ -150,9 +155,10 @@ class Dice:
 
     def total(self, roll: str) -> int:
         """Throw a roll in the dice language, such as "4d6kh3+2"."""
-        from dicesim.own_game.dice.totals import rolled_total
-
-        return rolled_total(self, roll)
+        total, all_sides, rest = (type(roll) is str and known_plans.get(roll)) or plan_for(roll)
+        for sides in all_sides:
+            total += self.d(sides)
+        return total + rest(self, None) if rest else total
 
     def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
         """Pick one of the faces. With weights, each face's chance is in proportion to its own."""
@@ -181,9 +187,24 @@ class Dice:
 
     def shuffle(self, items: Any) -> Any:
         """A list or array is shuffled in place, and returned. Anything else gives a new list."""
+        if type(items) is list:
+            return shuffle_in_place(self, items)
         if isinstance(items, set | frozenset) or (isinstance(items, np.ndarray) and items.ndim > 1):
             raise TypeError("shuffle needs a flat sequence with an order, such as a list")
         return shuffle_in_place(self, items if isinstance(items, list | np.ndarray) else list(items))
+
+
+def plan_for(roll: Any) -> Any:
+    """Return the roll's `quick_totals.Plan`, and remember it."""
+    text = str.__str__(roll) if isinstance(roll, str) else None  # It may be a member of a StrEnum.
+    if text in known_plans:
+        return known_plans[text]
+    from dicesim.own_game.dice.quick_totals import plan_of  # The parser is slow to import.
+
+    if len(known_plans) >= _PLANS_KEPT:
+        known_plans.clear()
+    plan = known_plans[text] = plan_of(roll)
+    return plan
 
 
 def refuse_mapping(faces: Any) -> None:

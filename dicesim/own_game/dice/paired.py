@@ -11,17 +11,22 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from math import floor
 from types import CodeType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dicesim.core import limits
 from dicesim.own_game.dice.base import MOST_THROWS, NEVER_ENDS, Dice, checked_sides
+from dicesim.own_game.dice.quick import EDGE, TIE, QuickDice
 from dicesim.own_game.loading.source import Source
+
+if TYPE_CHECKING:
+    from dicesim.own_game.dice.draws_ahead import DrawsAhead, Window
 
 AT_PLACE = "_dicesim_at"
 """The rewritten code calls `at_place` by this name."""
+_FACE_AT_PLACE = "_dicesim_face_at"
 _THROWS = {"d", "roll", "total", "chance", "choice", "draw", "shuffle"}
-_GOLDEN, _ALL = 0x9E3779B97F4A7C15, 2**64 - 1
 _FACES = limits.FACES
 
 
@@ -60,6 +65,22 @@ class Places(ast.NodeTransformer):
         return node
 
 
+class _SingleDice(ast.NodeTransformer):
+    """Turns `_dicesim_at(dice, 3).d(6)` into `_dicesim_face_at(dice, 3, 6)`, which plain Python runs sooner.
+
+    Sides that are worked out are left alone, since that may raise, or throw at the same place again.
+    """
+
+    def visit_Call(self, node: ast.Call) -> ast.Call:
+        self.generic_visit(node)
+        match node:
+            case ast.Call(ast.Attribute(ast.Call(ast.Name(name), where), "d"), [ast.Constant(sides)], []) if (
+                name == AT_PLACE and type(sides) is int and 0 < sides <= _FACES
+            ):
+                node.func, node.args = ast.Name(_FACE_AT_PLACE, ast.Load()), [*where, *node.args]
+        return node
+
+
 def rewritten_code(source: Source, *rewriters: ast.NodeTransformer) -> dict[CodeType, CodeType]:
     """Return the rewritten code of each of the file's functions, by its own code."""
     tree = ast.parse(source.text)
@@ -82,7 +103,7 @@ def _nested(code: CodeType) -> Iterator[CodeType]:
 @lru_cache(maxsize=16)
 def placed_code(source: Source) -> tuple[dict[CodeType, CodeType], list[int]]:
     """Return the rewritten code, and each place's offset."""
-    return rewritten_code(source, places := Places()), places.offsets
+    return rewritten_code(source, places := Places(), _SingleDice()), places.offsets
 
 
 @contextmanager
@@ -92,7 +113,7 @@ def with_places(source: Source, scope: dict[str, Any]) -> Iterator[None]:
     members = (part for kind in scope.values() if isinstance(kind, type) for part in vars(kind).values())
     functions = {f: f.__code__ for f in (*scope.values(), *members) if isinstance(f, FunctionType)}
     functions = {f: code for f, code in functions.items() if code in codes and f.__globals__ is scope}
-    scope[AT_PLACE] = at_place
+    scope[AT_PLACE], scope[_FACE_AT_PLACE] = at_place, face_at_place
     try:
         for function, code in functions.items():
             function.__code__ = codes[code]
@@ -100,52 +121,107 @@ def with_places(source: Source, scope: dict[str, Any]) -> Iterator[None]:
     finally:
         for function, code in functions.items():
             function.__code__ = code
-        del scope[AT_PLACE]
+        del scope[AT_PLACE], scope[_FACE_AT_PLACE]
 
 
 def at_place(owner: Any, place: int) -> Any:
     """Return the dice for one place. Any other owner, which may have a `draw` too, is returned as it is."""
     if type(owner) is PlaceDice:  # Written out, since it is done for every throw.
         dice = owner.places[place]
-        dice.word = dice.calls = dice.calls + _GOLDEN
+        dice.row += 1
+        dice.column = 0
         return dice
     return owner._at(place) if isinstance(owner, Dice) else owner
 
 
-def _mix(word: int) -> int:
-    word = word + _GOLDEN & _ALL
-    word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 & _ALL
-    word = (word ^ word >> 27) * 0x94D049BB133111EB & _ALL
-    return word ^ word >> 31
+def face_at_place(owner: Any, place: int, sides: int) -> Any:
+    """Do `at_place(owner, place).d(sides)` in one step, at a place whose sides are written as a number."""
+    if type(owner) is PlaceDice:
+        dice = owner.places[place]
+        row, window = dice.row + 1, dice.window
+        if row < window.rows and sides == window.sides:
+            face = window.faces[window.start + row * window.columns]
+            if face:
+                dice.row = row
+                return face
+        dice.usual_sides = sides
+        dice.throws = window.first_call + dice.row  # Each call here has thrown one die.
+    return at_place(owner, place).d(sides)
 
 
-class PlaceDice(Dice):
-    __slots__ = ("calls", "offset", "places", "throws", "word")
+class PlaceDice(QuickDice):
+    __slots__ = ("_ahead", "_place", "column", "places", "row", "throws", "usual_sides", "window")
+    window: "Window"
 
-    def __init__(self, offset: int, places: list["PlaceDice"]) -> None:
-        self.offset, self.places = offset, places
-        self.calls = self.word = self.throws = 0
+    def __init__(self, ahead: "DrawsAhead", place: int, places: list["PlaceDice"]) -> None:
+        self._ahead, self._place, self.places = ahead, place, places
+        self.row = self.column = 0
+        """The next draw is at this row and column of the window, which they may have left."""
+        self.throws = 0
+        self.usual_sides = 0
+        """Later trials' first windows will hold the faces of this die."""
+
+    def _next_fraction(self) -> float:
+        row, column, window = self.row, self.column, self.window
+        if row < window.rows and column < window.columns:
+            self.column = column + 1
+            return window.fractions[window.start + row * window.columns + column]
+        self.window = self._ahead.moved(self._place, window, row, column, self.usual_sides)
+        self.row, self.column = 0, 1
+        return self.window.fractions[0]
 
     def d(self, sides: int) -> int:
-        if type(sides) is not int or not 0 < sides <= _FACES:
+        if type(sides) is not int or sides < 1 or sides > _FACES:
             sides = checked_sides(sides)
         self.throws += 1
         if self.throws > MOST_THROWS:
             raise RuntimeError(NEVER_ENDS)
-        while True:
-            word = self.word = _mix(self.word)
-            product = (word >> 32) * sides
-            if product & 0xFFFFFFFF >= sides or product & 0xFFFFFFFF >= 0x100000000 % sides:
-                return (product >> 32) + 1
+        row, column, window = self.row, self.column, self.window
+        if row < window.rows and column < window.columns:  # Written out, since it is done for every throw.
+            self.column = column + 1
+            point = window.fractions[window.start + row * window.columns + column] * sides
+        else:
+            point = self._next_fraction() * sides
+        below = floor(point)
+        return below + 1 if point - below > EDGE else self._face_at(point, sides)
+
+    def roll(self, count: int, sides: int) -> list[int]:
+        if type(count) is int and type(sides) is int and sides > 0:
+            row, column, window = self.row, self.column, self.window
+            if sides == window.sides and row < window.rows and 0 <= count <= window.columns - column:
+                first = window.start + row * window.columns + column
+                faces = window.faces[first : first + count].tolist()
+                if 0 not in faces:
+                    self.column = column + count
+                    self.throws += count  # A first window is far too small to reach the limit.
+                    return faces
+            if sides <= _FACES:
+                self.usual_sides = sides
+        return super().roll(count, sides)
+
+    def chance(self, probability: float) -> bool:
+        if type(probability) is not float or not 0.0 < probability < 1.0 or self.throws >= MOST_THROWS:
+            return super().chance(probability)
+        self.throws += 1
+        fraction = self._next_fraction()
+        if fraction - probability > TIE:
+            return False
+        return True if probability - fraction > TIE else self._chance_near_a_tie(fraction, probability)
 
 
 def paired_dice(source: Source, luck: str, trials: range) -> Iterator[tuple[int, Dice]]:
-    places: list[PlaceDice] = []
-    places += [PlaceDice(offset, places) for offset in placed_code(source)[1]]
-    first, second = int(luck[:16], 16), int(luck[16:32], 16)
+    from dicesim.own_game.dice.draws_ahead import DrawsAhead  # Numba is slow to import.
+
+    offsets, places = placed_code(source)[1], list[PlaceDice]()
+    ahead = DrawsAhead(luck, offsets, MOST_THROWS)
+    places += [PlaceDice(ahead, place, places) for place in range(len(offsets))]
     for trial in trials:
-        seed = _mix(_mix(first + trial) ^ second)
+        ahead.begin(trial)
+        if ahead.has_moved:
+            ahead.has_moved = False
+            for dice, window in zip(places, ahead.first_windows, strict=True):
+                dice.window = window
         for dice in places:
-            dice.word = dice.calls = seed + dice.offset
-            dice.throws = 0
+            dice.row = dice.throws = 0
+        places[0].column = 0
         yield trial, places[0]

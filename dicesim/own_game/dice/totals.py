@@ -1,7 +1,7 @@
-"""`dice.total`: a roll in the dice language, thrown with a game's own dice.
+"""`dice.total` in a form that Numba can compile. Plain Python throws the same dice by `quick_totals.py`.
 
-A roll becomes a flat list of integers, which one function reads both as it stands and compiled by Numba. Each
-part of the roll is a record there: its kind, its number of fields, and then those fields.
+A roll becomes a flat list of integers. Each part of the roll is a record there: its kind, its number of
+fields, and then those fields.
 """
 
 from collections.abc import Iterable
@@ -28,11 +28,6 @@ def roll_of(text: Any) -> Roll:
         return parse(text)
     except InputError as error:
         raise ValueError(str(error)) from None
-
-
-def rolled_total(dice: Any, text: str) -> int:
-    code = code_of(text) if isinstance(text, str) else roll_of(text)
-    return total(dice, code, code[0], code[1])
 
 
 @lru_cache(maxsize=1024)
