@@ -173,7 +173,12 @@ def test_a_draw_at_the_edge_of_a_small_dies_face_is_noticed(draw, monkeypatch):
     assert int(rng.next_word(new_stream(0))) >> 32 == draw
     assert fill_fractions(new_stream(0), np.empty(1)) == 0
     for sides in range(1, 102):
-        for call in (("d", sides), ("roll", 2, sides), ("shuffle", list(range(sides)))):
+        for call in (
+            ("d", sides),
+            ("roll", 2, sides),
+            ("shuffle", list(range(sides))),
+            ("choice", (*range(sides),)),
+        ):
             quick, general = StreamDice(KEY, 0), GeneralDice(stream_words(new_stream(0)))
             assert outcome(getattr(quick, call[0]), *call[1:]) == outcome(
                 getattr(general, call[0]), *call[1:]

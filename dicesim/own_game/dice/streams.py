@@ -1,6 +1,6 @@
 """The dice of a cell's trials, and dice that record them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from math import ceil, floor
 from typing import Any
@@ -90,6 +90,16 @@ class StreamDice(QuickDice):
                 return False
             return True if probability - fraction > TIE else self._chance_near_a_tie(fraction, probability)
         return super().chance(probability)
+
+    def choice(self, faces: Sequence[Any], weights: Sequence[float] | None = None) -> Any:
+        if (
+            weights is None
+            and (type(faces) is list or type(faces) is tuple)
+            and 0 < (sides := len(faces)) <= _FACES
+        ):
+            point = next(self._fractions) * sides
+            return faces[floor(point) if sides <= self._sure_sides else self._face_at(point, sides) - 1]
+        return QuickDice.choice(self, faces, weights)
 
     def shuffle(self, items: Any) -> Any:
         if type(items) is not list or len(items) > _FACES:
