@@ -23,6 +23,7 @@ class Cost(NamedTuple):
     driver_bytes: int
     worker_bytes: int
     messages: str
+    cpu_seconds: float
 
 
 @contextmanager
@@ -44,7 +45,7 @@ def run_command(sweep: dict[str, Any], out: str, *flags: str) -> list[str]:
 def cost(command: list[str]) -> Cost:
     """Memory is the highest resident size seen, sampled five times a second."""
     driver_bytes = worker_bytes = 0
-    began = time.perf_counter()
+    began, cpu_before = time.perf_counter(), _children_cpu_seconds()
     with tempfile.TemporaryFile("w+") as log:
         process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=log)
         while process.poll() is None:
@@ -57,7 +58,22 @@ def cost(command: list[str]) -> Cost:
         messages = log.read()
     if process.wait():
         raise RuntimeError(f"{command} failed:\n{messages}")
-    return Cost(seconds, driver_bytes, worker_bytes, messages)
+    return Cost(seconds, driver_bytes, worker_bytes, messages, _children_cpu_seconds() - cpu_before)
+
+
+def _children_cpu_seconds() -> float:
+    """It counts the children that have been waited for, with all those that they waited for in turn."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def tree_cpu_seconds() -> float:
+    """Adds up this process and every one that it has started, whether that has ended or not."""
+    running = 0.0
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            running += sum(child.cpu_times()[:4])
+    return time.process_time() + _children_cpu_seconds() + running
 
 
 def folder_bytes(folder: str) -> int:

@@ -278,14 +278,17 @@ class Outcome(Returned):
             exact, spread = np.array([answer.moments]).T
             is_wrong = contradicts_mean(mean, np.sqrt(variance), exact, spread, trials, allowed_surprise)[0]
             return f"it averages {mean[0]:.6g}, and should average {exact[0]:.6g}" if is_wrong else ""
-        values = np.union1d(total.values, answer.values)
-        counts, chances = np.zeros((2, len(values)))
-        counts[np.searchsorted(values, total.values)] = total.counts
-        chances[np.searchsorted(values, answer.values)] = answer.probabilities
-        shares, chances = (np.concatenate([a, np.cumsum(a[::-1])[::-1]]) for a in (counts, chances))
-        shares /= trials
+        values, places = answer.values, answer.values.searchsorted(total.values)
+        if not len(values) or (values.take(places, mode="clip") != total.values).any():
+            values = np.union1d(total.values, answer.values)  # It is slow, and seldom adds any.
+            places = values.searchsorted(total.values)
+        each = np.zeros((2, len(values)))
+        each[0, places] = total.counts
+        each[1, values.searchsorted(answer.values)] = answer.probabilities
+        counts, chances = np.concatenate([each, each[:, ::-1].cumsum(axis=1)[:, ::-1]], axis=1)
+        shares = counts / trials
         surprise = share_surprise(shares, chances, trials, answer.truncated)
-        worst = int(np.argmax(surprise))
+        worst = int(surprise.argmax())
         if surprise[worst] <= allowed_surprise:
             return ""
         event = f"{'=' if worst < len(values) else '≥'} {self.outcome_at(values[worst % len(values)])}"

@@ -10,7 +10,7 @@ from dicesim.core.statistics.tolerances import SOLVER_ERROR
 def share_surprise(share: NDArray, chance: NDArray, trials: int, left_out: float) -> NDArray:
     """Chernoff's bound, which holds for rare events too: so far-out a share has a chance under exp(-this)."""
     slack = SOLVER_ERROR * chance + left_out
-    chance = np.clip(share, chance - slack, chance + slack)
+    chance = np.minimum(np.maximum(share, chance - slack), chance + slack)  # `clip` is slower.
     gap = share - chance
     with np.errstate(divide="ignore", invalid="ignore"):
         heads = np.where(share > 0, share * np.log1p(gap / chance), 0)
