@@ -2,11 +2,8 @@
 
 import re
 import threading
-from functools import cache, lru_cache
-from pathlib import Path
-from typing import NamedTuple, cast
-
-from lark import Lark, UnexpectedInput, UnexpectedToken
+from functools import lru_cache
+from typing import NamedTuple
 
 from dicesim.core import limits
 from dicesim.notation.parser import pasted
@@ -14,6 +11,7 @@ from dicesim.notation.parser.advice import advice_on_mistake, advice_on_warning
 from dicesim.notation.parser.builder import Builder
 from dicesim.notation.parser.intervals import Bounds
 from dicesim.notation.parser.mistakes import Mistake, SyntaxMistake, UnknownName
+from dicesim.notation.parser.outline import outline_of
 from dicesim.notation.parser.scope import depth_of
 from dicesim.notation.parser.syntax import syntax_mistake
 from dicesim.notation.parser.tree import Compare, Group, Logic, Node, Product, Sum
@@ -107,13 +105,6 @@ def as_term(text: str) -> str:
     return text if text.isdigit() or is_list or is_bonus else f"({text})"
 
 
-@cache
-def _parser() -> Lark:
-    grammar = Path(pasted.__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    # The builder runs as rules are reduced, so parsing neither recurses nor makes a tree of its own.
-    return Lark(grammar, parser="lalr", transformer=_BUILDER)
-
-
 def _read(text: str) -> _Parsed:
     if len(text) > limits.ROLL_CHARACTERS:
         raise Mistake(
@@ -141,12 +132,10 @@ def _too_deep() -> Mistake:
 
 def _built(plain: str, text: str) -> _Parsed:
     _BUILDER.begin(plain, text)
-    try:
-        tree = cast(Node, _parser().parse(plain))
-    except UnexpectedInput as error:
-        ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-        at = len(plain.rstrip()) if ended else error.pos_in_stream or 0
-        raise syntax_mistake(plain, text, at) from None
+    outline = outline_of(plain)
+    tree = outline.built(_BUILDER, plain)  # A mistake in what comes before a broken part is told first.
+    if outline.mistake_at is not None:
+        raise syntax_mistake(plain, text, outline.mistake_at)
     scope = _BUILDER.scope
     if scope.doubts:
         raise scope.doubts[min(scope.doubts)]()

@@ -345,3 +345,13 @@ def test_the_manual_s_rolls_work_or_are_refused_as_it_says():
     for roll in column("Refused", 1):
         refusal(roll)
     assert refusal("2d6kh3") in sections["Refused"]
+
+
+def test_rolls_that_differ_only_in_their_digits_each_keep_their_own():
+    lows_and_highs = {"3d10+25": (28, 55), "7d20+10": (17, 150), "1d99+00": (1, 99)}
+    for text, expected in lows_and_highs.items():
+        bounds = parse(text).bounds
+        assert (bounds.low, bounds.high) == expected
+    assert parse("4dF.2").tree == parse("4dF").tree != parse("4dF.1").tree
+    with pytest.raises(InputError):
+        parse("4dF.3")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial, wraps
 from typing import Any, Literal, TypeVar, cast
 
-from lark import Token, Transformer, v_args
+from lark import Token
 
 from dicesim.notation.parser import tree
 from dicesim.notation.parser.comparisons import Compared, check_comparison
@@ -50,10 +50,8 @@ def reserved(name: str, at: int) -> Mistake:
     return Mistake(at, f"{name[:30]!r} is part of the notation, so it cannot be a name. Choose another.")
 
 
-@v_args(inline=True)
-class Builder(Transformer[Token, Node]):
+class Builder:
     def __init__(self, solve: Solve) -> None:
-        super().__init__()
         self._solve = solve
 
     def begin(self, plain: str, text: str) -> None:
