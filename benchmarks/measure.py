@@ -27,6 +27,12 @@ def rate(work: Callable[[int], object], n: int, runs: int = 3) -> float:
     return n / min(_seconds(work, n) for _ in range(runs))
 
 
+def rates_by_turns(*works: tuple[Callable[[int], object], int], turns: int = 15) -> list[float]:
+    """Each one's `rate` in CPU time. They take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[n / _seconds(work, n, time.process_time) for work, n in works] for _ in range(turns)]
+    return [max(rates) for rates in zip(*rounds, strict=True)]
+
+
 def speed_row(what: str, ours: float, baseline_name: str, baseline: float) -> Row:
     """Compares two rates."""
     return Row(what, per_second(ours), f"{baseline_name}: {per_second(baseline)}", ours / baseline)
@@ -36,7 +42,7 @@ def per_second(units: float) -> str:
     return f"{units / 1e6:,.1f} million/s" if units >= 1e6 else f"{units:,.0f}/s"
 
 
-def _seconds(work: Callable[[int], object], n: int) -> float:
-    began = time.perf_counter()
+def _seconds(work: Callable[[int], object], n: int, clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
     work(n)
-    return time.perf_counter() - began
+    return clock() - began

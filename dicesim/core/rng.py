@@ -11,19 +11,21 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint16, uint32, uint64
-from numba.cpython.unsafe.numbers import leading_zeros
+from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 from numpy.typing import NDArray
 
 from dicesim.core.kernels.compiling import inner, kernel
 from dicesim.core.kernels.vectors import (
     LANES,
+    MOST_RUNS,
     REPLACE,
+    SET_ASIDE,
     STEPS,
     VECTOR_BITS,
     VECTORS,
+    draw_into,
     rejected_in,
     scale_into,
-    step_and_test,
 )
 
 Words = NDArray[np.uint64]
@@ -139,7 +141,7 @@ class Lanes(NamedTuple):
     state: Words
     """Every lane's first word, then every lane's second, and so on."""
     words: Words
-    """Each lane's latest outputs."""
+    """Room for the outputs that cannot be made into draws at once."""
     spare: Stream
     """A stream for draws that only a few places need, such as replacing a rejected one."""
 
@@ -147,11 +149,11 @@ class Lanes(NamedTuple):
 @_compiled
 def new_lanes() -> Lanes:
     """Room for lanes, to be given to `seed_lanes`."""
-    room = np.empty((4 + STEPS) * LANES + _WORDS_IN_A_LINE, np.uint64)
+    room = np.empty((4 + MOST_RUNS * STEPS) * LANES + _WORDS_IN_A_LINE, np.uint64)
     # Vectors that straddle two cache lines take several times as long to store and load again.
     first = -np.int64(room.ctypes.data // uint64(8)) % _WORDS_IN_A_LINE
     last = first + 4 * LANES
-    return Lanes(room[first:last], room[last : last + STEPS * LANES], new_stream())
+    return Lanes(room[first:last], room[last : last + MOST_RUNS * STEPS * LANES], new_stream())
 
 
 @inner
@@ -168,20 +170,19 @@ def seed_lanes(lanes: Lanes, key: Key, block: int) -> None:
 @_compiled
 def step_lanes(state: Words, words: Words) -> None:
     """Fill `words` with every lane's next output, then every lane's output after that, and so on."""
-    step_and_test(state, words, uint16(0))
+    draw_into(words, words, uint16(0), uint64(0), SET_ASIDE, uint16(0), state, len(words) // LANES)
 
 
 @inner
-def _replace_rejected(lanes: Lanes, piece: Any, bits: int, n: Any, threshold: Any) -> None:
-    """Replace the draws that Lemire's method rejects, from the last to the first."""
+def _replace_rejected(lanes: Lanes, vector: int, piece: Any, bits: int, n: Any, threshold: Any) -> None:
+    """Replace the pieces of one vector that Lemire's method rejects, from the last to the first."""
     pieces = lanes.words.view(piece)
-    for vector in range(VECTORS - 1, -1, -1):
-        marks = rejected_in(lanes.words, vector, n, threshold)
-        while marks:
-            last = 63 - leading_zeros(marks)
-            fresh = pieces[uint64(vector * (VECTOR_BITS // bits) + last)] = piece(next_word(lanes.spare))
-            if piece(fresh * n) >= threshold:
-                marks ^= 1 << last
+    marks = rejected_in(lanes.words, vector, n, threshold)
+    while marks:
+        last = 63 - leading_zeros(marks)
+        fresh = pieces[uint64(vector * (VECTOR_BITS // bits) + last)] = piece(next_word(lanes.spare))
+        if piece(fresh * n) >= threshold:
+            marks ^= 1 << last
 
 
 @inner
@@ -190,16 +191,23 @@ def _fill(lanes: Lanes, piece: Any, bits: int, n: Any, out: NDArray[Any], offset
     state, words, _ = lanes
     # Numba runs only on little-endian processors, so a word's pieces come in one order everywhere.
     pieces = words.view(piece)
-    threshold = piece((1 << bits) % np.int64(n))
-    for start in range(0, len(out), len(pieces)):
-        if step_and_test(state, words, n) < threshold:
-            _replace_rejected(lanes, piece, bits, n, threshold)
-        part = out[start : start + len(pieces)]
-        if len(part) == len(pieces):
-            scale_into(part, words, n, offset, merge)
-            continue
-        for i in range(len(part)):
-            part[i] = np.int64(pieces[i] * n >> uint64(bits)) + offset
+    threshold = piece(uint32((1 << bits) - np.int64(n)) % uint32(n))
+    start, draws_a_run = 0, VECTORS * VECTOR_BITS // bits
+    while start < len(out):
+        rest = out[start:]
+        runs = min(len(rest) // draws_a_run, MOST_RUNS)
+        way, steps = (merge, runs * STEPS) if runs else (SET_ASIDE, STEPS)
+        marks = draw_into(rest, words, n, offset, way, threshold, state, steps)
+        while marks:
+            vector = np.int64(trailing_zeros(marks)) ^ (VECTORS - 1)
+            marks &= marks - uint64(1)
+            _replace_rejected(lanes, vector, piece, bits, n, threshold)
+            scale_into(rest, words, n, offset, way, vector)
+        if not runs:
+            for i in range(len(rest)):
+                rest[i] = np.int64(pieces[i] * n >> uint64(bits)) + offset
+            return
+        start += runs * draws_a_run
 
 
 @inner

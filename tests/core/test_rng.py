@@ -55,7 +55,7 @@ def test_every_lane_is_the_scalar_generator():
     streams = lanes.state.reshape(4, rng.LANES).T.copy()
     for _ in range(3):
         rng.step_lanes(lanes.state, lanes.words)
-        expected = [rng.next_word(stream) for _ in range(rng.STEPS) for stream in streams]
+        expected = [rng.next_word(stream) for _ in range(len(lanes.words) // rng.LANES) for stream in streams]
         assert lanes.words.tolist() == expected
 
 
@@ -117,6 +117,21 @@ def test_rejection_removes_the_bias_of_16_bits():
 @pytest.mark.parametrize("n", [1, 20, 1000])
 def test_draws_do_not_depend_on_the_entry_type(n):
     assert np.array_equal(filled(n, 5000, -7, np.int16), filled(n, 5000, -7, np.int64))
+
+
+@pytest.mark.parametrize(("n", "bits"), [(20, 16), (255, 16), (241, 16), (1000, 32), (3 * 2**30, 32)])
+def test_lane_draws_follow_lemire_and_replace_each_runs_rejects_from_the_last(n, bits):
+    lanes, pieces = rng.new_lanes(), []
+    seed_lanes(lanes, KEY, 0)
+    words = np.empty(rng.STEPS * rng.LANES, np.uint64)
+    while len(pieces) < 4700:
+        rng.step_lanes(lanes.state, words)
+        run = words.view(f"u{bits // 8}").tolist()
+        for at in reversed(range(len(run))):
+            while run[at] * n % 2**bits < 2**bits % n:
+                run[at] = int(rng.next_word(lanes.spare)) % 2**bits
+        pieces += run
+    assert filled(n, 4700).tolist() == [piece * n >> bits for piece in pieces[:4700]]
 
 
 def test_shuffle_makes_every_order_equally_likely():

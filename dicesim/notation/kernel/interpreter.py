@@ -3,20 +3,23 @@
 from typing import Any
 
 import numpy as np
-from numba import uint16, uint64
+from numba import uint8, uint16, uint64
 from numpy.typing import NDArray
 
 from dicesim.core import rng
 from dicesim.core.kernels.compiling import inner, kernel
-from dicesim.core.kernels.vectors import GREATEST, LEAST, SUM
+from dicesim.core.kernels.vectors import GREATEST, LEAST, SUM, count_equal
 from dicesim.core.measures.base import Integers
 from dicesim.notation.kernel import extensions, modifiers, pools
 from dicesim.notation.kernel.instructions import CONSECUTIVE, Op
 from dicesim.notation.kernel.modifiers import NO_ROOM
+from dicesim.notation.kernel.program import BLOCK
 from dicesim.notation.kernel.rows import Row, Rows, combine, fill, roll, transform
 
 WAYS = 4
 """Neighbouring trials are counted in separate histograms, so that equal totals do not wait on each other."""
+WIDEST_COMPARED = 24
+"""Up to so many possible totals, it is quickest to look for each in turn, with vectors."""
 
 
 @kernel(error_model="numpy")
@@ -31,12 +34,13 @@ def run(
     totals: Integers,
     low: int,
     counts: Integers,
-    paired_width: int,
+    pairs: Integers,
+    pairs_low: int,
 ) -> bool:
     """Roll trials `start` to `stop - 1`, listing them in `totals` or, if that is empty, counting them.
 
     `counts` has `WAYS` rows. Its columns are the totals from `low` up, and the last is all other totals.
-    With a `paired_width`, they are pairs of so many such columns, and whole blocks are counted in pairs.
+    `pairs` is a square table for the totals from `pairs_low` up. Whole blocks that fit are counted there.
     `scratch` is two rows, or None for a program without extensions: Numba then does not compile them.
     Returns whether the stack was tall enough.
     """
@@ -55,9 +59,11 @@ def run(
         if len(totals):
             for i in range(len(wanted)):
                 totals[uint64(first - start + i)] = wanted[i]
-        elif paired_width:
-            _count_pairs(wanted[: size // 2], wanted[size // 2 :], low, paired_width, counts)
-        else:
+        elif len(wanted) < BLOCK or stack.itemsize > 2:
+            _count(wanted, low, counts)
+        elif counts.shape[1] - 1 <= WIDEST_COMPARED:
+            _count_by_comparing(wanted, stack[1], low, counts[0])
+        elif not _count_pairs(wanted, stack[1], pairs_low, pairs):
             _count(wanted, low, counts)
     return True
 
@@ -149,15 +155,37 @@ def _push(step: Any, faces: Integers, free: Rows, lanes: rng.Lanes) -> int:
 
 
 @inner
-def _count_pairs(firsts: Row, seconds: Row, low: int, width: int, counts: Integers) -> None:
-    """Counting is the one step that cannot use vectors, and this halves it."""
-    lowest, outside = uint16(low), uint16(width - 1)
-    for i in range(len(firsts)):
-        first, second = min(uint16(firsts[i] - lowest), outside), min(uint16(seconds[i] - lowest), outside)
-        firsts[i] = first * uint16(width) + second
-    for group in range(len(firsts) // WAYS):
+def _count_by_comparing(totals: Row, room: Row, low: int, counts: Integers) -> None:
+    lowest, outside, places = uint16(low), uint16(len(counts) - 1), room.view(uint8)[:BLOCK]
+    for i in range(BLOCK):
+        places[i] = min(uint16(totals[i] - lowest), outside)
+    left = BLOCK
+    for place in range(len(counts) - 1):
+        found = count_equal(places, uint8(place))
+        counts[place] += found
+        left -= found
+    counts[-1] += left
+
+
+@inner
+def _count_pairs(totals: Row, places: Row, low: int, pairs: Integers) -> bool:
+    """Counts two trials with each addition. If a total is outside the table, it counts none and says so."""
+    if not len(pairs):
+        return False
+    half = BLOCK // 2
+    firsts, seconds = totals[:half], totals[half:]
+    lowest, width, furthest = uint16(low), uint16(len(pairs)), uint16(0)
+    for i in range(half):
+        first, second = uint16(firsts[i] - lowest), uint16(seconds[i] - lowest)
+        furthest = max(furthest, max(first, second))
+        places[i] = first * width + second
+    if furthest >= width:
+        return False
+    entries = pairs.flat
+    for group in range(half // WAYS):
         for way in range(WAYS):
-            counts[way, uint16(firsts[uint64(WAYS * group + way)])] += 1
+            entries[uint16(places[uint64(WAYS * group + way)])] += 1
+    return True
 
 
 @inner

@@ -53,19 +53,25 @@ def reroll(step: Any, faces: Integers, row: Row, fresh: Row, lanes: rng.Lanes) -
 
 
 @inner
-def compound(step: Any, faces: Integers, row: Row, latest: Row, fresh: Row, lanes: rng.Lanes) -> None:
+def compound(step: Any, faces: Integers, row: Row, owed: Row, fresh: Row, lanes: rng.Lanes) -> None:
+    """An entry of `owed` has every bit set while its trial is owed another die, and otherwise none."""
     low, high = _ends(row, step)
-    gap, rounds = gap_in(row), 0
-    copy(latest, row)
-    while _any_meets(latest, step):
+    entry, rounds = row.dtype.type, 0
+    least = entry(0)
+    for i in range(len(row)):
+        owed[i] = entry(-np.int64((low <= row[i]) & (row[i] <= high)))
+        least = min(least, owed[i])
+    while least:
         if rounds == step.amount:
             raise OverflowError(_PAST_BOUNDS)
         rounds += 1
         roll(fresh, step, faces, lanes)
+        least = entry(0)
         for i in range(len(row)):
-            face, earned = fresh[i], row.dtype.type(-np.int64((low <= latest[i]) & (latest[i] <= high)))
-            row[i] += face & earned
-            latest[i] = (face & earned) | (gap & ~earned)
+            face, was_owed = fresh[i], owed[i]
+            row[i] += face & was_owed
+            owed[i] = was_owed & entry(-np.int64((low <= face) & (face <= high)))
+            least = min(least, owed[i])
 
 
 @inner
