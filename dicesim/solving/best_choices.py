@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dicesim.core.kernels.compiling import kernel
+from dicesim.core.kernels.compiling import inlined, kernel
 from dicesim.core.measures.base import Floats, Integers
 from dicesim.solving.flow import factorised, sweeps_for
 from dicesim.solving.graph import PASSING, Components, Graph, components, edges_of
@@ -133,7 +133,7 @@ def _improve_in_turn(
     raise Endless(int(nodes[0]))
 
 
-@kernel()
+@inlined
 def _worth(graph: Graph, node: int, sign: int, values: Floats) -> float:
     first, count, targets, chances = graph
     total = 0.0 if sign == 0 else -np.inf

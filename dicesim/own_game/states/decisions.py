@@ -8,6 +8,8 @@ from array import array
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from enum import Enum
+from itertools import count
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -39,11 +41,14 @@ _LONGEST_TEXT = 1_000
 _OUR_WORDS = re.compile(f"^line reached in | so far|{TO_COME}")
 """A column with these words is the solver's own, and is left out if it never varies."""
 _SIDES = "highest", "lowest"
+_BLANK_HASH = hashlib.blake2b(digest_size=8)
 
 
 def key_of(state: State) -> bytes:
     """Version 2 of `marshal` writes equal integers and tuples alike, in every version of Python."""
-    return hashlib.blake2b(marshal.dumps(state, 2), digest_size=8).digest()
+    hashed = _BLANK_HASH.copy()  # A copy is quicker to make than a new one.
+    hashed.update(marshal.dumps(state, 2))
+    return hashed.digest()
 
 
 def plan_from(text: str) -> tuple[Plan, dict[int, Shape]]:
@@ -190,8 +195,9 @@ class _Variables:
         self._frozen: list[list[Any]] = []
         self._positions: list[np.ndarray] = []
         for place in range(1, len(cut.names) + 1):
-            distinct: dict[Any, int] = {}
-            self._positions.append(np.array([distinct.setdefault(s[place], len(distinct)) for s in states]))
+            distinct = defaultdict[Any, int](count().__next__)
+            numbers = map(distinct.__getitem__, map(itemgetter(place), states))
+            self._positions.append(np.fromiter(numbers, np.int64, len(states)))
             self._frozen.append(list(distinct))
         self._is_nested = [
             any(type(v) is tuple and v and v[0] in TAGS for v in each) for each in self._frozen
@@ -340,8 +346,8 @@ def _unread_parts(deck: Unread) -> _Counts:
     """Returns what is left in it, and any cards whose places are known."""
     entries, parts = deck.settled(), _Counts()
     for pile in dict.fromkeys(entry.pile for entry in entries if type(entry) is Place):
-        for item, count in zip(pile.items, pile.counts, strict=True):
-            parts[f": {label_of(item)}"] = parts.get(f": {label_of(item)}", 0) + count
+        for item, copies in zip(pile.items, pile.counts, strict=True):
+            parts[f": {label_of(item)}"] = parts.get(f": {label_of(item)}", 0) + copies
     if known := {at: entry for at, entry in enumerate(entries) if type(entry) is not Place}:
         parts[": known, by place"] = item_text(known, _LONGEST_TEXT)
     return parts

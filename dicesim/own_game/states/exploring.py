@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from itertools import count, islice
+from struct import pack
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -209,17 +210,11 @@ class Explorer:
         if len(self.states) >= self._next_watch:  # Each branch so gets witnesses from all stages of the game.
             self._next_watch = 3 * len(self.states)
             self.machine.program.branches.watch(self._note_branch)
-        states, first, counts, targets, chances = (
-            self.states,
-            self._first,
-            self._count,
-            self._targets,
-            self._chances,
-        )
-        successors, number, before = self.machine.successors, self._numbers.__getitem__, len(targets)
-        known, nodes, enough = len(states), len(waiting), before + self.machine.scales.stride
+        states, first, counts, successors = self.states, self._first, self._count, self.machine.successors
+        known, nodes, before, stride = len(states), len(waiting), self.transitions, self.machine.scales.stride
+        reached, chances, edges = list[State](), list[float](), 0
         try:
-            while waiting and len(targets) < enough:
+            while waiting and edges < stride:
                 self._node = node = waiting.pop()
                 if first[node] >= 0:
                     continue
@@ -231,7 +226,7 @@ class Explorer:
                 except BaseException as error:
                     self._failed(node, error)
                     found = None
-                first[node] = len(targets)
+                first[node] = before + edges
                 if found is None:
                     if states[node][0] != LEFT_OUT and node not in self.failures:
                         self.endings.append(node)
@@ -247,16 +242,23 @@ class Explorer:
                 elif states[node][0] == GAIN:
                     self.gains.append(node)
                 counts[node] = len(later)
-                targets.extend(map(number, later))
-                chances.fromlist(weights)
+                reached += later
+                chances += weights
+                edges = len(reached)
         finally:
-            self._take_new_states()
-        edges, size = len(targets) - before, mean_bytes(states[known:])
+            self._add_edges(reached, chances)
+        size = mean_bytes(states[known:])
         self.machine.scales.weigh(self.budget, edges, size)
         self.budget.hold(size * (len(states) - known))
         self.machine.spend(edges + WORK_A_STATE * (nodes - len(waiting)))
         if len(states) - len(self.gains) > self.budget.states:
             raise OverBudget
+
+    def _add_edges(self, reached: list[State], chances: list[float]) -> None:
+        """`pack` fills an array several times as fast as the array's own methods do."""
+        self._targets.frombytes(pack(f"{len(reached)}i", *map(self._numbers.__getitem__, reached)))
+        self._chances.frombytes(pack(f"{len(chances)}d", *chances))
+        self._take_new_states()
 
     def _shared(self, routes: tuple[Route, ...]) -> tuple[Route, ...]:
         shared = self._shared_routes.setdefault(routes, routes)
@@ -283,5 +285,5 @@ class Explorer:
     def _take_new_states(self) -> None:
         new = len(self._numbers) - len(self.states)
         self.states += reversed(list(islice(reversed(self._numbers), new)))
-        self._first.extend([-1] * new)
-        self._count.extend([0] * new)
+        self._first += array("q", [-1]) * new
+        self._count += array("q", [0]) * new

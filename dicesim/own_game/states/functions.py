@@ -15,16 +15,24 @@ from dicesim.own_game.states.code.steps import Cut, Steps
 from dicesim.own_game.states.code.syntax import bindings, body_of, names_read
 from dicesim.own_game.states.code.variables import counters_of, last_stretch
 from dicesim.own_game.states.code.watching import only_read
+from dicesim.own_game.states.values.freezers import Freezers
 from dicesim.own_game.states.values.hooks import Hooks
 
 
 class Functions:
-    def __init__(self, program: Program, attempt: Attempt, machine: dict[str, Any]) -> None:
+    def __init__(
+        self, program: Program, attempt: Attempt, freezers: Freezers, machine: dict[str, Any]
+    ) -> None:
         """`machine` has what compiled steps call, by name."""
-        self._program, self._hooks = program, Hooks(attempt)
+        self._program, self._hooks, self._freezers = program, Hooks(attempt), freezers
         self._plan, self._constants, self._dice = attempt.plan, attempt.constants, attempt.dice
         self._callees = Callees(program, self.can_enter)
-        self._machine = {"_ds_parts": self._callees.call_of, "_ds_dice": self._dice, **machine}
+        self._machine = {
+            "_ds_parts": self._callees.call_of,
+            "_ds_dice": self._dice,
+            "_ds_freezers": freezers.by_cut,
+            **machine,
+        }
         self._steps: dict[Any, Steps] = {}
         self._signatures: dict[Any, tuple[Any, set[str]] | None] = {}
         self.cuts: dict[int, Cut] = {}
@@ -104,7 +112,9 @@ class Functions:
         self, name: Any, function: FunctionType, first: Block, given: list[str], fixed: dict, counters: Any
     ) -> Steps:
         steps = Steps(name, function, first, given, fixed, self._machine, counters, self._program.branches)
-        self.cuts.update((cut.number, cut) for cut in steps.cuts.values())
+        for cut in steps.cuts.values():
+            self.cuts[cut.number] = cut
+            self._freezers.add(cut.number)
         return steps
 
     def _counters(self, first: Block, given: set[str], measures: list[str]) -> list[str]:

@@ -2,9 +2,10 @@
 
 import random
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from operator import length_hint
 from statistics import median
@@ -18,6 +19,7 @@ from dicesim.own_game.plain import Game
 from dicesim.own_game.states.attempt import COUNTERS, EVERYTHING, Attempt, Plan, Restart, TooRare, Unsolvable
 from dicesim.own_game.states.branching import BranchingDice
 from dicesim.own_game.states.budget import Budget, TooWide
+from dicesim.own_game.states.callees import Call
 from dicesim.own_game.states.code.program import Program
 from dicesim.own_game.states.code.steps import Cut
 from dicesim.own_game.states.code.syntax import OURS
@@ -38,13 +40,18 @@ from dicesim.own_game.states.sizes import Scales, bytes_of
 from dicesim.own_game.states.stepping import Stepper
 from dicesim.own_game.states.summaries import Summaries
 from dicesim.own_game.states.tables import Repeated, charged_tables, fair_pick
-from dicesim.own_game.states.values.states import TAGS, State
+from dicesim.own_game.states.values.states import State
+from dicesim.own_game.states.values.thawers import RunEach, Thawed, thawers_for
 from dicesim.own_game.states.values.unread import SLICE_IN_DOUBT
 
 _CERTAIN = [1.0]
 _MANY_PATHS = 20_000
 _BYTES_A_PATH, _BYTES_AN_OBSERVATION = 200, 300
 _LARGEST_GAIN = 2**53
+_are_plain = frozenset([bool, int, str, type(None)]).issuperset
+
+Question = tuple[Sequence[Any], bool, int]
+"""A decision's options, whether the lowest result is wanted, and the number of its observation."""
 
 
 class Machine(Stepper):
@@ -64,11 +71,12 @@ class Machine(Stepper):
         """A number for each. Where choosers see all, it tells only the call and who is choosing."""
         self.latest_view = -1
         """The number of the observation at the decision that was left last."""
+        self._questions: dict[tuple | None, Question] = {}
         attempt = Attempt(plan, program.constants.copy())
         dice = BranchingDice(attempt, charged_tables(budget), program.is_own_frame)
         super().__init__(program, game, dice, {"_ds_finish": self._finish, "_ds_gain": self._gain})
         program.count_work_with(budget.tick)
-        self._cuts = self.functions.cuts
+        self._cuts, self._value_of = self.functions.cuts, self.constants.values.get
         self.scales = Scales(self.constants)
 
     def route_so_far(self) -> Route:
@@ -88,17 +96,19 @@ class Machine(Stepper):
             return None
         self.attempt.begin_step()
         self.cut = cut
-        thawed = self.thawer(state)
+        thawed, run_each = thawers_for(*map(type, state))(state, self.states, self._value_of)
         if cut.kind == "pause":
-            return self.each_path(cut, lambda: cut.step(None, *thawed()))
-        if cut.block.method == "decide":
+            return self._pause(cut, thawed)
+        method = cut.block.method
+        if method == "decide":
             return self._options(cut, state, thawed)
         if cut.kind == "call":
-            return self._call(cut, state, thawed)
-        outcomes, chances = self.dice.table_of[cut.block.method](*cut.arguments(*thawed()))
-        return self._each_outcome(
-            cut, thawed, outcomes, chances, list if cut.block.method == "sorted" else None
-        )
+            return self._call(cut, state, thawed, run_each)
+        outcomes, chances = self.dice.table_of[method](*cut.arguments(*thawed()))
+        return self._each_outcome(cut, run_each, outcomes, chances, list if method == "sorted" else None)
+
+    def _pause(self, cut: Cut, thawed: Thawed) -> Successors:
+        return self.each_path(cut, lambda: cut.step(None, *thawed()))
 
     def _successors_at_no_cut(self, state: State) -> Successors | None:
         if state[0] == GAIN:
@@ -114,60 +124,43 @@ class Machine(Stepper):
             return self.first_step(deepcopy(self.game.arguments))
         return self._finish(self.game.play(self.dice))
 
-    def thawer(self, state: State) -> Callable[[], list[Any]]:
-        """Returns a function that makes a fresh copy of the state's variables."""
-        frozen, value_of = state[1:], self.constants.values.get
-        if tuple not in map(type, frozen):
-            return list(map(value_of, frozen, frozen)).copy
-        values, lists = list(frozen), []
-        for at, each in enumerate(frozen):
-            if type(each) is int:
-                values[at] = value_of(each, each)
-            elif each and each[0] in TAGS:
-                return lambda: self.states.thaw(frozen)
-            else:
-                lists.append((at, [*map(value_of, each, each)]))
-
-        def with_new_lists() -> list[Any]:
-            for at, items in lists:
-                values[at] = items.copy()
-            return values
-
-        return with_new_lists
+    def thawer(self, state: State) -> Thawed:
+        return thawers_for(*map(type, state))(state, self.states, self._value_of)[0]
 
     def _each_outcome(
-        self, cut: Cut, thawed: Any, outcomes: Any, chances: Any, fresh: Any = None
+        self, cut: Cut, run_each: RunEach, outcomes: Any, chances: Any, fresh: Any = None
     ) -> Successors:
         """`fresh` makes the value for the game from an outcome. Most steps throw no other dice."""
-        step, dice = cut.step, self.dice
-        if is_long := len(outcomes) > self.scales.stride:
-            self.budget.expect(len(outcomes))
+        dice, count = self.dice, len(outcomes)
+        if is_long := count > self.scales.stride:
+            self.budget.expect(count)
         if not cut.has_hidden_throws and outcomes[-1] is not TooRare:
-            self._outcomes = len(outcomes), (left := iter(outcomes))
+            self._outcomes = count, (left := iter(outcomes))
             values = map(fresh, left) if fresh else left
             try:
-                if is_long:
-                    found = self._in_strides(step(each, *thawed()) for each in values)
-                else:
-                    found = [step(each, *thawed()) for each in values]
+                found = self._in_strides(cut, run_each, values) if is_long else run_each(cut.step, values)
             except (Exception, TooRare):
                 if not dice.path:
                     raise
             if not dice.path:
                 return found, [chances[0]] * len(found) if type(chances) is Repeated else chances, None
             cut.has_hidden_throws = True
+        return self._each_path_of_each_outcome(cut, run_each, outcomes, chances, fresh)
 
+    def _each_path_of_each_outcome(
+        self, cut: Cut, run_each: RunEach, outcomes: Any, chances: Any, fresh: Any
+    ) -> Successors:
         def run() -> State:
-            if (outcome := outcomes[dice.branch(chances)]) is TooRare:
+            if (outcome := outcomes[self.dice.branch(chances)]) is TooRare:
                 raise TooRare
-            return step(fresh(outcome) if fresh else outcome, *thawed())
+            return run_each(cut.step, [fresh(outcome) if fresh else outcome])[0]
 
         return self.each_path(cut, run)
 
-    def _in_strides(self, states: Iterator[State]) -> list[State]:
+    def _in_strides(self, cut: Cut, run_each: RunEach, values: Iterator[Any]) -> list[State]:
         """Lists the states, and weighs them as they come. It stops early if a step throws dice."""
         found: list[State] = []
-        while not self.dice.path and (more := list(islice(states, self.scales.stride))):
+        while not self.dice.path and (more := run_each(cut.step, islice(values, self.scales.stride))):
             found += more
             size = bytes_of(more[-1])
             self.scales.weigh(self.budget, len(more), size)
@@ -246,7 +239,7 @@ class Machine(Stepper):
         if median(chances) * self.budget.left < 1:
             raise TooWide
 
-    def _call(self, cut: Cut, state: State, thawed: Any) -> Successors:
+    def _call(self, cut: Cut, state: State, thawed: Thawed, run_each: RunEach) -> Successors:
         function, args, kwargs = cut.parts(*thawed())
         if self.is_decide(function):
             return self._options(cut, state, thawed)
@@ -255,8 +248,8 @@ class Machine(Stepper):
         if summary := self.summaries.of(function, args, kwargs):
             (outcomes, chances, _), thaw = summary, self.states.thaw
             if all(type(each) is int for each in outcomes):
-                return self._each_outcome(cut, thawed, thaw(outcomes), chances)
-            return self._each_outcome(cut, thawed, outcomes, chances, lambda frozen: thaw([frozen])[0])
+                return self._each_outcome(cut, run_each, thaw(outcomes), chances)
+            return self._each_outcome(cut, run_each, outcomes, chances, lambda frozen: thaw([frozen])[0])
         return self.each_path(cut, lambda: self._enter(cut, thawed()))
 
     def _call_whole(self, cut: Cut, values: list[Any]) -> State:
@@ -290,13 +283,17 @@ class Machine(Stepper):
 
     def decision_at(self, cut: Cut, values: list[Any]) -> tuple[Decision, Observation]:
         """To show the chooser an unread card throws the dice, which the caller must allow for."""
+        thrown = self.dice.at
+        return self._observed(cut, cut.parts(*values), thrown)
+
+    def _observed(self, cut: Cut, call: Call, thrown: int) -> tuple[Decision, Observation]:
         plan = self.plan
         if not plan.decides:  # This comes before the call is checked, so that a bad one is a refusal.
-            _, _, given = cut.parts(*values)
+            _, _, given = call
             sees, has_players = given.get("sees", UNSAID) is not UNSAID, given.get("player") is not None
             kept = plan.kept & {EVERYTHING}
             raise Restart(replace(plan, decides=True, sees=sees, has_players=has_players, kept=kept))
-        decision = self._decision(cut, values)
+        decision = self._decision(call, thrown)
         sees, has_players = decision.sees is not UNSAID, decision.player is not None
         if sees != plan.sees or has_players != plan.has_players:
             word = "player" if sees == plan.sees else "sees"
@@ -312,9 +309,9 @@ class Machine(Stepper):
             raise Unsolvable(SLICE_IN_DOUBT)
         return decision, Observation(cut.site, decision.player, decision.lowest)
 
-    def _decision(self, cut: Cut, values: list[Any]) -> Decision:
-        thrown = self.dice.at
-        _, args, kwargs = cut.parts(*values)
+    def _decision(self, call: Call, thrown: int) -> Decision:
+        """`thrown` is how many throws the step had made before it worked out the call's arguments."""
+        _, args, kwargs = call
         decision = checked_decision(*args, **kwargs)
         if self.dice.at > thrown and self.plan.sees_all:
             raise Unsolvable("Its options are a shuffled list. Give them in a fixed order, as sorted() does.")
@@ -326,16 +323,40 @@ class Machine(Stepper):
         return self.states.freeze(cut.number, *values)
 
     def after_option(self, cut: Cut, values: list[Any], at: int) -> State:
-        return cut.step(self._decision(cut, values).options[at], *values)
+        thrown = self.dice.at
+        return cut.step(self._decision(cut.parts(*values), thrown).options[at], *values)
 
-    def _options(self, cut: Cut, state: State, thawed: Any) -> Successors:
-        (options, lowest, _, _), observation = self.decision_at(cut, thawed())
+    def _look(self, cut: Cut, thawed: Thawed) -> State:
+        return self.after_a_look(cut, thawed())
+
+    def _question_at(self, cut: Cut, values: list[Any]) -> Question | None:
+        """Returns None if dice had to be thrown to show the chooser something."""
+        thrown, call, key = self.dice.at, cut.parts(*values), None
+        _, args, kwargs = call
+        # Where the options are written out, the call's other arguments settle the whole question.
+        if cut.has_fixed_options and not (
+            self.plan.sees or self.dice.path or self.attempt.has_slice_in_doubt
+        ):
+            if len(args) == 1 and _are_plain(map(type, kwargs.values())):
+                key = cut, *kwargs.items()
+            if question := self._questions.get(key):
+                return question
+        decision, observation = self._observed(cut, call, thrown)
         if self.dice.path:
-            return self.each_path(cut, lambda: self.after_a_look(cut, thawed()))
+            return None
         known = len(self.observations)
-        self.latest_view = self.observations.setdefault(observation, known)
-        if self.latest_view == known:
+        view = self.observations.setdefault(observation, known)
+        if view == known:
             self.budget.hold(_BYTES_AN_OBSERVATION + (0 if known % 64 else 64 * len(repr(observation.sees))))
+        question = decision.options, decision.lowest, view
+        if key:
+            self._questions[key] = question
+        return question
+
+    def _options(self, cut: Cut, state: State, thawed: Thawed) -> Successors:
+        if (question := self._question_at(cut, thawed())) is None:
+            return self.each_path(cut, partial(self._look, cut, thawed))
+        options, lowest, self.latest_view = question
         found, is_fixed, stride = [], cut.has_fixed_options, self.scales.stride
         self._outcomes = len(options), (left := iter(options))
         for at, option in enumerate(left):

@@ -23,13 +23,8 @@ class Stepper:
         self.constants.name(dice, "dice")
         self.states = States(self.attempt)
         program.run_under(self.attempt)
-        machine = {
-            "_ds_freezers": Freezers(self.states),
-            "_ds_return": self._return,
-            "_ds_unwind": self._unwind,
-            **machine,
-        }
-        self.functions = Functions(program, self.attempt, machine)
+        machine = {"_ds_return": self._return, "_ds_unwind": self._unwind, **machine}
+        self.functions = Functions(program, self.attempt, Freezers(self.states), machine)
         self.measures = [outcome.name for outcome in game.outcomes]
         self.first_step = self.functions.start(game.arguments, self.measures)
 
