@@ -4,6 +4,7 @@
 model: dicesim.configs.games.risk:battle
 seed: 1957
 trials: 2e5
+ask: {among: defence, lowest: true}
 sweep:
   defence:
     two_dice: {defence_dice: 2}

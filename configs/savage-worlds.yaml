@@ -3,6 +3,7 @@
 model: dice
 seed: 2003
 trials: 2e7
+ask: {among: trait}
 sweep:
   character:
     extra: $trait

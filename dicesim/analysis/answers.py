@@ -7,16 +7,15 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from dicesim.analysis.question import Question, held_text, quantity_of
+from dicesim.analysis.question import Question, labels_text, quantity_of, scope_text
 from dicesim.analysis.races import race_account
 from dicesim.analysis.results import Results
 from dicesim.analysis.verdicts import Contest
-from dicesim.core.documents.document import key_text
 from dicesim.core.measures.base import Label
 from dicesim.core.samples import is_sample, label_with_settings
 from dicesim.core.statistics import JOINED, best_known, estimate_names
 from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line
-from dicesim.core.wording import Place, contests, option_names, setting, span_texts
+from dicesim.core.wording import Place, contests, option_names, setting
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -162,9 +161,8 @@ class Standings(NamedTuple):
             text = f"the likeliest {results.table(question.measure).measure.long_name} is {self._order(0)}"
         else:
             text = f"{prize} belongs to {self._order(0)}"
-        held = held_text(results, question)
-        text = f"With {held}, {text}." if held else f"{text[0].upper()}{text[1:]}."
-        return text + self._unknown_text()
+        text = scope_text(results, question) + text
+        return f"{text[0].upper()}{text[1:]}.{self._unknown_text()}"
 
     def _unknown_text(self) -> str:
         is_unknown = self.ranking["value"].isnull() & self.ranking["is_present"]
@@ -220,6 +218,8 @@ class Standings(NamedTuple):
                     f"{names[leader]} at {value}, or one of {len(place.positions) - 1:,} others ({place.tie})"
                 )
             text = f"{self._who(place, names)} at {self._values(place, digits)}"
+            if place.tie == "tied" and self.question.closest_to is not None:
+                return f"{text} (equally close)"
             return f"{text} ({place.tie})" if place.tie else text
 
         text = ", then ".join(map(told, places))
@@ -243,7 +243,7 @@ class Standings(NamedTuple):
         if len(spans) == 1:
             return f"{next(iter(spans))} in {_all(known)} {settings}"
         if len(dims) == 1 and len(spans) <= _MOST_SPANS and not is_sample(self.ranking.coords, dims[0]):
-            return "; to ".join(f"{who} for {_labels_text(dims[0], its)}" for who, its in spans.items())
+            return "; to ".join(f"{who} for {labels_text(dims[0], its)}" for who, its in spans.items())
         times = Counter(names[first.positions[0]] for first in leaders if first and not first.tie)
         counts = times.most_common()
         if len(counts) > _MOST_NAMED:
@@ -269,12 +269,6 @@ def _with_values(places: list[Place]) -> list[Place]:
             positions = np.array(place.positions)[is_known].tolist()
             kept.append(place._replace(positions=positions, values=place.values[is_known]))
     return kept
-
-
-def _labels_text(dim: str, labels: list[Label]) -> str:
-    if type(labels[0]) in (int, float):
-        return setting(dim, *span_texts(labels))
-    return setting(dim, listed(list(map(key_text, labels)), most=_MOST_NAMED))
 
 
 def _all(count: int) -> str:

@@ -1,5 +1,6 @@
 """A sweep's own question, on which its report, its explorer and a run's last words open."""
 
+from collections.abc import Iterable
 from itertools import combinations
 from typing import NamedTuple
 
@@ -7,14 +8,15 @@ from dicesim.analysis.results import Results
 from dicesim.analysis.stored_model import reporting_model
 from dicesim.core.documents.document import key_text
 from dicesim.core.errors import InputError
+from dicesim.core.measures.base import Label
 from dicesim.core.presentation import Where
 from dicesim.core.text import listed
-from dicesim.core.wording import option_name, setting
+from dicesim.core.wording import option_name, setting, span_texts
 from dicesim.sweep.conditions import JOINED, read_where, selectable_labels
 from dicesim.sweep.resolved import Find
 
 Sides = tuple[str, str]
-_MOST_IN_A_MATCHUP = 40
+_MOST_IN_A_MATCHUP, _MOST_NAMED = 40, 4
 
 
 class Question(NamedTuple):
@@ -115,3 +117,40 @@ def held_text(results: Results, question: Question) -> str:
     varied = [name for name, labels in results.sweep.selectable.items() if len(labels) > 1]
     held = {name: question.where[name] for name in varied if len(question.where.get(name, ())) == 1}
     return listed([setting(name, key_text(label)) for name, [label] in held.items()])
+
+
+def labels_text(dim: str, labels: list[Label]) -> str:
+    if type(labels[0]) in (int, float):
+        return setting(dim, *span_texts(labels))
+    return setting(dim, listed(list(map(key_text, labels)), most=_MOST_NAMED))
+
+
+def left_out_text(results: Results, question: Question, dims: Iterable[str]) -> str:
+    """Name the labels that the question omits from these dimensions, where it keeps more than one."""
+    narrowed = [dim for dim in dims if len(question.where.get(dim, ())) > 1]
+    if not narrowed:
+        return ""
+    every, parts = selectable_labels(results.table(question.measure), [question.show]), []
+    for dim in narrowed:
+        asked = set(question.where[dim])
+        if not (omitted := [label for label in every[dim] if label not in asked]):
+            continue
+        if dim in question.among and isinstance(omitted[0], str):
+            parts.append(listed([option_name(dim, label) for label in omitted], most=_MOST_NAMED))
+        else:
+            parts.append(labels_text(dim, omitted))
+    return ", and ".join(parts)
+
+
+def scope_text(results: Results, question: Question, place: str = "") -> str:
+    """Open a sentence that holds for only part of the sweep, as in "With sides = 20, leaving out d4, ".
+
+    `place` holds fixed every dimension that the question leaves open.
+    """
+    held = " and ".join(filter(None, [held_text(results, question), place]))
+    left_out = left_out_text(results, question, question.among if place else question.where)
+    if held and left_out:
+        return f"With {held}, leaving out {left_out}, "
+    if left_out:
+        return f"Leaving out {left_out}, "
+    return f"With {held}, " if held else ""

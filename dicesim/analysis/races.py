@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from dicesim.analysis.cautions import target_cautions
-from dicesim.analysis.question import quantity_of, question_of
+from dicesim.analysis.question import left_out_text, quantity_of, question_of
 from dicesim.analysis.rare_results import reach_of_outcomes, reach_of_sums, stated_limits
 from dicesim.analysis.results import Results
 from dicesim.analysis.selection import Selection
@@ -173,11 +173,15 @@ def race_account(results: Results) -> RaceAccount:
     other_axes = [dim for dim in sweep.dimensions if dim in ranking.is_exact.dims]
     options = ranking[find.among].values.tolist()
     goal = "lowest" if find.lowest else "highest"
-    quantity, lines, overall = quantity_of(results, question_of(results)), [], []
+    question = question_of(results)
+    quantity, lines, overall = quantity_of(results, question), [], []
+    omitted = left_out_text(results, question, question.among)
     told = zip(verdict_rows(ranking, False).rows, contests(ranking), endings, cells, has_failed, strict=True)
     for row, places, ending, own_cells, failed in islice(told, _MOST_TOLD):
         place = ", ".join(f"{dim}={key_text(row[dim])}" for dim in other_axes)
         race = f"Race at {place}" if place else "Race"
+        if omitted:
+            race += f", leaving out {omitted}"
         if failed.all() or all(np.isnan(first.values).all() for first in places):
             lines.append(f"{race}: there is no verdict; {ending}.")
             continue

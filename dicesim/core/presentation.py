@@ -107,3 +107,5 @@ class Comparison:
     """The game's own colours, for labels of `series` or, with no series, of `across`."""
     running: str = ""
     """If given, `data` has `RUNNING`, which is drawn under each panel's lines with this as its label."""
+    every_series: Sequence[Label] = ()
+    """If `data` has only some labels of `series`, these are all of them, so that each keeps its look."""

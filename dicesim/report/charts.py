@@ -136,8 +136,10 @@ def _question_figure(results: Results, question: Question) -> Comparison:
     subject = _subject(results, question.measure)._replace(means=data, is_chance=shows_a_chance(table, show))
     figure, target = means_figure(subject), question.closest_to
     title = f"{figure.title}, with {held}" if (held := held_text(results, question)) else figure.title
+    every = table.coords[figure.series].values.tolist() if figure.series in table.coords else []
     return replace(
         figure,
+        every_series=every if len(every) <= _FEW_SERIES else (),
         name=f"{question.measure}-asked",
         title=title,
         caption=f"What the sweep asks: {figure.caption[0].lower()}{figure.caption[1:]}",

@@ -10,7 +10,7 @@ import xarray as xr
 from dicesim.analysis.answers import Standings, answer_to
 from dicesim.analysis.effects import Effects
 from dicesim.analysis.expectations import check_expectations
-from dicesim.analysis.question import Question, plain_question, question_of, varied_dimensions
+from dicesim.analysis.question import Question, plain_question, question_of, scope_text, varied_dimensions
 from dicesim.analysis.races import pairing_findings, race_account
 from dicesim.analysis.results import Results
 from dicesim.analysis.stored_model import reporting_model
@@ -152,7 +152,10 @@ def _general(results: Results, question: Question, is_answered: bool) -> tuple[l
         axis for axis, labels in results.sweep.axes.items() if len(question.where.get(axis, labels)) > 1
     ]
     effects = effects_on(results, question) if len(varied) > (2 if sides else 1) else None
-    largest = [Finding(effects_text(effects, in_full=True), question, effects)] if effects else []
+    scope = scope_text(results, question)
+    largest = (
+        [Finding(effects_text(effects, in_full=True, scope=scope), question, effects)] if effects else []
+    )
     if sides and (tables := list(matchup_findings(results, question, sides))):
         matchup = [Finding(text, question) for text in tables[0]]
         return [*largest, *matchup], [text for table in tables[1:] for text in table]

@@ -84,8 +84,10 @@ def draw(comparison: Comparison, panels: list[Panel], figure: Figure) -> None:
 
 
 def _keys(comparison: Comparison, panel: Panel) -> list[Key]:
-    keys = []
-    for index, label in enumerate(panel.data[panel.series].values.tolist()):
+    keys, labels = [], panel.data[panel.series].values.tolist()
+    every = comparison.every_series if set(labels) <= set(comparison.every_series) else labels
+    for label in labels:
+        index = every.index(label)
         # The shapes shift each time the colours start again, so that no pair of the two repeats.
         shape, line = _SHAPES[(index + index // len(COLOURS)) % len(_SHAPES)], series_style(index)
         looks: dict[str, Key] = {

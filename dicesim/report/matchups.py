@@ -136,7 +136,12 @@ def _dominated(leads: NDArray, names: list[str], is_exact: bool) -> str:
     if not parts:
         surely = "" if is_exact else "surely "
         return f"No option is {surely}dominated, that is, outdone by one other against every opponent."
-    return f"Dominated, that is, outdone against every opponent: {'; '.join(parts[:_MOST_NAMED])}."
+    if len(parts) > _MOST_NAMED:
+        parts[_MOST_NAMED - 1 :] = [f"and {len(parts) - _MOST_NAMED + 1} others"]
+    meaning = "outdone against every opponent"
+    if (dominates & ~(leads > 0).all(-1)).any():
+        meaning = "equalled or outdone against every opponent, and outdone against some"
+    return f"Dominated, that is, {meaning}: {'; '.join(parts)}."
 
 
 def _shortest_cycle(beats: NDArray) -> list[int]:

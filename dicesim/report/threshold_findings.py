@@ -8,6 +8,7 @@ import numpy as np
 import xarray as xr
 
 from dicesim.analysis.answers import Standings
+from dicesim.analysis.question import scope_text
 from dicesim.core.measures.base import Label
 from dicesim.core.statistics import rank
 from dicesim.core.wording import contests, option_names, setting, span_texts
@@ -36,7 +37,7 @@ def threshold_finding(standings: Standings) -> str:
         return ""
     contest = standings.telling_contest
     means = ranking["value"].isel(standings.point_of(contest)).squeeze(drop=False)
-    where = f"With {standings.place_text(contest)}, " if standings.open_dims else ""
+    where = scope_text(results, question, standings.place_text(contest))
     goal = "to reach N or more"
     if len(results.sweep.measure_names) > 1 or table.condition:
         goal += f" ({table.measure.long_name}{table.condition})"

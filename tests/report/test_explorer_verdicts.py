@@ -1,10 +1,12 @@
 """The explorer's verdicts against `dicesim.best`: on the sweep's own question, and with options left out."""
 
+import math
 import random
 from collections import Counter
 from itertools import product
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dicesim
@@ -13,7 +15,7 @@ from dicesim.analysis.question import question_of
 from dicesim.analysis.results import Results
 from tests.kept_games import game
 from tests.learned_games import learned
-from tests.report.exploring import column, downloaded, explorer, go, settled, table
+from tests.report.exploring import column, downloaded, explorer, go, number, settled, table
 
 pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore::UserWarning")]
 
@@ -26,6 +28,12 @@ PATCHY = """import dicesim
 def play(dice, n=1, b=0) -> int | None:
     bonus = 1 // (n + b - 3) * 0
     return None if (n, b) == (5, 1) else dice.d(n + 8) + bonus
+"""
+RATIO = """import dicesim
+
+@dicesim.model
+def play(dice, bonus=0) -> float:
+    return (dice.d(19) * (dice.d(29) - 10) + 100 + 200 * bonus) / 200
 """
 
 
@@ -177,6 +185,23 @@ def test_a_race_among_three_axes_opens_on_all_their_combinations(run, browser):
         [wanted] = dicesim.best(data.sel(s=[6, 8]), "n,s,b", lowest=True)
         leaders = shown[~shown.Verdict.isin(BEHIND)]
         assert [f"n={row.n}, s={row.s}, b={row.b}" for row in leaders.itertuples()] == wanted["best"]
+
+
+def test_binned_and_equally_close_values_are_the_exact_ones(run, browser):
+    Path("ratio.py").write_text(RATIO)
+    ask = {"among": "bonus", "closest_to": 1.25}
+    run({"model": "ratio.py:play", "trials": 20, "sweep": {"bonus": [0, 1]}, "ask": ask})
+    ratios = np.array([(a * b + 300) / 200 for a in range(1, 20) for b in range(-9, 20)])
+    with explorer(browser) as page:
+        assert "bonus = 0 and bonus = 1, tied (exactly 0.75 or 1.75)" in page.inner_text("#verdict")
+        fixed = {"colour": "", "at.bonus": 1}
+        ranges = table(go(page, fixed | {"show": "probability", "along": "outcome"}))
+        tails = table(go(page, fixed | {"show": "at_least", "along": "threshold"}))
+    edges = [-math.inf, *(float(label.split()[0]) for label in ranges.outcome[1:]), math.inf]
+    assert 10 < len(ranges) < 60 < len(set(ratios))
+    np.testing.assert_allclose(ranges.Exact.map(number), np.histogram(ratios, edges)[0] / len(ratios), 1e-5)
+    wanted = [(ratios >= float(threshold)).mean() for threshold in tails.iloc[:, 0]]
+    np.testing.assert_allclose(tails.Exact.map(number), wanted, 1e-5)
 
 
 def test_a_reader_brings_back_what_the_question_leaves_out(run, browser):

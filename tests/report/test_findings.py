@@ -9,6 +9,7 @@ from dicesim.analysis.results import Results
 from dicesim.analysis.stored_model import model_that_ran
 from dicesim.cli.answer import print_answer
 from dicesim.core.errors import InputError
+from dicesim.core.figures import figure_of
 from dicesim.core.measures.record import NOT_RUN
 from dicesim.report.charts import general_charts
 from dicesim.report.findings import findings, summary_of
@@ -34,9 +35,9 @@ def test_the_riddle_is_answered_first(run):
     run(ROOT / "configs/riddler.yaml", trials=100)
     answer, by_threshold, *_ = told()
     assert answer == (
-        "The highest mean total belongs to disadvantage_of_advantage in all 4 settings of sides. With "
-        "sides = 20, the order is disadvantage_of_advantage at 11.17, then single at 10.5, then "
-        "advantage_of_disadvantage at 9.833, by exact values."
+        "Leaving out advantage and disadvantage, the highest mean total belongs to disadvantage_of_advantage "
+        "in all 4 settings of sides. With sides = 20, the order is disadvantage_of_advantage at 11.17, then "
+        "single at 10.5, then advantage_of_disadvantage at 9.833, by exact values."
     )
     assert by_threshold.endswith("is disadvantage_of_advantage for N = 2–13; single for N = 14–20.")
     assert next(general_charts(Results.read("out"), False)).name == "total-asked"
@@ -52,7 +53,7 @@ def test_the_largest_effects_lead_whichever_axes_have_them_and_a_corner_is_no_ne
     roll = "d2 " + " ".join(f"{weight:+} * ${axis}" for axis, weight in weights.items())
     run(formula(roll, axes={axis: [0, 1] for axis in weights}))
     assert told() == [
-        "Setting d to 1 in place of 0 adds 40 to the mean total, more than any other setting. "
+        "On average, setting d to 1 in place of 0 adds 40 to the mean total, more than any other setting. "
         "Next, f = 0 in place of 1 adds 30; g = 1 in place of 0 adds 20."
     ]
     assert [chart.name for chart in general_charts(Results.read("out"), False)] == ["total-effects"]
@@ -158,6 +159,53 @@ def test_the_winner_of_a_matchup_raced_for_the_lowest_is_not_dominated(run):
     race, field, dominated = told()
     assert "the lowest chance" in field and "belongs to small" in field and "belongs to small" in race
     assert dominated.endswith(": middling by small; large by small and middling.")
+
+
+WEAPONS = {"w": {"sword": "2d6", "axe": "d12", "flail": "3d4", "club": "d4"}, "b": [0, 3, 6]}
+
+
+def test_every_finding_says_what_the_question_holds_fixed_or_leaves_out(run):
+    where = {"b": 3, "w": ["sword", "axe"]}
+    run(formula("$w + $b", axes=WEAPONS, ask={"among": "w", "where": where}))
+    scope = "With b = 3, leaving out flail and club, "
+    assert told() == [
+        f"{scope}the highest mean total belongs to sword at 10, then axe at 9.5, by exact values.",
+        f"{scope}the likeliest to reach N or more is sword for N = 5–10; axe for N = 12–15.",
+    ]
+    run(formula("$w + $b", axes=WEAPONS, ask={"among": "w", "where": {"b": [0, 3]}}))
+    answer, by_threshold, effects = told()
+    assert answer.startswith("Leaving out b = 6, the highest mean total belongs to flail in both settings")
+    assert by_threshold.startswith("With b = 0, the likeliest")
+    assert effects.startswith("Leaving out b = 6, on average, setting w to flail in place of club adds 5")
+    run(formula("$w + $b", axes=WEAPONS, find={"among": "w", "lowest": True, "where": where}))
+    assert told()[0].startswith(
+        "Race at b=3, leaving out flail and club: the lowest mean total belongs to axe"
+    )
+
+
+def test_options_on_either_side_of_a_target_are_equally_close(run):
+    run(dice("2d6", "d12", "d4", trials=2, ask={"among": "roll", "closest_to": 6.75}))
+    assert "2d6 and d12 at 6.5 to 7 (equally close), then d4" in told()[0]
+
+
+def test_an_option_that_sometimes_ties_is_not_called_outdone_against_every_opponent(run):
+    sides = {"small": "d2", "middling": "d4", "large": "d4 + 4"}  # Neither d2 nor d4 ever beats d4 + 4.
+    run(formula("$mine > $theirs", axes={"mine": sides, "theirs": sides}))
+    assert told()[1] == (
+        "Dominated, that is, equalled or outdone against every opponent, and outdone against some: "
+        "small by middling and large; middling by large."
+    )
+
+
+def test_an_option_keeps_its_look_in_the_figure_that_leaves_others_out(run):
+    run(formula("$w + $b", axes=WEAPONS, ask={"among": "w", "where": {"w": ["axe", "club"]}}))
+    looks = {}
+    for chart in general_charts(Results.read("out"), False):
+        if chart.name in ("total-asked", "total-means"):
+            [legend] = figure_of(chart).legends
+            keys = zip(legend.get_texts(), legend.legend_handles, strict=True)
+            looks[chart.name] = {text.get_text(): (key.get_color(), key.get_marker()) for text, key in keys}
+    assert looks["total-asked"] == {name: looks["total-means"][name] for name in ("axe", "club")}
 
 
 def test_a_sweep_of_targets_asks_about_success(run):

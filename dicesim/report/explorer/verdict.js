@@ -55,7 +55,9 @@ function placeText(state, among, points, { isExact, options }, withValue) {
   let text = names[0];
   if (tie === "tied") text = areAll ? "all tie" : `${listed(names, "and", most)}, tied`;
   else if (tie) text = `${tie}: ${areAll ? "all of them" : listed(names, "or", most)}`;
-  return withValue ? `${text} (${isExact ? "exactly" : "about"} ${value(ranked[0])})` : text;
+  // Options that are equally close to a target may lie on either side of it.
+  const values = listed([...new Set(ranked.map(value))], "or", most);
+  return withValue ? `${text} (${isExact ? "exactly" : "about"} ${values})` : text;
 }
 
 /** A runner-up means something only once first place is settled. */
