@@ -78,14 +78,18 @@ def each_line(change):
 
 SAVED = {
     "with a byte order mark": each_line(str).encode("utf-8-sig"),
-    "as Unicode text": each_line(lambda line: line.replace(",", "\t")).encode("utf-16"),
+    "with tabs": CSV.replace(",", "\t").encode(),
     "with semicolons": CSV.replace(",", ";").encode(),
     "with two decimals": CSV.replace(",", ";").replace(";4;", ";4,00;").encode(),
     "on an old Mac": CSV.replace("\n", "\r").encode(),
     "with quotes": each_line(lambda line: ",".join(f'"{cell}"' for cell in line.split(","))).encode(),
     "with empty rows and columns": (each_line(lambda line: line + ",,") + ",,,\r\n\r\n").encode(),
     "without its last empty cells": each_line(lambda line: line.rstrip(",")).encode(),
-    "with notes in a Windows code page": each_line(lambda line: f"café,{line}").encode("cp1252"),
+    "with notes": each_line(lambda line: f"café,{line}").encode(),
+    "under a title": ("Cards, costs, and more\n\n" + CSV.replace(",", ";")).encode(),
+    "under empty rows": ("\n,,,\n" + CSV).encode(),
+    "with totals": (CSV + "Total,48,48,,10,13,3,14,1\n").encode(),
+    "with totals labelled beside the names": (each_line(lambda line: f",{line}") + "TOTAL:,,48\n").encode(),
     "with capitals and spaces": CSV.replace("cost", "Cost").replace("grain", " Grain").encode(),
     "with its columns reversed": each_line(lambda line: ",".join(line.split(",")[::-1])).encode(),
 }
@@ -105,11 +109,21 @@ def test_the_cards_survive_a_spreadsheet(content):
         ("Brewery", "Mill", "row 3: each card needs a name of its own"),
         ("wool", "wol", "no die shows 'wol'"),
         (CSV, "", "one column called 'name'"),
+        (CSV, CSV.splitlines()[0], "has no cards"),
+        (CSV, CSV + "Gesamt,48,48\n", "row 14: 'Gesamt' adds up the rows above"),
+        (CSV, "Cards\n" + CSV + "Last edited in May\n", "row 15: give the copies"),
     ],
 )
 def test_a_mistake_in_the_cards_is_named(old, new, words):
     Path("cards.csv").write_text(CSV.replace(old, new))
     with pytest.raises(ValueError, match=words):
+        read_cards(Path("cards.csv"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_cards_in_another_encoding_are_refused_with_the_remedy(encoding):
+    Path("cards.csv").write_text(CSV.replace("Brewery", "Café"), encoding=encoding)
+    with pytest.raises(ValueError, match=r"cards\.csv is not UTF-8 text\. Save it again as CSV UTF-8"):
         read_cards(Path("cards.csv"))
 
 
