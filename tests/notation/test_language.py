@@ -353,5 +353,4 @@ def test_rolls_that_differ_only_in_their_digits_each_keep_their_own():
         bounds = parse(text).bounds
         assert (bounds.low, bounds.high) == expected
     assert parse("4dF.2").tree == parse("4dF").tree != parse("4dF.1").tree
-    with pytest.raises(InputError):
-        parse("4dF.3")
+    assert refusal("4dF.3")
