@@ -139,13 +139,18 @@ def _compiled_store_value(results: Any, row: Any, trial: Any, value: Any) -> Any
     def number_of_member(results: Any, row: Any, trial: Any, value: Any) -> Any:
         _store_value(results, row, trial, value.value)
 
-    members = tuple(value.instance_class) if isinstance(value, types.EnumMember) else ()
-    names = tuple(member.name for member in members)
+    # A loop over the class would leave out the named mixtures of a `Flag`.
+    members = value.instance_class.__members__.values() if isinstance(value, types.EnumMember) else ()
+    # Plain Python stores the member of an `IntFlag`, or of an enum of floats, as a number.
+    is_number = any(isinstance(member, int | float) for member in members)
+    names, values = tuple(member.name for member in members), tuple(member.value for member in members)
 
     def name_of_member(results: Any, row: Any, trial: Any, value: Any) -> Any:
-        for at in range(len(members)):
-            if members[at] == value:
+        for at in range(len(values)):
+            if values[at] == value.value:
                 _store_value(results, row, trial, names[at])
+                return
+        raise LimitMet("the result is a mixture of flags")
 
     ways = [
         (types.Integer | types.Boolean, whole),
@@ -154,7 +159,7 @@ def _compiled_store_value(results: Any, row: Any, trial: Any, value: Any) -> Any
         (types.Optional, perhaps),
         (types.UnicodeType, label),
         (types.IntEnumMember, number_of_member),
-        (types.EnumMember, name_of_member),
+        (types.EnumMember, number_of_member if is_number else name_of_member),
     ]
     return next((way for kind, way in ways if isinstance(value, kind)), None)
 

@@ -85,6 +85,37 @@ def test_a_dataclass_that_does_more_than_hold_values_has_no_stand_in(head):
     assert as_record_class(kind) is kind
 
 
+ENUMS = """import enum, dicesim
+End = enum.StrEnum("End", "LOSE JACKPOT")
+Suit = enum.Enum("Suit", {"RED": "r", "BLACK": "b"}, type=str)
+Gear = enum.Flag("Gear", {"SWORD": 1, "SHIELD": 2, "BOW": 4, "KNIGHT": 3})
+Bits = enum.IntFlag("Bits", "LOW HIGH")
+ENDS, SUITS, BITS, ARMED = list(End), tuple(Suit), list(Bits), Gear.SWORD | Gear.BOW
+
+@dicesim.model(compiled=True)
+def game(dice):
+    return RESULT
+"""
+
+
+@pytest.mark.parametrize(
+    ("result", "values", "is_compiled"),
+    [
+        ("End.JACKPOT if dice.d(9) == 1 else End.LOSE", {"JACKPOT", "LOSE"}, True),
+        ("dice.choice([Gear.SWORD, Gear.KNIGHT, ARMED])", {"SWORD", "KNIGHT", "SWORD|BOW"}, False),
+        ("Gear.KNIGHT if dice.d(9) == 1 else Gear.BOW", {"KNIGHT", "BOW"}, True),
+        ("dice.choice(ENDS)", {"JACKPOT", "LOSE"}, False),
+        ("dice.choice(SUITS)", {"RED", "BLACK"}, False),
+        ("~dice.choice(BITS) + 0", {1, 2}, False),
+    ],
+)
+def test_an_enum_of_any_kind_gives_its_plain_results(result, values, is_compiled):
+    Path("g.py").write_text(ENUMS.replace("RESULT", result))
+    [(key, rules)] = load_sweep({"model": "g.py:game", "trials": 1}).rules.items()
+    assert set(rules.trials(key, 0, 200)["result"].tolist()) == values
+    assert replayed_trials(key, rules, 0, 200) == (0 if is_compiled else 200)
+
+
 SCRIPT = """
 from numba.core import event
 from dicesim.sweep.loading import load_sweep

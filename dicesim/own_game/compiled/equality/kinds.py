@@ -1,6 +1,6 @@
 """Says which of Numba's types a game may use, and which conversions between them keep a value."""
 
-from enum import Enum, auto
+from enum import Enum, IntEnum, auto
 from types import FunctionType
 from typing import Any, NamedTuple
 
@@ -138,6 +138,8 @@ def _check_class(own: type) -> None:
 
 
 def check_constant(value: Any) -> None:
+    if _is_taken_for_its_value(value):
+        raise Refused(f"it is given a member of {type(value).__name__}, whose name compiled code would lose")
     if isinstance(value, tuple):
         for part in value:
             check_constant(part)
@@ -148,6 +150,12 @@ def check_constant(value: Any) -> None:
         raise Refused("it uses NaN, which sorts and compares differently when compiled")
     elif isinstance(value, int | float | str) and not _is_standard(value):
         raise Refused(f"it uses a {type(value).__name__}")
+
+
+def _is_taken_for_its_value(value: Any) -> bool:
+    """Numba holds a member of a `StrEnum` or the like as a bare value, unless it is read from its class."""
+    is_mixed = isinstance(value, Enum) and isinstance(value, int | float | str | tuple)
+    return is_mixed and not isinstance(value, IntEnum)
 
 
 def _is_standard(value: Any) -> bool:
