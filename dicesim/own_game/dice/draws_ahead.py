@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from dicesim.core import rng
 from dicesim.core.kernels.compiling import kernel
-from dicesim.own_game.dice.quick import zeros
+from dicesim.own_game.dice.buffers import zeros
 
 _GOLDEN, _ALL = int(rng.GOLDEN), 2**64 - 1
 _MOST_ENTRIES = 1024

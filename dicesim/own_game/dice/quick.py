@@ -5,7 +5,6 @@ that size, and a fraction times a die's sides needs at most 52 bits, so nothing 
 """
 
 import math
-from array import array
 from bisect import bisect
 from collections.abc import Sequence
 from itertools import accumulate
@@ -21,11 +20,6 @@ TIE = 1 / DIGIT
 """Only a draw this near a probability can have the same first digit."""
 _MOST_DICE = limits.DICE_IN_A_ROLL
 _PLAIN_NUMBERS = frozenset([int, float])
-
-
-def zeros(type_code: str, count: int) -> "array[Any]":
-    """Make room for a kernel's draws. Python reads an `array` several times faster than one of NumPy's."""
-    return array(type_code, [0]) * count
 
 
 class QuickDice(Dice):

@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any
 
 from dicesim.notation.parser import tree
+from dicesim.notation.solver.odds import COMPARISONS
 from dicesim.own_game.dice.totals import roll_of
 
 Named = dict[int, list[int]] | None
@@ -20,14 +21,6 @@ Pool = Callable[[Any, Named], list[int]]
 Plan = tuple[int, tuple[int, ...], Number | None]
 """A roll is the sum of a bonus, some plain dice with these sides, and any rest, which is thrown last."""
 
-_TESTS = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
 _STEPS = {"*": operator.mul, "//": operator.floordiv, "ceil": lambda left, right: -(-left // right)}
 _MOST_DICE_LISTED = 100
 
@@ -103,7 +96,7 @@ def _term(node: tree.Node) -> Number:
         case tree.Logic(word, operands):
             return partial(_reduced, all if word == "and" else any, _numbers(operands))
         case tree.Compare(sign, left, right):
-            test, (one, other) = _TESTS[sign], _numbers([left, right])
+            test, (one, other) = COMPARISONS[sign], _numbers([left, right])
             return lambda dice, named: 1 if test(one(dice, named), other(dice, named)) else 0
         case tree.If(condition, then, otherwise):
             holds, one, other = _numbers([condition, then, otherwise])
@@ -113,7 +106,7 @@ def _term(node: tree.Node) -> Number:
         case tree.Let(bindings, body):
             return partial(_let, [(each.slot, _pool(each.value)) for each in bindings], _number(body))
         case tree.Count(pool, sign, target, failure):
-            return partial(_count, _pool(pool), _TESTS[sign], _number(target), failure)
+            return partial(_count, _pool(pool), COMPARISONS[sign], _number(target), failure)
         case tree.Nth(pool, rank):
             members = _pool(pool)
             return lambda dice, named: sum(sorted(members(dice, named), reverse=True)[rank - 1 : rank])
@@ -209,7 +202,7 @@ def _modified(
 
 
 def _meets(value: int, condition: tree.Condition) -> bool:
-    return _TESTS[condition.operator](value, condition.value)
+    return COMPARISONS[condition.operator](value, condition.value)
 
 
 def _product(first: Number, steps: Sequence[tuple[Any, Number]], dice: Any, named: Named) -> int:

@@ -18,7 +18,8 @@ from dicesim.own_game.dice.base import (
     known_plans,
     plan_for,
 )
-from dicesim.own_game.dice.quick import TIE, QuickDice, zeros
+from dicesim.own_game.dice.buffers import zeros
+from dicesim.own_game.dice.quick import TIE, QuickDice
 
 BLOCK = 64
 _FACES = limits.FACES
