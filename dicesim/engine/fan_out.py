@@ -144,7 +144,7 @@ class FanOut:
             self._backlog.keeper.save(is_last)
         finally:
             self._ledger.save()
-        self._backlog.strategies.delete_superseded()
+        self._backlog.strategies.delete_superseded(self._ledger)
 
     def _tick(self) -> None:
         began = time.monotonic()

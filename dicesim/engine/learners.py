@@ -14,6 +14,7 @@ from dicesim.engine.cell import Cell
 from dicesim.engine.cell_jobs import Fault, FindStrategy, Practice, Practised, TooSlow
 from dicesim.engine.strategies import STRATEGIES_HELD, Strategies
 from dicesim.store.learners import CHECKPOINTS, checkpoint_prefix, learner_path, read_content, read_learners
+from dicesim.store.ledger import Ledger
 from dicesim.store.storage import Storage
 from dicesim.sweep.resolved import ResolvedSweep
 
@@ -29,7 +30,8 @@ class Learners(Strategies):
     def __init__(self, sweep: ResolvedSweep, rules: Mapping[str, Rules], storage: Storage) -> None:
         super().__init__(sweep, rules, storage)
         self._count = sweep.learning.learners if sweep.learning else 0
-        self._superseded: list[str] = []
+        self._superseded: dict[str, tuple[str, int]] = {}
+        """It gives the cell's key and the learner's number for each file that a newer one replaces."""
 
     def is_lacking(self, key: str, record: Record) -> bool:
         return not record.has_its_learners
@@ -61,9 +63,10 @@ class Learners(Strategies):
         mark = practised.mark._replace(attempt=earlier.attempt)
         self._storage.write(learner_path(cell.key, number, mark), practised.content)
         if earlier.checksum and not earlier.is_finished:
-            self._superseded.append(learner_path(cell.key, number, earlier))
+            self._superseded[learner_path(cell.key, number, earlier)] = (cell.key, number)
         if mark.is_finished:
-            self._superseded += self._found_checkpoints.pop(checkpoint_prefix(cell.key, number), [])
+            for path in self._found_checkpoints.pop(checkpoint_prefix(cell.key, number), []):
+                self._superseded[path] = (cell.key, number)
         else:
             cell.unsent.append(job._replace(practice=Practice(number)))
         record = cell.record.with_learner(number, mark)
@@ -76,9 +79,13 @@ class Learners(Strategies):
         advice = "\nIf a game is meant to take so long, add --trial-timeout SECONDS."
         return f"its practice failed.\n{fault.text}{advice if isinstance(fault, TooSlow) else ''}"
 
-    def delete_superseded(self) -> None:
+    def delete_superseded(self, ledger: Ledger) -> None:
         while self._superseded:
-            self._storage.delete(self._superseded.pop())
+            path, (key, number) = self._superseded.popitem()
+            # A run that is interrupted while it takes a batch leaves the ledger with the earlier mark.
+            marks = ledger[key].learners
+            if not marks or path != learner_path(key, number, marks[number]):
+                self._storage.delete(path)
 
     @cached_property
     def _found_checkpoints(self) -> dict[str, list[str]]:

@@ -12,6 +12,7 @@ from dicesim.core.reasons import LEARN_INSTEAD, Interrupted
 from dicesim.core.rules import Rules
 from dicesim.engine.cell import Cell
 from dicesim.engine.cell_jobs import Fault, FindStrategy, Practised
+from dicesim.store.ledger import Ledger
 from dicesim.store.migrations import followed_unchecked_choices, minor_python
 from dicesim.store.policies import read_policy, store_policy
 from dicesim.store.storage import Storage
@@ -56,7 +57,7 @@ class Strategies:
     def why_not_found(self, fault: Fault) -> str:
         return f"its best choices were not found. {why_unsolved(fault)}\n{LEARN_INSTEAD}"
 
-    def delete_superseded(self) -> None:
+    def delete_superseded(self, ledger: Ledger) -> None:
         """Call it once the ledger is saved, and so no longer names the files that newer ones replace."""
 
     def rules_to_play(self, key: str, record: Record) -> Rules:

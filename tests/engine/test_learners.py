@@ -21,6 +21,7 @@ from dicesim.core.measures.record import LearnerMark, Record
 from dicesim.engine import backlog, fan_out
 from dicesim.engine import learners as engine_learners
 from dicesim.engine.cell_jobs import PlayTrials
+from dicesim.engine.fan_out import FanOut
 from dicesim.engine.learners import Learners
 from dicesim.engine.reporter import progress_text, share_done
 from dicesim.own_game.dice.streams import BLOCK
@@ -42,18 +43,25 @@ def short_slices(monkeypatch):
 
 @pytest.fixture
 def interrupt(run, short_slices, monkeypatch):
-    """Runs a sweep until a few slices have come back."""
+    """Runs a sweep until its fifth slice is stored, but not yet recorded."""
 
     def interrupt(sweep, out="out"):
-        take, slices = Learners.take_practice, iter(range(4))
+        take, fill, slices = Learners.take_practice, FanOut._fill_window, iter(range(4))
 
         def take_a_few(*arguments):
+            record = take(*arguments)
             if next(slices, None) is None:
                 raise KeyboardInterrupt
-            return take(*arguments)
+            return record
+
+        def fill_in_step(self):
+            """No learner runs ahead while another's worker is starting."""
+            if not self._outstanding:
+                fill(self)
 
         with monkeypatch.context() as patch:
             patch.setattr(Learners, "take_practice", take_a_few)
+            patch.setattr(FanOut, "_fill_window", fill_in_step)
             with pytest.raises(KeyboardInterrupt):
                 run(sweep, out)
 
@@ -101,7 +109,7 @@ def test_an_interrupted_practice_goes_on_from_its_checkpoints(interrupt, run, cl
     state = cli("status", "out", "--format", "json").json()
     assert (state["learners_done"], state["learners_missing"], state["trials_done"]) == (0, 2, 0)
     assert 0 < state["practice_games_done"] < 400
-    assert len(stored("out", "practice")) == 2
+    assert len(stored("out", "practice")) == 3
     assert "have not finished their practice" in cli("replay", "out", "--trust").err
     shutil.copytree("out", "damaged")
     slices_begun.clear()
@@ -109,7 +117,9 @@ def test_an_interrupted_practice_goes_on_from_its_checkpoints(interrupt, run, cl
     assert min(slices_begun) > 0
     assert weights_and_counts("out") == without_the_pipeline(sweep)
 
-    flip_a_bit(stored("damaged", "practice")[0])
+    for checkpoint in stored("damaged", "practice"):
+        if "-0-" in checkpoint.name:
+            flip_a_bit(checkpoint)
     run(sweep, "damaged")
     assert slices_begun.count(0) == 1
     assert weights_and_counts("damaged") == weights_and_counts("out")
@@ -178,7 +188,7 @@ def test_prune_frees_only_the_learners_of_earlier_sweeps(interrupt, run, cli):
     run(learned(games=32))
     run(learned(games=33))
     kept = weights_and_counts("out")
-    assert (len(stored("out", "learners")), len(stored("out", "practice"))) == (4, 2)
+    assert (len(stored("out", "learners")), len(stored("out", "practice"))) == (4, 3)
     assert cli("prune", "out", "--yes").status == 0
     assert (len(stored("out", "learners")), len(stored("out", "practice"))) == (2, 0)
     assert weights_and_counts("out") == kept
