@@ -97,8 +97,9 @@ class DaskWorkers:
         return asyncio.run_coroutine_threadsafe(work, loop.asyncio_loop)
 
     async def _result(self, remote: Future) -> Any:
+        state: Any = remote._state
         try:
-            await remote._state.wait()  # Awaiting the future itself would fetch it at once.
+            await state.wait()  # Awaiting the future itself would fetch it at once.
             await self._next_fetch()
             # Dask fetches several results in one call, which giving up on this one must not cancel.
             # Its error comes as a value, or asyncio would log it when no one is left waiting.

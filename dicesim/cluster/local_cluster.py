@@ -9,7 +9,7 @@ import logging
 import subprocess
 import tempfile
 from contextlib import ExitStack
-from typing import IO
+from typing import IO, Any
 
 import dask
 from dask.system import CPU_COUNT
@@ -92,5 +92,6 @@ def _in_process_address(cluster: LocalCluster) -> str:
     """The scheduler runs in the driver, which reaches it by queues that no other process can use."""
     # The address is only a name, for which Dask would ask the network, and warn if there is none.
     inproc.global_manager._ip = inproc.global_manager._ip or "127.0.0.1"
-    cluster.sync(cluster.scheduler.listen, "inproc://")
-    return cluster.scheduler.listeners[-1].contact_address
+    scheduler: Any = cluster.scheduler
+    cluster.sync(scheduler.listen, "inproc://")
+    return scheduler.listeners[-1].contact_address

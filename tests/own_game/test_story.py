@@ -105,7 +105,7 @@ def test_a_real_interrupt_is_not_taken_for_the_games_fault():
 def test_the_printed_resume_commands_work_for_a_users_game(run, cli):
     run(sweep("return dice.d(6)"), "my out", no_report=False)
     page = html.unescape(Path("my out/report.html").read_text(encoding="utf-8"))
-    command = re.search(r"^dicesim (resume .*)$", page, re.M)[1]
+    command = re.search(r'id="commands">dicesim (resume .*)$', page, re.M)[1]
     assert cli(*shlex.split(command), "--dry-run").status == 0
     next(Path("my out/ledger/segments").iterdir()).write_bytes(b"damaged")
     assert f"`dicesim {command}`" in cli("verify", "my out").out

@@ -74,7 +74,8 @@ def check_against_query(page, measure, folder="out", by=None):
         np.testing.assert_array_equal([float(text or "nan") for text in got[name]], right)
         np.testing.assert_allclose(list(map(number, column(page, title))), right[:300], rtol=1e-5)
     counted = "Trials with a value" if "valid" in wanted else "Trials"
-    assert list(map(number, column(page, counted))) == [r.get("valid", r["trials"]) for r in rows][:300]
+    behind = [0 if math.isnan(row[show]) else row.get("valid", row["trials"]) for row in rows]
+    assert list(map(number, column(page, counted))) == behind[:300]
     drawn = page.evaluate("""() => document.getElementById("chart").data.filter((trace) => trace.text)
         .flatMap((trace) => trace.z?.flat() ?? (trace.error_x ? trace.x : trace.error_y ? trace.y : []))""")
     known = {row[name] for row in rows for name in (show, f"{show}_exact")}

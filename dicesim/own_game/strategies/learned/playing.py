@@ -77,7 +77,7 @@ class LearnedGame(Game):
             self._player.luck = luck ^ trial
             yield trial, dice
 
-    def play(self, dice: Dice) -> Any:  # type: ignore[override]
+    def play(self, dice: Dice) -> Any:
         if self._explains and isinstance(dice, TellingDice):
             with self._player.reviewed_by(_teller(self._player, dice)):
                 return self._game.play(self._player.throwing(dice))
