@@ -56,6 +56,7 @@ def test_every_model_ships_a_sweep():
     assert set(builtin_names()) <= {sweep.resolved.model for sweep in SWEEPS.values()}
 
 
+@pytest.mark.slow
 @every_sample
 def test_trials_are_integers_shaped_as_the_measures_say(key, rules):
     trials = rules.trials(key, 3, 20)
@@ -78,6 +79,7 @@ def test_a_trial_is_the_same_in_any_range(key, rules):
             np.testing.assert_array_equal(values, whole[name][start:stop])
 
 
+@pytest.mark.slow
 @every_sample
 def test_totals_count_exactly_the_trials_however_they_are_split(key, rules):
     count = some_trials(rules)
@@ -94,6 +96,7 @@ def test_totals_count_exactly_the_trials_however_they_are_split(key, rules):
             assert totals[measure.name] == Sums(tuple(values.sum(0)), tuple((values**2).sum(0)))
 
 
+@pytest.mark.slow
 @every_sample
 def test_other_keys_and_far_trials_give_other_results(key, rules):
     def draw(key, start):
@@ -110,6 +113,7 @@ def test_rules_survive_the_trip_to_a_worker(key, rules):
     assert copy.totals(key, 0, 10) == rules.totals(key, 0, 10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "rules", "solved"), [with_solved(sample) for sample in samples()])
 @pytest.mark.thorough(keep_every=5)
 def test_simulation_agrees_with_each_exact_answer(key, rules, solved):

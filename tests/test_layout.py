@@ -23,6 +23,7 @@ def classes_tested_for(tree):
                 yield from (name.id for name in ast.walk(classes) if isinstance(name, ast.Name))
 
 
+@pytest.mark.slow
 def test_only_a_measure_s_own_file_tests_for_its_kind():
     homes = {kind.__name__: kind.__module__ for kind in (*MEASURE_CLASSES.values(), *STORED_CLASSES.values())}
     found = {

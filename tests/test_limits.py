@@ -75,6 +75,7 @@ LIMITS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sweep_at", "limit", "cause"), LIMITS.values(), ids=LIMITS)
 def test_input_is_accepted_at_a_limit_and_refused_just_past_it(sweep_at, limit, cause):
     assert load_sweep(sweep_at(limit)).rules

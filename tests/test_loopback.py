@@ -113,6 +113,7 @@ def trials_in(seconds, roll):
     return round(sample * seconds / (time.thread_time() - began))
 
 
+@pytest.mark.slow
 def test_a_default_run_neither_reaches_nor_listens_beyond_loopback(observed):
     sweep = sweep_file(dice("200d6kh3", trials=trials_in(seconds=15, roll="200d6kh3")))  # It needs workers.
     status, sockets = run_and_sample([*DICESIM, "run", sweep, "--out", "out"], observed)

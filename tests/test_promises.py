@@ -26,6 +26,7 @@ ROLLS = ("dis(adv(d20))", "4d6kh3", "d6-d6")
 ENDLESS = dice("50d6kh3", trials=10**13)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flags", [["--workers", 1, "--no-prefect"], ["--workers", 2, "--no-prefect"], []])
 @pytest.mark.thorough(keep_every=2)
 def test_counts_are_the_same_with_any_workers_and_with_or_without_prefect(flags):
@@ -135,6 +136,7 @@ def test_a_stopped_run_leaves_no_process_and_goes_on_to_the_same_counts(run, end
     assert_counts_are_the_kernels(data, ENDLESS)
 
 
+@pytest.mark.slow
 def test_killed_local_workers_are_replaced():
     driver = start("run", sweep_file(ENDLESS), "--out", "out", "--workers", 1, "--no-prefect")
     try:

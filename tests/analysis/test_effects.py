@@ -104,6 +104,7 @@ def true_effects(axes, mean):
     return {"a": np.ptp(table.mean(axis=1)), "b": np.ptp(table.mean(axis=0))}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", WAYS)
 def test_planted_effects_and_their_interaction_are_found(way):
     axes, how = WAYS[way]
@@ -118,6 +119,7 @@ def assert_5_in_100(errors):
     assert binomtest(int(sum(errors)), len(errors), 0.05, alternative="greater").pvalue > 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=len(WAYS))
 @pytest.mark.parametrize("way", WAYS)
 def test_nothing_is_invented_and_the_intervals_cover_95_times_in_100(way):
@@ -153,6 +155,7 @@ def test_idle_axes_gain_nothing_from_pure_luck_rare_events_or_the_choice_of_a_sa
     assert_5_in_100([any(idle & set(pair[:2]) for pair in one.interactions) for one in found])
 
 
+@pytest.mark.slow
 @settings(max_examples=20)
 @given(st.lists(st.integers(-99, 99), min_size=12, max_size=12))
 def test_an_exact_grid_s_effects_are_the_ranges_of_its_marginal_means(values):

@@ -272,6 +272,7 @@ def assert_seldom_wrong(families, show, truth, step):
     return np.mean(wrong)
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=4)
 @pytest.mark.parametrize(
     ("measure", "rule", "show", "truth", "step", "paired"),

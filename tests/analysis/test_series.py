@@ -38,6 +38,7 @@ VALUES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", VALUES)
 @settings(max_examples=25)
 @given(st.data())
@@ -158,6 +159,7 @@ def fourth_turns(trials, rows=slice(None)):
     return [dict(score)["b"][3] for score in trials["score"][rows] if len(dict(score)["b"]) > 3]
 
 
+@pytest.mark.slow
 def test_plain_zarr_has_each_step_among_the_trials_that_reached_it(folder, trials):
     data, seen = xr.open_zarr(folder / "score.zarr"), fourth_turns(trials)
     assert data.valid.dims == data.expected_value.dims == ("sides", "key", "step")
@@ -168,6 +170,7 @@ def test_plain_zarr_has_each_step_among_the_trials_that_reached_it(folder, trial
     assert [one.expected_value_low, one.expected_value_high] == pytest.approx(interval)
 
 
+@pytest.mark.slow
 def test_a_set_has_chances_and_none_in_a_dict_has_no_value(folder, trials):
     chance = xr.open_zarr(folder / "faces.zarr").sel(sides=4).load()
     assert chance.expected_value.sel(key=1) == np.mean([1 in faces for faces in trials["faces"]])

@@ -64,6 +64,7 @@ def test_tiny_chances_and_means_of_zero_are_compared_properly(run):
     assert len(dicesim.best(zeros, among="roll")[0]["best"]) == 4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rolls", "trials", "show"),
     [

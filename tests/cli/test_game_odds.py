@@ -74,6 +74,7 @@ def test_rounded_floats_say_so_and_refuse_a_total_that_rounding_hides(odds):
     assert [found.at_least[n] for n in (9999.5, 10010, 10031)] == pytest.approx([1, 4 / 6, 0])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options", ["SIDES.keys()", "(s for s in SIDES)", "map(int, SIDES.values())", "reversed([6, 4])"]
 )
@@ -81,6 +82,7 @@ def test_options_may_be_a_view_or_a_generator(odds, options):
     assert "mean 3.5," in odds(f"dice.d(dice.decide({options}))", top="SIDES = {4: '4', 6: '6'}").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("parameter", "given", "result"),
     [
@@ -104,6 +106,7 @@ def test_a_game_without_an_annotation_may_keep_a_cache(odds):
     assert "mean 3.5," in odds("SEEN.setdefault(face := dice.d(6), face)", top="SEEN = {}").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("result", "flags", "more", "told"),
     [

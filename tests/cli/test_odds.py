@@ -36,6 +36,7 @@ def test_the_chart_sets_rolls_side_by_side(cli):
     assert re.search(r"^ +3 +25\.00% +50\.00% +█+.? +50\.00% +75\.00% +█+$", lines[-2])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roll", ["1000d6", "d6!", "d1000000", "d100*1000", "7"])
 def test_any_chart_is_short_and_accounts_for_every_outcome(cli, roll):
     lines = cli("odds", roll).out.split("at least\n")[1].splitlines()

@@ -207,6 +207,7 @@ def test_a_queues_file_can_turn_tls_off_and_ask_for_status_pages(command):
         assert "--tls" not in Path("job.sh").read_text()
 
 
+@pytest.mark.slow
 def test_ctrl_c_while_jobs_are_queued_cancels_them_and_is_no_success(command):
     command("sbatch", "echo 7")
     command("scancel", 'echo "$1" > cancelled')

@@ -178,6 +178,7 @@ def test_a_failing_shard_is_retried_and_a_failing_cell_is_recorded(cli, client, 
     assert "3 done, 0 missing, 0 failed" in cli("status", "out").out
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's limit on another process's files")
 def test_a_disk_that_takes_no_more_ends_the_run_with_its_ledger_intact():
     driver = start("run", sweep_file(ENDLESS), "--workers", 1, *QUICKLY)

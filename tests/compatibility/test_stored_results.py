@@ -101,11 +101,13 @@ def assert_same_interval_unless_corrected(found, pinned, name):
     xr.testing.assert_allclose(found.variables[name], expected, rtol=1e-9, atol=1e-12)
 
 
+@pytest.mark.slow
 def test_stored_results_open_whole_with_and_without_dicesim(measures):
     for measure in measures:
         assert_holds_all_of(dicesim.open("results", measure), published("results", measure))
 
 
+@pytest.mark.slow
 def test_stored_results_pass_verification(measures, cli):
     finished = cli("verify", "results")
     assert finished.status == 0, finished.out + finished.err

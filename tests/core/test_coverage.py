@@ -79,6 +79,7 @@ def objects(values):
     return np.fromiter(values, object)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("measure", "rule", "trials", "name", "truth", "where"),
     [
@@ -114,6 +115,7 @@ def test_a_rare_key_s_interval():
     assert covered(found, 0.02, withheld=0.98**100) >= LEAST_COVERED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize(
     ("measure", "rules", "trials", "truth"),
@@ -150,6 +152,7 @@ def test_a_paired_difference_of_a_rare_prize_is_widened_or_withheld(expected):
     assert share >= LEAST_COVERED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("rules", "trials", "truth", "is_sharp", "withheld"),
     [
@@ -189,6 +192,7 @@ def jackpot(luck):
     return d20(luck * 7919 % 1) + 300 * (luck < 0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize(
     ("rules", "best", "repeats"),

@@ -51,6 +51,7 @@ def test_the_share_is_that_of_the_jackpots():
     assert trials_for_events(3, 100_000) == 3_000_000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("trials", [30, 100, 1000, 20_000])
 def test_ordinary_dice_draw_no_caution(trials):
     random, size = np.random.default_rng(1), (200, trials)

@@ -158,6 +158,7 @@ def equal_pairs():
     return {paired: pairs(paired) for paired in (False, True)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 def test_intervals_cover_and_equal_cells_are_seldom_called_different(equal_pairs, paired):
     learned, pooled = (results(equal_pairs[paired], 2, learners=k, paired=paired) for k in (4, 0))
@@ -177,6 +178,7 @@ def test_intervals_cover_and_equal_cells_are_seldom_called_different(equal_pairs
     assert (Contest.read(pooled, "option").rank().standing != 1).sum() > REPEATS / 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 @pytest.mark.parametrize("show", ["expected_value", "at_least", "median"])
 @pytest.mark.parametrize("learners", [2, 4])
@@ -279,6 +281,7 @@ def test_the_totals_are_the_same_however_the_trials_are_split_and_stored(learner
     assert stored.totals == counted(trials, EVERY_KIND, learners)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("paired", [False, True])
 def test_a_plainly_opened_dataset_gives_the_folder_s_verdicts(tmp_path, paired):
     rng = np.random.default_rng(9)

@@ -86,6 +86,7 @@ def test_first_draws_of_neighbouring_blocks_are_independent():
     assert_uniform(np.bincount(6 * draws[::2] + draws[1::2]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [2, 6, 20, 255, 256, 257, 1000])
 def test_lane_draws_are_uniform(n):
     counts = np.bincount(filled(n, 1_000_003, offset=-3) + 3)
@@ -93,6 +94,7 @@ def test_lane_draws_are_uniform(n):
     assert_uniform(counts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lag", [1, 4, 128, 512])
 def test_lane_draws_are_independent(lag):
     draws = filled(6, 2**19).reshape(-1, 2, lag)
@@ -106,6 +108,7 @@ def test_rejection_removes_the_bias_of_32_bits():
     assert_uniform(np.bincount([rng.below(stream, n) % 3 for _ in range(30_000)]))
 
 
+@pytest.mark.slow
 def test_rejection_removes_the_bias_of_16_bits():
     n = 240
     favoured = np.bincount(np.arange(2**16) * n >> 16) > 2**16 // n
@@ -114,6 +117,7 @@ def test_rejection_removes_the_bias_of_16_bits():
     assert stats.binomtest(counts[favoured].sum(), counts.sum(), favoured.mean()).pvalue > 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("n", [1, 20, 1000])
 def test_draws_do_not_depend_on_the_entry_type(n):
     assert np.array_equal(filled(n, 5000, -7, np.int16), filled(n, 5000, -7, np.int64))

@@ -62,6 +62,7 @@ def test_a_quantile_matches_numpy_and_its_interval_covers(share):
     assert 0.94 <= ((found.expected_value_low <= truth) & (truth <= found.expected_value_high)).mean() < 1
 
 
+@pytest.mark.slow
 def test_comparing_with_a_number_errs_in_at_most_5_percent_of_whole_sweeps():
     generator = np.random.default_rng(2)
     sweeps = [compare(shares(generator.binomial(400, 0.25, 12), 400), 0.25) for _ in range(100)]

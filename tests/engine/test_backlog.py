@@ -1,6 +1,7 @@
 """The bookkeeping, under any order of results, slow workers and lost batches."""
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -54,6 +55,7 @@ def at_speed(result, trials_a_second):
     return result
 
 
+@pytest.mark.slow
 @given(st.randoms(use_true_random=True))
 def test_every_trial_is_counted_once_and_in_order(random):
     backlog, ledger = backlog_of(Counting(), Counting(), Counting())

@@ -85,6 +85,7 @@ def play_in_any_order(sweep, folder, random, saves=lambda: True):
     ledger.save()
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.randoms(use_true_random=True), st.lists(st.integers(0, 250), min_size=2, max_size=2))
 def test_the_same_trials_are_kept_whatever_the_shards_kills_and_earlier_limits(random, counts):

@@ -18,6 +18,7 @@ print(data.expected_value_exact.item())
 """
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_runs_a_flow_whose_four_tasks_are_recorded(proxy):
     Path("script.py").write_text(SCRIPT)
     done = subprocess.run(
@@ -47,6 +48,7 @@ def test_the_private_server_admits_only_its_own_run_whatever_the_users_settings(
         assert_prefect_refuses_strangers(server.address, server.password)
 
 
+@pytest.mark.slow
 def test_an_unreachable_prefect_server_is_named(free_port):
     address = f"http://127.0.0.1:{free_port}/api"
     done = finish(start("run", sweep_file(dice("d6")), env=os.environ | {"PREFECT_API_URL": address}))

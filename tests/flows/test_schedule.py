@@ -24,6 +24,8 @@ from dicesim.store.revisions import latest_sweep
 from tests.learned_games import learned, weights_and_counts
 from tests.support import DICESIM, ROOT, all_ended, dice, finish, saved_trials, start, sweep_file, wait_until
 
+pytestmark = pytest.mark.slow
+
 PREFECT = [sys.executable, "-m", "prefect"]
 YEARLY = "0 0 1 1 *"
 QUICKLY = ["--workers", "1", "--no-report"]

@@ -47,6 +47,7 @@ def test_reference_answers_hold(case):
     assert_histogram_fits(rules.totals(KEY, 0, 2 * 10**6)["total"], exact.values, exact.probabilities)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(known_rolls)
 def test_kernel_solver_and_brute_force_agree(known):
@@ -54,6 +55,7 @@ def test_kernel_solver_and_brute_force_agree(known):
     assert parse(DiceRules.of(known.text).identity()["roll"]).tree == parse(known.text).tree
 
 
+@pytest.mark.slow
 @settings(max_examples=300, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(whole_rolls)
 def test_kernel_solver_and_brute_force_agree_on_the_whole_grammar(roll):
@@ -76,6 +78,7 @@ def test_kernel_solver_and_brute_force_agree_on_the_whole_grammar(roll):
     assert parse(rules.identity()["roll"]).tree == parse(roll.text).tree
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("roll", "oracle"),
     [

@@ -278,6 +278,7 @@ def test_many_exploding_dice_are_not_all_taken_to_explode_as_far_as_one_may(coun
     assert nbinom.sf(extra_rolls, count, 1 - 1 / sides) < 1e-30
 
 
+@pytest.mark.slow
 def test_threads_do_not_see_each_other_s_names():
     rolls = [f"a = {number};" + "a = a+1;" * 200 + "a" for number in range(8)]
     with ThreadPoolExecutor(4) as threads:
@@ -302,6 +303,7 @@ ROLLS = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(ROLLS)
 def test_a_roll_s_spelling_parses_to_the_same_roll(text):

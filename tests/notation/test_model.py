@@ -110,6 +110,7 @@ def test_a_long_roll_travels_as_little_more_than_its_text():
     assert pickle.loads(sent) == rules  # noqa: S301
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [

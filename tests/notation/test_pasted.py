@@ -136,6 +136,7 @@ TERMS = joined(
 ROLLS = joined(one_of("||/r "), TERMS, one_of("|||+3|/2|+d4r1| x 10|%3|^2|>=9| # note| adv"))
 
 
+@pytest.mark.slow
 @settings(max_examples=1500)
 @given(ROLLS)
 def test_every_suggestion_parses(roll):

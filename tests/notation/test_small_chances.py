@@ -42,6 +42,7 @@ def test_a_mean_that_is_only_a_small_chance_of_a_loss_keeps_its_digits():
     assert dicesim.odds("-(30d6 == 180)").expected_value == pytest.approx(-(6.0**-30), rel=1e-9, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "roll",
     [

@@ -42,6 +42,7 @@ def test_small_tails_keep_nine_digits(roll, value, expected):
     assert chance(roll, value) == pytest.approx(float(expected), rel=1e-9, abs=0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("roll", "mean"),
     [
@@ -61,6 +62,7 @@ def test_large_pools_are_solved(roll, mean):
     assert exact.values @ exact.probabilities == pytest.approx(mean, rel=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "roll",
     ["d100000//d100000", "10000d10000kh50", "2d400000", "p = 300d20; p + matches(p)", "matches(3000d6)"],

@@ -82,6 +82,7 @@ MEANS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", MEANS)
 def test_best_play_is_worth_what_a_separate_sum_says_and_trials_agree(game):
     rules = rules_of(GAMES, game)
@@ -93,6 +94,7 @@ def test_best_play_is_worth_what_a_separate_sum_says_and_trials_agree(game):
     assert_histogram_fits(totals["result"], answer.values, answer.probabilities)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("throws", "first", "second"),
     [

@@ -123,6 +123,7 @@ def test_play_runs_a_named_game_in_the_callers_process_and_sees_an_edit(project)
     assert (first.result, dicesim.play("project/game.py:play", {"sides": 1}).result) == (101, 301)
 
 
+@pytest.mark.slow
 def test_all_the_cells_are_checked_in_one_call_and_a_mistake_names_its_cell(project, monkeypatch):
     calls, guarded = [], description.guarded
     monkeypatch.setattr(description, "guarded", lambda *given: calls.append(given) or guarded(*given))

@@ -161,6 +161,7 @@ ENDINGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=4)
 @pytest.mark.parametrize(("body", "ending"), list(product(LISTS, ENDINGS)))
 def test_exact_answers_are_those_of_brute_force(body, ending):

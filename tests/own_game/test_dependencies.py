@@ -185,6 +185,7 @@ def test_an_edit_changes_the_key_and_each_key_runs_with_no_files(way, at_import)
     assert not at_import or mean_on_a_new_worker(*after) == 103.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["open", "parent", "glob", "package", "sys.path"])
 @pytest.mark.thorough(keep_every=5)
 def test_moving_the_project_keeps_the_key(way, monkeypatch):
@@ -273,6 +274,7 @@ def test_a_late_file_that_was_never_stored_is_not_taken_to_be_absent(run, cli, o
     assert dicesim.open("out").outcome.values.tolist() == [0]
 
 
+@pytest.mark.slow
 def test_two_games_may_have_modules_of_one_name():
     source = game("__import__('beside').BONUS")
     write(one__game_py=source, one__beside_py="BONUS = 10", two__game_py=source, two__beside_py="BONUS = 20")
@@ -356,6 +358,7 @@ def test_a_mistake_in_a_local_module_shows_its_line():
         load_sweep(SWEEP)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("copy", "words"), [("100", "copy differs"), (None, "copy is missing")])
 @pytest.mark.thorough(keep_every=2)
 def test_a_large_file_is_hashed_and_a_worker_needs_the_same(copy, words):

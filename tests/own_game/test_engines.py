@@ -49,6 +49,7 @@ def one_liner(body, returns="int"):
     return f"import dicesim\n@dicesim.model\ndef play(dice) -> {returns}:\n    {body}\n"
 
 
+@pytest.mark.slow
 def test_plain_compiled_and_exact_agree():
     key, plain = cell(EVERYTHING, deck=[1, 2, 4])
     same_key, fast = cell(compiled(EVERYTHING), deck=[1, 2, 4])
@@ -128,6 +129,7 @@ def play(dice, jumps: dict[int, int], extra: list[int]) -> int:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=2)
 @pytest.mark.parametrize("params", [{"jumps": {3: 500}, "extra": [7]}, {"jumps": {}, "extra": []}])
 def test_lists_and_dicts_mean_the_same_when_compiled(params):

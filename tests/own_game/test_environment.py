@@ -35,6 +35,7 @@ def without_a_bonus(monkeypatch):
     monkeypatch.delenv("BONUS", raising=False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at_import", [True, False])
 @pytest.mark.parametrize("way", WAYS)
 def test_setting_a_variable_changes_the_key_and_each_key_keeps_its_game(way, at_import, monkeypatch):

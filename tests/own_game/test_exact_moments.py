@@ -157,6 +157,7 @@ def play(dice) -> {returns}:
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("goal", [6, 12, 16, 20, 40])
 @pytest.mark.parametrize(("returns", "far", "near"), [("bool", 1, 0), ("int", -1, 0), ("str", "far", "near")])
 def test_a_chance_beyond_the_explored_states_has_nine_digits_or_is_withheld(goal, returns, far, near):

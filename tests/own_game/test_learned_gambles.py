@@ -16,6 +16,7 @@ return sign * (3 * sides * (dice.d(sides) == 1) - 1)
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sign", "better"), [(1, "bet"), (-1, "safe")], ids=["prize", "disaster"])
 @pytest.mark.parametrize(
     ("sides", "games"), [(20, 4_000), pytest.param(100, 40_000, marks=pytest.mark.thorough)]

@@ -81,6 +81,7 @@ def plan(game):
     return load_sweep({"model": game, "trials": 1}).resolved
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=4)
 @pytest.mark.parametrize(
     ("change", "named"),
@@ -103,6 +104,7 @@ def test_a_value_set_from_outside_a_module_is_refused_by_name(modules, change, n
         plan(game)
 
 
+@pytest.mark.slow
 def test_play_odds_and_run_all_refuse_a_patched_game(modules):
     game, rules = modules
     rules.BONUS = 5
@@ -115,6 +117,7 @@ def test_play_odds_and_run_all_refuse_a_patched_game(modules):
             ask(game)
 
 
+@pytest.mark.slow
 def test_a_cache_that_holds_wrong_answers_is_caught_by_playing(modules):
     game, rules = modules
     rules.SEEN[6] = 600
@@ -148,6 +151,7 @@ def test_a_script_s_patched_constant_is_used_and_is_part_of_the_key():
     assert dicesim.play(game).result == dicesim.odds(game).expected_value == 6
 
 
+@pytest.mark.slow
 def test_a_script_s_function_is_refused_if_its_module_is_patched(modules):
     game = game_of("""
         import live_rules

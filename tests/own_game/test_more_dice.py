@@ -99,6 +99,7 @@ ROLLS = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("roll", ROLLS)
 def test_a_games_own_dice_throw_a_roll_as_the_dice_language_solves_it(roll):
     odds = dicesim.odds(roll)

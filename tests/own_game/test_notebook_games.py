@@ -32,6 +32,7 @@ def planned(game, **settings):
     return load_sweep({"model": game, "trials": 1, **settings})
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MEANS)
 def test_a_script_s_function_has_its_true_mean_in_trials(name):
     mean, script = MEANS[name]
@@ -126,6 +127,7 @@ def test_a_rare_search_of_the_script_s_globals_is_refused(search):
         planned(game)
 
 
+@pytest.mark.slow
 def test_a_bound_method_keeps_super_and_its_private_names():
     game = game_of("""
         class Fighter:

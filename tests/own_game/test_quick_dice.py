@@ -196,6 +196,7 @@ def test_a_chance_that_ties_with_its_first_draw_throws_again(source, past_the_di
             assert (quick.chance(probability), quick.d(999)) == (general.chance(probability), general.d(999))
 
 
+@pytest.mark.slow
 @settings(max_examples=120, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
 @given(whole_rolls)
 def test_every_roll_throws_the_same_dice_as_in_compiled_code(roll):
@@ -205,6 +206,7 @@ def test_every_roll_throws_the_same_dice_as_in_compiled_code(roll):
     assert quick.d(10**6) == general.d(10**6)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("throw", ["dice.d(6)", "dice.d(2 + 4)", "dice.chance(0.3)", "dice.roll(1, 6)"])
 def test_a_paired_trial_is_stopped_at_the_very_throw_that_passes_the_limit(throw, monkeypatch):
     monkeypatch.setattr(paired, "MOST_THROWS", 1_500)

@@ -51,6 +51,7 @@ def finishing_chances(exact_finish, turns=1500):
     return chances
 
 
+@pytest.mark.slow
 def test_chutes_and_ladders_takes_the_published_number_of_turns():
     known = KNOWN["chutes_and_ladders"]
     assert {str(start): end for start, end in JUMPS.items()} == known["jumps"]
@@ -64,6 +65,7 @@ def test_the_lengths_of_chutes_and_ladders_games_follow_its_markov_chain(exact_f
     assert_histogram_fits(turns, range(1, len(chances) + 1), chances)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("hold", "mean"), KNOWN["pig"]["mean_by_hold"].items())
 def test_a_turn_of_pig_has_the_known_mean_in_simulation_and_exactly(hold, mean):
     key, rules = cell(f"{SHIPPED}.pig:turn", hold=int(hold))
@@ -73,6 +75,7 @@ def test_a_turn_of_pig_has_the_known_mean_in_simulation_and_exactly(hold, mean):
     assert_histogram_fits(simulated, exact.values, exact.probabilities)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("armies", "chance"), KNOWN["risk"]["attacker_wins_with_equal_armies"].items())
 def test_the_attacker_wins_a_risk_battle_as_often_as_is_known(armies, chance):
     battles = simulate(f"{SHIPPED}.risk:battle", 400_000, attackers=int(armies), defenders=int(armies))
@@ -86,6 +89,7 @@ def test_two_armies_against_one_in_risk_are_solved_as_icepool_solves_them():
     assert dict(zip(exact.values, exact.probabilities, strict=True)) == pytest.approx(expected, abs=1e-12)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "figure", "trials"), [("craps", "win", 100_000), ("yahtzee", "five_of_a_kind", 100_000)]
 )
@@ -100,6 +104,7 @@ def test_death_saves_match_in_simulation_and_exactly_through_a_whole_run(run):
     assert data.expected_value.item() == pytest.approx(live, abs=4.5 * data.expected_value_se.item())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tactic", ["random", "weakest", "deadliest"])
 def test_a_skirmish_favours_neither_side_when_their_tactics_are_the_same(tactic):
     assert_mean_is(simulate(f"{SHIPPED}.skirmish:fight", 30_000, ours=tactic, theirs=tactic)["won"], 0.5)

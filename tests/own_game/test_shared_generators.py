@@ -101,6 +101,7 @@ def test_the_seeds_are_those_that_stored_trials_had():
     assert results(rules_for("return int(np.random.randint(10**6))"), 0, 2) == [519157, 467813]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_paired", [False, True])
 @pytest.mark.parametrize("odds", [1, 150])
 @pytest.mark.parametrize("draw", DRAWS)
@@ -223,6 +224,7 @@ def test_chance_that_no_seed_governs_is_refused(result):
         check(f"return {result}", BOARD)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shortcuts", [True, False])
 @pytest.mark.parametrize("odds", [1, 10**5])
 @pytest.mark.parametrize("draw", [*DRAWS, "board()"])

@@ -27,6 +27,7 @@ def hand(dice, sides: int = 6) -> Hand:
     return Hand(first + second, first == second)
 
 
+@pytest.mark.slow
 def test_a_play_gives_the_callers_own_result_and_the_throws_that_made_it():
     plays = [dicesim.play(hand, params={"sides": 20}, seed=seed) for seed in (0, 1, 2, 0)]
     for played in plays:

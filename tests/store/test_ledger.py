@@ -61,6 +61,7 @@ class Cut(BaseException):
     pass
 
 
+@pytest.mark.slow
 def test_the_ledger_survives_a_cut_at_each_of_its_writes(monkeypatch):
     def work(ledger, saved):
         for step in range(1, 7):

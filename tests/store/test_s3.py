@@ -20,6 +20,8 @@ from dicesim.store.storage import StorageError
 from tests.s3 import ON_MINIO, bucket, make_bucket, minio, relay, s3_endpoint  # noqa: F401
 from tests.support import dice, finish, start, sweep_file, wait_for_saved_work, wait_until
 
+pytestmark = pytest.mark.slow
+
 OLD = {"zarr.json": b"old", "a/zarr.json": b"old", "a/c/0": b"old", "a/c/1": b"old", "b/c/0": b"old"}
 NEW = {"zarr.json": b"new", "a/zarr.json": b"new", "a/c/0": b"new", "z/c/0": b"new"}
 

@@ -194,6 +194,7 @@ def test_a_loose_precision_adds_no_trials_to_a_finished_run(run):
     assert run(dice("d6", trials=10**9, precision=0.005)).trials.item() == 50_000
 
 
+@pytest.mark.slow
 def test_too_many_numbers_are_refused_from_a_sample_of_the_cells(monkeypatch):
     from dicesim.sweep.grid import Grid
 

@@ -172,6 +172,7 @@ def test_bombs_of_aliases_and_of_references_are_refused():
             described(text)
 
 
+@pytest.mark.slow
 @settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.integers(0, len(CLEAN)), st.integers(0, 6), st.text("[]{}:,$&*!|>%-?#'\" \n.e1a<=", max_size=5))
 def test_any_slip_of_the_fingers_gives_a_sweep_or_a_clean_error(position, removed, typed):

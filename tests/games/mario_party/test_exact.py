@@ -24,6 +24,7 @@ def assert_matches_brute_force(game, trials=100_000):
         assert len(expected) <= span.distinct
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "turns", "strategy", "chance"),
     [
@@ -41,6 +42,7 @@ def test_bowser_reaches_a_target_as_often_as_the_reference_says(target, turns, s
     assert_histogram_fits(rules.totals(KEY, 0, 2_000_000)["success"], [0, 1], [1 - chance, chance])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("character", TABLE)
 def test_one_roll_gives_the_characters_faces(character):
     assert_matches_brute_force({"character": character}, trials=1_000_000)

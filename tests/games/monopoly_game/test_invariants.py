@@ -138,6 +138,7 @@ class Referee:
         return range(20, 121, 10) if self.card else [self.pips * (4 if owned == 1 else 10)]
 
 
+@pytest.mark.slow
 @each_setting
 def test_every_step_is_allowed_and_rightly_priced(setting):
     key, rules = cell(**{"max_rounds": 60} | setting)

@@ -12,6 +12,7 @@ from dicesim.sweep.loading import load_sweep
 from tests.games.monopoly_game.table import board_with, built, cell, three_players, uk_board
 
 
+@pytest.mark.slow
 def test_equal_players_in_shuffled_seats_win_equally_often_though_seats_differ():
     key, rules = cell(seats="shuffled", max_rounds=200)
     games = rules.trials(key, 0, 40_000)
@@ -22,6 +23,7 @@ def test_equal_players_in_shuffled_seats_win_equally_often_though_seats_differ()
     assert (np.sort(games["finish"][games["finished"] == 1]) == [1, 2, 3, 4]).all()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("jail", ["leave", "stay"])
 def test_without_money_worries_tokens_move_as_in_the_exact_walk(jail):
     decks = {d: [card for card in uk_board()[d] if card != "get_out_of_jail"] for d in ("chance", "chest")}

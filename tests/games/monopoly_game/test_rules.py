@@ -21,6 +21,7 @@ PRISONER = {"in_jail": True}
 ALL_HOUSES = built(red=4, yellow=4, dark_blue=4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("square", "cash"), [(39, 1500), (0, 1700), (1, 1700)])
 def test_reaching_or_passing_go_pays_one_salary(square, cash):
     assert Table().land(square).cash == [cash, 1500, 1500]

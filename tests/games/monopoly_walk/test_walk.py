@@ -89,6 +89,7 @@ def test_the_first_roll_is_two_dice_with_a_binomial_spread():
     assert exact.std_devs == pytest.approx(np.sqrt(chances * (1 - chances)))
 
 
+@pytest.mark.slow
 def test_simulation_matches_the_chain_under_every_combination_of_switches():
     switches = dict.fromkeys(("board", "go_to_jail", "jail", "roll_after_jail_doubles", "take_chance"), "all")
     axes = switches | {"decks": ["random", "none"], "doubles_to_jail": [0, 1, 3]}
@@ -105,6 +106,7 @@ def test_simulation_matches_the_chain_by_turn(count_by):
         assert_simulation_matches_chain(key, rules, 2000)
 
 
+@pytest.mark.slow
 @settings(max_examples=15)
 @given(st.sampled_from([1, 2, 7, 25]), st.integers(0, 4), st.integers(1, 30), st.integers(0, 5))
 def test_simulation_matches_the_chain_for_short_walks_and_other_dice(sides, doubles, rolls, burn_in):

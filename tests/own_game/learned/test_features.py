@@ -60,6 +60,7 @@ VIEWS = st.recursive(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(VIEWS, VIEWS)
 def test_both_writers_agree_and_only_equal_views_have_equal_words(one, other):

@@ -35,6 +35,7 @@ def market_digest():
     return digest_of(game, learned(game, 400))
 
 
+@pytest.mark.slow
 def test_practice_cut_into_saved_pieces_gives_the_same_learner():
     game, learner, pieces = small_game("market"), Learner(), 0
     while not learner.is_finished:
@@ -179,6 +180,7 @@ def test_a_learner_goes_on_for_longer_than_it_ever_practised_where_that_pays():
     assert LearnedGame(game, [learned(game, 1_000)]).trials(KEY, 0, 5).ravel().tolist() == [900] * 5
 
 
+@pytest.mark.slow
 def test_networks_are_freed_without_waiting_for_a_collection():
     game = small_game("market")
     gc.collect()

@@ -25,6 +25,7 @@ def case(*values):
     return pytest.param(*values, marks=thorough)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "games"),
     [("three_doors", 2_000), ("three_throws", 6_000), ("lock", 4_000), case("many_bids", 10_000)],
@@ -63,6 +64,7 @@ def test_the_scale_and_offset_of_payoffs_do_not_matter(scale, offset):
     assert mean_of(plays, lambda result: round((result - offset) / scale)) > 3.5 + 0.95 * (14 / 3 - 3.5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("games", "number"), [(100_000, 0), case(100_000, 1), case(None, 2)])
 def test_a_best_response_gains_little_in_kuhn_poker(games, number):
     game = small_game("kuhn_poker")
@@ -71,6 +73,7 @@ def test_a_best_response_gains_little_in_kuhn_poker(games, number):
     assert 1 / 18 <= best_response(plays, lambda result: -result, True) < 1 / 18 + 0.03
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("players", "sides", "games"), [(3, 3, 15_000), case(3, 4, 40_000), case(4, 3, 40_000)]
 )

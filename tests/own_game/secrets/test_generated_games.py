@@ -72,6 +72,7 @@ def generated(random, sides):
     return game_text("\n".join([*start, *lines]), before=before).replace("(dice):", "(dice) -> Result:")
 
 
+@pytest.mark.slow
 @pytest.mark.thorough(keep_every=67)
 @pytest.mark.parametrize("seed", range(200))
 @pytest.mark.parametrize("sides", [[False], [False, True]], ids=["alone", "two sides"])

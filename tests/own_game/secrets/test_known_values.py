@@ -20,6 +20,7 @@ def main_answer(rules):
     return solution.answers[rules.outcomes[0].name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "arguments", "value"),
     [

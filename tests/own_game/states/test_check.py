@@ -71,6 +71,7 @@ def rules_for(body):
     return rules_of(game_text(body, before=HELPER).replace("play(dice):", "play(dice) -> int:"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ONE_IN_A_MILLION)
 def test_a_fault_in_a_branch_that_is_taken_once_in_a_million_plays_stops_the_answer(place, misreading):
     rules = rules_for(ONE_IN_A_MILLION[place])
@@ -82,6 +83,7 @@ def test_a_fault_in_a_branch_that_is_taken_once_in_a_million_plays_stops_the_ans
     assert not solution.answers
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("right", "wrong", "where"),
     [

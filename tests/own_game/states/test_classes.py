@@ -122,12 +122,14 @@ GAMES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", GAMES)
 def test_a_class_may_throw_and_choose_anywhere(case):
     """A choice cannot be made in code that is not cut, so these would be refused if it ran whole."""
     assert_solved(GAMES[case], CLASSES)
 
 
+@pytest.mark.slow
 def test_an_object_with_four_random_attributes_fits_the_usual_budget():
     hero = "class Hero:\n    def __init__(self, dice):\n"
     hero += "".join(f"        self.{name} = sum(dice.roll(3, 6))\n" for name in "abcd")

@@ -162,6 +162,7 @@ def loaded(body, before, capsys):
     return rules
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GAMES)
 def test_a_game_with_containers_has_the_chances_of_brute_force(name, capsys):
     assert_solved_rightly(loaded(GAMES[name], IMPORTS, capsys), capsys)

@@ -174,6 +174,7 @@ except NameError:
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", GAMES)
 def test_errors_go_where_python_sends_them(case):
     assert_solved(GAMES[case], HELPERS)

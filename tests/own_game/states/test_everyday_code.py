@@ -75,6 +75,7 @@ return total""",
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", GAMES)
 def test_everyday_code_is_solved(name):
     assert_solved(GAMES[name], BEFORE)

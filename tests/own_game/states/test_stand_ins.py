@@ -259,6 +259,7 @@ def test_every_method_of_the_real_type_has_a_case(kind):
     assert names_of(kind) - CASES.keys() == set()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_stand_in_acts_as_the_real_type_or_signals(kind):
     """The cases of the other types are run too, since it must lack what the real type lacks."""

@@ -103,6 +103,7 @@ return total""",
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", METHODS)
 def test_a_method_acts_on_its_own_object_when_its_argument_throws(case):
     assert_solved(METHODS[case], HELPERS)
