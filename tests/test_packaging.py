@@ -23,6 +23,7 @@ def shell(*command, **options):
 
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.thorough
 def test_an_install_from_a_git_url_builds_a_wheel_that_runs_outside_the_checkout(tmp_path):
     source = tmp_path / "source"
     source.mkdir()

@@ -137,6 +137,7 @@ def test_a_stopped_run_leaves_no_process_and_goes_on_to_the_same_counts(run, end
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_killed_local_workers_are_replaced():
     driver = start("run", sweep_file(ENDLESS), "--out", "out", "--workers", 1, "--no-prefect")
     try:

@@ -116,6 +116,7 @@ def test_an_exact_value_draws_no_caution_unless_the_verdict_goes_by_its_trials(r
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_simulated_odds_say_when_a_jackpot_dominates(cli, monkeypatch):
     monkeypatch.setattr("dicesim.notation.odds._DICE_TO_SIMULATE", 10**5)
     told = cli("odds", "d1000000 * d1000000 // 10000000000 + 1000000000 * (d30000 == 1)", "--format", "json")

@@ -208,6 +208,7 @@ def test_a_queues_file_can_turn_tls_off_and_ask_for_status_pages(command):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_ctrl_c_while_jobs_are_queued_cancels_them_and_is_no_success(command):
     command("sbatch", "echo 7")
     command("scancel", 'echo "$1" > cancelled')
@@ -229,6 +230,7 @@ def test_workers_overrides_the_files_range_and_the_cluster_closes_with_the_stack
     assert cluster.status == Status.closed
 
 
+@pytest.mark.thorough
 def test_a_range_grows_under_a_sweep(run):
     with ExitStack() as stack:
         cluster = example("local", Size(1, 2), processes=False).start(stack, None)

@@ -84,6 +84,7 @@ def test_a_first_trial_that_ends_its_process_does_not_end_the_driver(run):
     assert_only_one_cell_stopped(given, rarity=1)
 
 
+@pytest.mark.thorough
 def test_an_endless_trial_is_named_while_the_one_worker_finishes_the_rest_and_ends_with_the_driver(cli):
     given = sweep("sum(range(10**15))")
     driver = start("run", sweep_file(given), "--out", "out", *FLAGS)

@@ -139,6 +139,7 @@ ROLLS = joined(one_of("||/r "), TERMS, one_of("|||+3|/2|+d4r1| x 10|%3|^2|>=9| #
 @pytest.mark.slow
 @settings(max_examples=1500)
 @given(ROLLS)
+@pytest.mark.thorough
 def test_every_suggestion_parses(roll):
     try:
         messages = warnings_about(roll)

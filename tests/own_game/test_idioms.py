@@ -65,6 +65,7 @@ def test_compiled_trials_are_the_plain_ones(name):
     np.testing.assert_array_equal(trials(BODIES[name], True), plain)
 
 
+@pytest.mark.thorough
 def test_a_game_is_compiled_once_and_again_when_what_it_holds_changes(tmp_path):
     Path("g.py").write_text(
         "from os import environ\nimport dicesim\nBONUS = int(environ['BONUS'])\ndel environ\n"

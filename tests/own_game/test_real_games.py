@@ -78,7 +78,7 @@ MEANS = {
 
 
 @pytest.mark.parametrize("game", MEANS)
-@pytest.mark.thorough(keep_every=3)
+@pytest.mark.thorough(keep_every=5)
 def test_the_mean_is_the_known_one_and_trials_fit_the_distribution(game):
     rules, expected = rules_of(GAMES, game), MEANS[game]()
     solution = rules.solution(None)

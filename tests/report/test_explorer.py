@@ -94,6 +94,7 @@ def test_every_control_changes_the_view_and_the_verdict_is_bests(run, browser, e
         assert settled(page).inner_text("#view") != shown
 
 
+@pytest.mark.thorough
 def test_it_works_by_keyboard_and_by_touch_on_a_phone(run, browser):
     run(
         {

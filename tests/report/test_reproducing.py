@@ -93,6 +93,7 @@ def follow(run, author, tmp_path, monkeypatch):
     return follow
 
 
+@pytest.mark.thorough
 def test_a_package_with_helpers_and_data_is_downloaded_and_read_in_a_browser(run, author, follow, browser):
     files = {
         "town/__init__.py": "",

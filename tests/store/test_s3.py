@@ -238,6 +238,7 @@ def test_503s_from_the_start_are_waited_out_but_not_for_ever(bucket, relay, cli,
     check_refusal(cli("status", f"s3://{bucket}/x"), "the server is busy or failing (503)")
 
 
+@pytest.mark.thorough
 def test_zarrs_own_requests_outlast_503s(bucket, relay, run):
     run(dice("d6"), f"s3://{bucket}")
     relay.fault = busy_for(4)

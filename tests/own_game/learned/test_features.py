@@ -63,6 +63,7 @@ VIEWS = st.recursive(
 @pytest.mark.slow
 @settings(max_examples=60, derandomize=True, deadline=None)
 @given(VIEWS, VIEWS)
+@pytest.mark.thorough
 def test_both_writers_agree_and_only_equal_views_have_equal_words(one, other):
     quick, careful, second = read(marshal.dumps(([0], one), VERSION), written(one), written(other))
     assert quick == careful
