@@ -123,13 +123,6 @@ def below_by_mixing(words: Words, at: int, n: int) -> Any:
 
 
 @_compiled
-def fill_high_halves(stream: Stream, out: NDArray[np.int64]) -> None:
-    """The 32 bits of each word that `below` uses, for plain Python to make the same draws."""
-    for index in range(len(out)):
-        out[index] = next_word(stream) >> uint64(32)
-
-
-@_compiled
 def shuffle(stream: Stream, items: NDArray[Any]) -> None:
     """Put a vector in a uniformly random order, in place."""
     for last in range(len(items) - 1, 0, -1):
