@@ -7,11 +7,12 @@ looks the choices up, and the user's untouched function then plays the same dice
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy, deepcopy
+from copy import copy
 from functools import lru_cache
 from typing import Any
 
 from dicesim.core.policy import Choices, Policy
+from dicesim.own_game.copying import copier
 from dicesim.own_game.dice.base import (
     NEVER_ENDS,
     ChoicesDoNotFit,
@@ -156,7 +157,9 @@ class Player(Stepper):
         super().__init__(program, rewritten, dice, machine)
         self._counters: list[int] = []
         self._worths: list[str] = []
-        self._can_change = self.constants.codes_of(rewritten.arguments.values()) is None
+        arguments = rewritten.arguments
+        can_change = self.constants.codes_of(arguments.values()) is None
+        self._fresh_arguments = copier(arguments) if can_change else lambda: arguments
 
     def play(self, dice: Dice) -> Any:
         self.dice.real = dice.untold if isinstance(dice, TellingDice) else dice
@@ -196,10 +199,10 @@ class Player(Stepper):
 
     def _locate(self) -> Any:
         """Plays the solver's copy, and returns its result."""
-        arguments, cuts = self.game.arguments, self.functions.cuts
+        cuts = self.functions.cuts
         self._counters, self._worths = [0] * len(self.functions.counters), []
         self.attempt.replaced.clear()
-        state = self.first_step(deepcopy(arguments) if self._can_change else arguments)  # type: ignore[misc]
+        state = self.first_step(self._fresh_arguments())  # type: ignore[misc]
         while state[0] != END:
             cut, values = cuts[state[0]], state[1:]
             if cut.kind == "ending":
