@@ -14,7 +14,7 @@ from dicesim.analysis.verdicts import Contest
 from dicesim.core.measures.base import Label
 from dicesim.core.samples import is_sample, label_with_settings
 from dicesim.core.statistics import JOINED, best_known, estimate_names
-from dicesim.core.text import SMALL_CHANCE, chance_text, counted, listed, number_text, one_line
+from dicesim.core.text import SMALL_CHANCE, capitalised, chance_text, counted, listed, number_text, one_line
 from dicesim.core.wording import Place, contests, option_names, setting
 
 if TYPE_CHECKING:
@@ -162,7 +162,7 @@ class Standings(NamedTuple):
         else:
             text = f"{prize} belongs to {self._order(0)}"
         text = scope_text(results, question) + text
-        return f"{text[0].upper()}{text[1:]}.{self._unknown_text()}"
+        return f"{capitalised(text)}.{self._unknown_text()}"
 
     def _unknown_text(self) -> str:
         is_unknown = self.ranking["value"].isnull() & self.ranking["is_present"]

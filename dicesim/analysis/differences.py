@@ -21,7 +21,7 @@ from dicesim.core.measures.record import Record
 from dicesim.core.measures.table import MeasureTable
 from dicesim.core.samples import with_settings
 from dicesim.core.statistics import as_mean, changes, estimate_names, quantile_share
-from dicesim.core.text import counted, free_name, listed, one_line
+from dicesim.core.text import capitalised, counted, free_name, listed, one_line
 from dicesim.store.revisions import read_sweep, revisions
 from dicesim.store.storage import Storage
 from dicesim.sweep.conditions import Conditions, labels_by_dimension, read_where, split_conditions
@@ -188,7 +188,7 @@ def _by_labels(
         for dim in new.variables[show].own_dims
         if (texts := set(map(key_text, ours[dim])) ^ set(map(key_text, theirs.get(dim, ours[dim]))))
     ]
-    return Difference(quantity[0].upper() + quantity[1:], found, is_itself, unmatched, left_out)
+    return Difference(capitalised(quantity), found, is_itself, unmatched, left_out)
 
 
 def _is_by_outcome(table: MeasureTable, show: str | None) -> bool:

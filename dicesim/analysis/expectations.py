@@ -28,7 +28,7 @@ from dicesim.core.statistics import (
     spread_as,
     verdicts_on_range,
 )
-from dicesim.core.text import counted, listed, number_text, one_line, percent_text, printable
+from dicesim.core.text import capitalised, counted, listed, number_text, one_line, percent_text, printable
 from dicesim.core.wording import quantity_name
 from dicesim.sweep.conditions import pairs_of, read_where, selectable_labels
 from dicesim.sweep.expecting import shows_a_chance, thresholds_in
@@ -100,7 +100,7 @@ class Checked(NamedTuple):
         else:
             ends = (self._number(end).replace("inf", "∞") for end in (case.low, case.high))
             text = f"it is {self._number(case.value)} ({' to '.join(ends)})"
-        return f"With {case.place}, {text}." if case.place else f"{text[0].upper()}{text[1:]}."
+        return f"With {case.place}, {text}." if case.place else f"{capitalised(text)}."
 
     def row(self) -> Row:
         expectation, case = self.expectation, self.worst

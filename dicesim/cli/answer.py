@@ -4,7 +4,7 @@ from dicesim.analysis.question import closing_cautions, quantity_of, question_of
 from dicesim.analysis.results import Results
 from dicesim.cli.output import write_rows
 from dicesim.core.terminal import say
-from dicesim.core.text import one_line
+from dicesim.core.text import capitalised, one_line
 from dicesim.report.tables import ROWS_IN_A_TERMINAL, asked_rows, command, is_asked_otherwise, query_command
 from dicesim.store.ledger import Ledger
 from dicesim.sweep.resolved import ResolvedSweep
@@ -20,7 +20,7 @@ def print_answer(results: Results, with_report: bool, earlier: ResolvedSweep | N
         is_usual = (question.measure, show) == (results.table().measure.name, results.table().headline)
         rest = command(results, "query") if is_usual else query_command(results, question.measure, show)
         say(f"\n{left_out} For all of them: {rest}")
-    say(f"\n{quantity[0].upper()}{quantity[1:]}, with its 95% interval:")
+    say(f"\n{capitalised(quantity)}, with its 95% interval:")
     write_rows([name for name in columns if name != "trials"], rows, "table")
     if with_report:
         _print_findings(results)

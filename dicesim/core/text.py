@@ -25,6 +25,18 @@ def one_line(text: object) -> str:
     return printable(text).replace("\n", "\\n")
 
 
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters as they are."""
+    return text[:1].upper() + text[1:]
+
+
+def opened_with(opening: str, sentence: str) -> str:
+    """Put words before a sentence, which then loses its capital. An empty sentence stays empty."""
+    if not opening or not sentence:
+        return sentence
+    return opening + sentence[0].lower() + sentence[1:]
+
+
 def file_stem(text: str) -> str:
     """One harmless path component."""
     return storable(re.sub(r"[^\w.-]+", "-", text)[:_LONGEST_STEM].strip("-.") or "unnamed")

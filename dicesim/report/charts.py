@@ -17,7 +17,7 @@ from dicesim.core.drawing import COLOURS
 from dicesim.core.presentation import RUNNING, TITLES, Chart, Comparison, Where
 from dicesim.core.samples import is_sample
 from dicesim.core.statistics import VALID_LEARNERS, best_known, cell_dims, estimate_names
-from dicesim.core.text import listed
+from dicesim.core.text import listed, opened_with
 from dicesim.report.comparisons import chart_of
 from dicesim.report.curves import trimmed
 from dicesim.report.effect_findings import effects_figure
@@ -142,7 +142,7 @@ def _question_figure(results: Results, question: Question) -> Comparison:
         every_series=every if len(every) <= _FEW_SERIES else (),
         name=f"{question.measure}-asked",
         title=title,
-        caption=f"What the sweep asks: {figure.caption[0].lower()}{figure.caption[1:]}",
+        caption=opened_with("What the sweep asks: ", figure.caption),
         reference=None if target is None else (target, "target"),
     )
 

@@ -10,7 +10,7 @@ import numpy as np
 from dicesim.core.drawing import label_text
 from dicesim.core.presentation import Chart, Comparison
 from dicesim.core.statistics import ABSENT_IS_ZERO, best_known
-from dicesim.core.text import listed
+from dicesim.core.text import capitalised, listed
 from dicesim.core.wording import option_names
 from dicesim.report import marks
 from dicesim.report.curves import crossovers, hidden_lines, trimmed
@@ -42,7 +42,7 @@ def chart_of(comparison: Comparison, already_left_out: Sequence[str] = ()) -> Ch
         panels = [replace(p, data=p.data.assign({p.show: best_known(p.data, p.show)})) for p in panels]
     subject, key = (comparison.caption or comparison.title).rstrip("."), "; ".join(notes)
     notice = left_out_text([*already_left_out, *left_out])
-    caption = f"{notice} {subject}. {key[0].upper()}{key[1:]}.".lstrip()
+    caption = f"{notice} {subject}. {capitalised(key)}.".lstrip()
     draw = partial(marks.draw, comparison, panels)
     # A figure is also saved without its caption.
     title = comparison.title

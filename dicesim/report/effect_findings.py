@@ -14,6 +14,7 @@ from dicesim.core.drawing import label_text
 from dicesim.core.errors import InputError
 from dicesim.core.presentation import Comparison
 from dicesim.core.statistics import best_known, estimate_names
+from dicesim.core.text import opened_with
 
 _MOST_FOLLOWERS = 3
 _MOST_DRAWN = 20
@@ -105,8 +106,8 @@ def effects_text(found: Effects, in_full: bool, scope: str = "") -> str:
     top, *rest = found.effects
     text = found.effect_sentence(top) if top.is_sure else _no_effect_text(found)
     if top.is_sure and rest:  # The amount need not hold at any one setting of the other axes.
-        text = _opened_with("On average, ", text)
-    text = _opened_with(scope, text)
+        text = opened_with("On average, ", text)
+    text = opened_with(scope, text)
     least = top.size * (_WORTH_TELLING if in_full else _WORTH_TELLING_BRIEFLY)
     if followers := [each for each in rest if each.is_sure and each.size >= least]:
         parts = [f"{_change(each)} adds {found.amount(each.size)}" for each in followers[:_MOST_FOLLOWERS]]
@@ -114,10 +115,6 @@ def effects_text(found: Effects, in_full: bool, scope: str = "") -> str:
     if in_full and found.interactions:
         text += f" The effect of {found.interactions[0].axis} depends on {found.interactions[0].other}."
     return text.strip()
-
-
-def _opened_with(opening: str, text: str) -> str:
-    return f"{opening}{text[0].lower()}{text[1:]}" if opening and text else text
 
 
 def _no_effect_text(found: Effects) -> str:

@@ -18,7 +18,7 @@ from dicesim.analysis.results import Results
 from dicesim.core.drawing import COLOURS, label_text
 from dicesim.core.policy import NO_CHANCE, Column, Decisions
 from dicesim.core.presentation import Chart
-from dicesim.core.text import counted, listed
+from dicesim.core.text import counted, listed, opened_with
 from dicesim.report.choices.build import CHOICES_PAGE
 from dicesim.report.excerpts import spread
 from dicesim.store.policies import read_policy
@@ -102,7 +102,7 @@ def _chart(
     what = "An equilibrium's choice" if results.records[cell].choices.is_equilibrium else "The best choice"
     title = f"{what} for {turn.chooser}"
     if results.axes:
-        title = f"Only with {results.sweep.cell_text(cell)}: {title[0].lower()}{title[1:]}"
+        title = opened_with(f"Only with {results.sweep.cell_text(cell)}: ", title)
     if found.held:
         title += f", when {listed(found.held, most=_MOST_HELD_IN_A_TITLE)}"
     sentences = [f"The game asks for this choice at {turn.decisions.line}."]
