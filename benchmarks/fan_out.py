@@ -1,12 +1,11 @@
 """How much of the kernel's speed a whole run keeps."""
 
 import re
-import time
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.commands import cost, run_command, scratch
-from benchmarks.measure import Row, rate, speed_row
+from benchmarks.measure import Row, rate, rates_by_turns, speed_row
 from dicesim.notation.rules import DiceRules
 
 _ROLL = "dis(adv(d20))"
@@ -19,9 +18,8 @@ def _kernel_rate(trials: int) -> float:
 
 
 def _trials_a_cpu_second(trials: int) -> float:
-    rules, began = DiceRules.of(_ROLL), time.process_time()
-    rules.totals("0" * 32, 0, trials)
-    return trials / (time.process_time() - began)
+    rules = DiceRules.of(_ROLL)
+    return rates_by_turns((lambda n: rules.totals("0" * 32, 0, n), trials), turns=1)[0]
 
 
 def rows() -> Iterator[Row]:

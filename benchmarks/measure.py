@@ -1,7 +1,8 @@
 """Timing, and the rows of the table that the benchmarks print."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 
@@ -24,13 +25,19 @@ HEADER = "| measured | dicesim | baseline | ratio |\n| --- | --- | --- | --- |"
 
 def rate(work: Callable[[int], object], n: int, runs: int = 3) -> float:
     """Units a second when `work` does `n` of them, in the quickest run: noise only ever slows one."""
-    return n / min(_seconds(work, n) for _ in range(runs))
+    return n / min(_seconds(partial(work, n)) for _ in range(runs))
 
 
 def rates_by_turns(*works: tuple[Callable[[int], object], int], turns: int = 15) -> list[float]:
-    """Each one's `rate` in CPU time. They take turns, so that a slow spell of the machine falls on all."""
-    rounds = [[n / _seconds(work, n, time.process_time) for work, n in works] for _ in range(turns)]
-    return [max(rates) for rates in zip(*rounds, strict=True)]
+    """Each one's `rate` in CPU time."""
+    least = least_cpu_seconds([partial(work, n) for work, n in works], turns)
+    return [n / seconds for (_, n), seconds in zip(works, least, strict=True)]
+
+
+def least_cpu_seconds(calls: Sequence[Callable[[], object]], turns: int) -> list[float]:
+    """The calls take turns, so that a slow spell of the machine falls on all."""
+    rounds = [[_seconds(call, time.process_time) for call in calls] for _ in range(turns)]
+    return [min(seconds) for seconds in zip(*rounds, strict=True)]
 
 
 def speed_row(what: str, ours: float, baseline_name: str, baseline: float) -> Row:
@@ -42,7 +49,7 @@ def per_second(units: float) -> str:
     return f"{units / 1e6:,.1f} million/s" if units >= 1e6 else f"{units:,.0f}/s"
 
 
-def _seconds(work: Callable[[int], object], n: int, clock: Callable[[], float] = time.perf_counter) -> float:
+def _seconds(call: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     began = clock()
-    work(n)
+    call()
     return clock() - began

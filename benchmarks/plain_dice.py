@@ -1,7 +1,5 @@
 """What the dice cost a game in plain Python, in CPU time, each taken by turns with its baseline."""
 
-import math
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -9,7 +7,7 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from benchmarks import plain_games
-from benchmarks.measure import Row, speed_row
+from benchmarks.measure import Row, least_cpu_seconds, speed_row
 from benchmarks.own_solver import GAMES, rules_of
 from dicesim.own_game.dice.streams import BLOCK, StreamDice
 
@@ -64,13 +62,9 @@ def _repeat(loop: Callable[[], object]) -> None:
 
 
 def _quickest(*works: Work) -> list[float]:
-    """Return the least CPU time of each. They take turns, so that a busy spell slows all alike."""
-    least = {call: math.inf for work in works for call in work}
-    for _ in range(_TURNS):
-        for call in least:
-            began = time.process_time()
-            call()
-            least[call] = min(least[call], time.process_time() - began)
+    """Return the least CPU time of each."""
+    calls = [call for work in works for call in work]
+    least = dict(zip(calls, least_cpu_seconds(calls, _TURNS), strict=True))
     return [least[work.whole] - least[work.less] for work in works]
 
 

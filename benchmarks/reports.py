@@ -1,11 +1,9 @@
 """The report of 128 cells with twelve measures, against their trials, in CPU seconds."""
 
-import resource
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.commands import run_command, scratch, seconds_row
+from benchmarks.commands import cost, run_command, scratch, seconds_row
 from benchmarks.measure import Row
 
 GAME = """
@@ -66,20 +64,13 @@ AXES = {
 SWEEP = {"model": "race.py:race", "trials": 1000, "exact": False, "sweep": AXES}
 
 
-def cpu_seconds(command: list[str]) -> float:
-    """Count the command's workers too."""
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run(command, check=True, capture_output=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-
-
 def rows() -> Iterator[Row]:
     with scratch():
         Path("race.py").write_text(GAME)
         run = run_command(SWEEP, "out", "--no-prefect")
-        trials = cpu_seconds([*run, "--no-report"])
-        idle = cpu_seconds([*run, "--no-report"])
-        report = cpu_seconds(run) - idle
-        again = cpu_seconds(run)
+        trials = cost([*run, "--no-report"]).cpu_seconds
+        idle = cost([*run, "--no-report"]).cpu_seconds
+        report = cost(run).cpu_seconds - idle
+        again = cost(run).cpu_seconds
     yield seconds_row("the report of 128 cells with twelve measures", report, "their trials", trials - idle)
     yield seconds_row("a run of those with nothing left to do", again, "with `--no-report`", idle)
